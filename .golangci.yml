@@ -1,0 +1,20 @@
+version: "2"
+run:
+  tests: true
+  allow-serial-runners: true
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, funlen, gocognit, misspell, nilerr, nolintlint, revive, rowserrcheck, sqlclosecheck, unconvert, unparam]
+  settings:
+    funlen: {lines: 90, statements: 60}
+    gocognit: {min-complexity: 30}
+    nolintlint: {require-explanation: true, require-specific: true}
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - {path: _test\.go, linters: [funlen, gocognit], text: "(Test|Benchmark|Fuzz)[A-Z]"} # A table of cases is long, not tangled.
+formatters:
+  enable: [gofmt, goimports]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,176 @@
+package feedback
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Source is where a piece of feedback was written.
+type Source string
+
+// The sources of feedback.
+const (
+	Inline       Source = "inline"
+	Review       Source = "review"
+	Conversation Source = "conversation"
+	Typed        Source = "typed"
+)
+
+// Status is where an item stands.
+type Status string
+
+// The statuses of an item.
+const (
+	New       Status = "new"
+	Queued    Status = "queued"
+	Addressed Status = "addressed"
+	Answered  Status = "answered"
+	Declined  Status = "declined"
+	Held      Status = "held"
+	Ignored   Status = "ignored"
+)
+
+// Statuses lists every status, in the order of an item's life.
+var Statuses = []Status{New, Queued, Held, Addressed, Answered, Declined, Ignored}
+
+// Content is one piece of feedback as it was read from GitHub.
+type Content struct {
+	// Key is the node id of the comment or review, followed by "#" and a
+	// finding key where one body holds several findings.
+	Key    string
+	Source Source
+	// SourceID is GitHub's number for the comment or review.
+	SourceID string
+	URL      string
+	Author   Actor
+	// Answers holds, for a bot's comment, the authors whose words it may be
+	// repeating. The bot is trusted no further than they are.
+	Answers []Actor
+
+	// Path is empty for feedback on the whole pull request, and Line is 0 for a whole file.
+	Path      string
+	StartLine int
+	Line      int
+	DiffHunk  string
+	// Body is the text that would reach the agent, without a bot's boilerplate.
+	Body string
+	// Severity is critical, major, minor, nit or empty.
+	Severity string
+	// Notice says why the text asks for nothing, such as "only an acknowledgement".
+	Notice string
+	// Oversize says which limit the text passed. Body then holds only its start.
+	Oversize string
+	// Marker is the result of MarkerIn for the comment's raw text. It is not stored.
+	Marker string
+
+	// ThreadID is the node id of an inline comment's thread, and ThreadRoot
+	// GitHub's number for its first comment, which replies must name.
+	ThreadID   string
+	ThreadRoot string
+	Outdated   bool
+	Resolved   bool
+	Minimized  bool
+
+	// PublishedAt is when others could first see it: for a draft, when it was submitted.
+	PublishedAt time.Time
+	// EditedAt is zero when it was never edited. It is not stored.
+	EditedAt time.Time
+}
+
+// Snapshot is one complete reading of a pull request. An item that it lacks was
+// deleted, so a partial reading must never become a Snapshot.
+type Snapshot struct {
+	PR     PullRequest
+	Viewer string
+	// Items holds the submitted feedback of every source, without empty bodies.
+	Items []Content
+	// ReadAt is the time just before the first request of this reading.
+	ReadAt time.Time
+}
+
+// Verdict is a person's word on one revision of an item.
+type Verdict string
+
+// A person's verdicts.
+const (
+	Approved  Verdict = "approved"
+	Dismissed Verdict = "dismissed"
+)
+
+// Label is the classifier's word on one revision of an item.
+type Label struct {
+	Intent     string  `json:"intent,omitempty"`
+	Confidence float64 `json:"confidence,omitempty"`
+	Reason     string  `json:"reason,omitempty"`
+	// Failure says why the model gave no usable answer.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Recorded reports whether the model was asked, whatever came of it.
+func (l Label) Recorded() bool { return l.Intent != "" || l.Failure != "" }
+
+// Item is one piece of feedback and what became of it.
+type Item struct {
+	ID int64
+	Content
+	Revision string
+	Deleted  bool
+	// WrittenAt is when this revision was written, and SeenAt when it was first read.
+	WrittenAt time.Time
+	SeenAt    time.Time
+
+	Status Status
+	Reason string
+	// Commit is the proof of an addressed item.
+	Commit   string
+	Attempts int
+	RetryAt  time.Time
+	// Hold is why a dispatch left the item to a person. Screening does not lift it.
+	Hold    string
+	Label   Label
+	Verdict Verdict
+	// Note is the user's instruction to the agent about this item.
+	Note string
+	// Announced holds the intents under which this revision was alerted.
+	Announced []string
+}
+
+// Place is the item's file and lines, or "" when it has none.
+func (c Content) Place() string {
+	switch {
+	case c.Path == "" || c.Line == 0:
+		return c.Path
+	case c.StartLine > 0 && c.StartLine < c.Line:
+		return c.Path + ":" + strconv.Itoa(c.StartLine) + "-" + strconv.Itoa(c.Line)
+	}
+	return c.Path + ":" + strconv.Itoa(c.Line)
+}
+
+// Personal reports whether a person wrote the item or vouched for it.
+func (i *Item) Personal() bool { return !i.Author.Bot || i.Verdict == Approved }
+
+// RevisionOf hashes a text so that cosmetic edits keep their revision: line
+// endings, blank lines and spacing in prose. Indentation inside a code fence
+// counts, since it may be all that a suggestion changes.
+func RevisionOf(text string) string {
+	hash := sha256.New()
+	fenced := false
+	for line := range strings.Lines(text) {
+		words := strings.Fields(line)
+		if len(words) == 0 {
+			continue
+		}
+		if strings.HasPrefix(words[0], "```") || strings.HasPrefix(words[0], "~~~") {
+			fenced = !fenced
+		}
+		if fenced {
+			hash.Write([]byte(strings.TrimRight(line, " \t\r\n") + "\n"))
+		} else {
+			hash.Write([]byte(strings.Join(words, " ") + " "))
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}

@@ -1,0 +1,112 @@
+package feedback
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Job is what a runner is asked to do in a prepared worktree. It holds no secret.
+type Job struct {
+	// ID is unique and safe as a file name. Starting the same ID twice starts it once.
+	ID  string `json:"id"`
+	Run string `json:"run"`
+	// Worktree is checked out at Base, the head of the pull request.
+	Worktree string `json:"worktree"`
+	Base     string `json:"base"`
+
+	// Agent is nil for a job that only runs Verify on the worktree as it stands.
+	Agent *AgentTask `json:"agent,omitempty"`
+	// Setup runs once per worktree, and again when its lines change.
+	Setup  []string `json:"setup,omitempty"`
+	Verify []string `json:"verify,omitempty"`
+
+	// Timeout and IdleTimeout count awake time. Zero means no limit.
+	Timeout     time.Duration `json:"timeout"`
+	IdleTimeout time.Duration `json:"idle_timeout"`
+	// SecretEnv names the environment variables that no process of the job may see.
+	SecretEnv []string `json:"secret_env,omitempty"`
+}
+
+// AgentTask is the agent's part of a job.
+type AgentTask struct {
+	// Kind is claude, codex or command.
+	Kind    string   `json:"kind"`
+	Command []string `json:"command,omitempty"`
+	Model   string   `json:"model,omitempty"`
+	Args    []string `json:"args,omitempty"`
+	// Allow lists the shell commands that a built-in agent may run besides Verify.
+	Allow []string `json:"allow,omitempty"`
+	// GitHubAccess leaves the user's GitHub credentials within the agent's reach.
+	GitHubAccess bool `json:"github_access,omitempty"`
+	// BudgetUSD is what is left of the daily budget. Zero means no limit.
+	BudgetUSD float64 `json:"budget_usd,omitempty"`
+	// Session is resumed where the agent can. A stale one starts afresh.
+	Session string `json:"session,omitempty"`
+
+	Prompt string `json:"prompt"`
+	// Items is the content of the REVIEWLOOP_ITEMS file, and ItemIDs the ids that a report may name.
+	Items   json.RawMessage `json:"items"`
+	ItemIDs []int64         `json:"item_ids"`
+	// Feedback is appended to the feedback files. It starts with its dated heading.
+	Feedback string `json:"feedback"`
+	// TicketDocs is a glob for the ticket's folder, with the ticket filled in. It may be empty.
+	TicketDocs string `json:"ticket_docs,omitempty"`
+	// CommitMessage is for whatever the agent leaves uncommitted.
+	CommitMessage string `json:"commit_message"`
+}
+
+// Progress is how far a runner has got with a job.
+type Progress int
+
+// The stages of a job.
+const (
+	NotStarted Progress = iota
+	Running
+	Finished
+)
+
+// Result is how a job ended. The JSON names are a storage format.
+type Result struct {
+	// Failure says in one line why the job failed. It is empty on success.
+	Failure string `json:"failure,omitempty"`
+	// Output is the end of what a failed step printed.
+	Output string `json:"output,omitempty"`
+	// Stopped is set when a person stopped the job.
+	Stopped bool `json:"stopped,omitempty"`
+	// Limit is set when the agent cannot work at all: a usage limit or an expired login.
+	Limit *Pause `json:"limit,omitempty"`
+
+	// Commit holds the job's work on top of its base, also after a failure. It is
+	// empty when nothing changed but the feedback files.
+	Commit string `json:"commit,omitempty"`
+	// Report is nil when a command wrote none.
+	Report *Report `json:"report,omitempty"`
+
+	Session string `json:"session,omitempty"`
+	// Tokens and CostUSD are this job's own, not the totals of a resumed session.
+	Tokens  int64   `json:"tokens,omitempty"`
+	CostUSD float64 `json:"cost_usd,omitempty"`
+}
+
+// Report is the agent's account of a batch.
+type Report struct {
+	Items []Claim `json:"items"`
+}
+
+// Claim is what the agent says that it did about one item.
+type Claim struct {
+	ID      int64        `json:"id"`
+	Outcome ClaimOutcome `json:"outcome"`
+	Reply   string       `json:"reply"`
+}
+
+// ClaimOutcome is the kind of a Claim.
+type ClaimOutcome string
+
+// What an agent may claim.
+const (
+	ClaimFixed      ClaimOutcome = "fixed"
+	ClaimAnswered   ClaimOutcome = "answered"
+	ClaimDeclined   ClaimOutcome = "declined"
+	ClaimNeedsHuman ClaimOutcome = "needs_human"
+)

@@ -1,0 +1,81 @@
+package feedback
+
+import (
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Alert tells the user that something needs them, or no longer does. The JSON
+// names are a storage format, and what an alert command receives.
+type Alert struct {
+	Time time.Time `json:"time"`
+	// Run, Title and URL are empty for an alert about the operator as a whole.
+	Run     string `json:"run"`
+	Title   string `json:"title,omitempty"`
+	URL     string `json:"url,omitempty"`
+	Intent  string `json:"intent"`
+	Message string `json:"message"`
+	// Next is the command to type, if there is one.
+	Next string `json:"next,omitempty"`
+	// Items quotes the first few items, and More counts the rest.
+	Items []Quote `json:"items,omitempty"`
+	More  int     `json:"more,omitempty"`
+}
+
+// Quote is who said what where. Its text is other people's, and unescaped.
+type Quote struct {
+	ID     int64  `json:"id"`
+	Author string `json:"author"`
+	Place  string `json:"place,omitempty"`
+	URL    string `json:"url,omitempty"`
+	Text   string `json:"text"`
+	// Reason says why the item is held or was declined.
+	Reason string `json:"reason,omitempty"`
+}
+
+// WriteKind is the kind of a Write.
+type WriteKind string
+
+// The writes that reviewloop makes on GitHub.
+const (
+	WriteReply     WriteKind = "reply"
+	WriteComment   WriteKind = "comment"
+	WriteResolve   WriteKind = "resolve"
+	WriteRerequest WriteKind = "rerequest"
+)
+
+// Write is one step of answering on GitHub. The JSON names are a storage format.
+type Write struct {
+	Kind       WriteKind `json:"kind"`
+	ThreadID   string    `json:"thread_id,omitempty"`
+	ThreadRoot string    `json:"thread_root,omitempty"`
+	// Body ends with Marker, by which a retry finds a reply that did land.
+	Body      string   `json:"body,omitempty"`
+	Marker    string   `json:"marker,omitempty"`
+	Reviewers []string `json:"reviewers,omitempty"`
+}
+
+// Reply is something that reviewloop posted, or is about to post.
+type Reply struct {
+	Write
+	// SourceID is GitHub's number for it, once known.
+	SourceID  string
+	CreatedAt time.Time
+}
+
+// NewMarker is the hidden last line of a reply. The id holds letters, digits, dots and dashes.
+func NewMarker(id string) string { return "<!-- reviewloop:" + id + " -->" }
+
+var marker = regexp.MustCompile(`^<!-- reviewloop:[\w.-]+ -->$`)
+
+// MarkerIn returns the marker that ends a comment, or "". One that is quoted
+// or followed by more text belongs to somebody else's answer to us.
+func MarkerIn(body string) string {
+	body = strings.TrimSpace(body)
+	last := body[strings.LastIndexByte(body, '\n')+1:]
+	if !marker.MatchString(last) {
+		return ""
+	}
+	return last
+}
