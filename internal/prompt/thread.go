@@ -1,0 +1,90 @@
+package prompt
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/safetext"
+)
+
+const (
+	maxRemarkBytes  = 6000
+	maxContextBytes = 24_000
+)
+
+// contextOf returns the comments of a thread that are not among its entries.
+// Each entry lists the others as remarks, so they are told apart by their text.
+func contextOf(entries []Entry) []Remark {
+	var context []Remark
+	type identity struct {
+		author, body string
+		at           int64
+	}
+	shown := map[identity]int{}
+	for i, entry := range entries {
+		listed := map[identity]int{}
+		for _, remark := range withoutItems(entry.Thread, entries, i) {
+			id := identity{remark.Author, remark.Body, remark.At.Unix()}
+			if listed[id]++; listed[id] > shown[id] {
+				shown[id]++
+				context = append(context, remark)
+			}
+		}
+	}
+	slices.SortStableFunc(context, func(a, b Remark) int { return a.At.Compare(b.At) })
+	return context
+}
+
+// withoutItems drops from a thread the remark that repeats each entry but its own.
+func withoutItems(thread []Remark, entries []Entry, own int) []Remark {
+	thread = slices.Clone(thread)
+	for i, entry := range entries {
+		item := entry.Item
+		repeats := func(r Remark) bool {
+			return !r.Ours && r.Body == item.Body && (r.Author == item.Author.Login || r.Author == item.Author.String())
+		}
+		at := slices.IndexFunc(thread, func(r Remark) bool { return repeats(r) && r.At.Equal(item.PublishedAt) })
+		if at < 0 && i != own {
+			at = slices.IndexFunc(thread, repeats)
+		}
+		if at >= 0 {
+			thread = slices.Delete(thread, at, at+1)
+		}
+	}
+	return thread
+}
+
+// boundContext keeps the first remark, which states the matter, and as many of
+// the latest as fit.
+func boundContext(context []Remark) (kept []Remark, omitted int) {
+	if len(context) == 0 {
+		return nil, 0
+	}
+	room := maxContextBytes - len(remarkText(context[0]))
+	for i := len(context) - 1; i > 0; i-- {
+		if room -= len(remarkText(context[i])); room < 0 {
+			return slices.Concat(context[:1], context[i+1:]), i
+		}
+	}
+	return context, 0
+}
+
+func remarkText(remark Remark) string {
+	who := "reviewer " + inline(remark.Author)
+	switch {
+	case remark.Withheld:
+		return "Context: a comment here is withheld. Do not look for it."
+	case remark.Ours:
+		who = "an earlier reply of yours"
+	case remark.ByUser:
+		who = "the user"
+	}
+	var text strings.Builder
+	body := safetext.Head(remark.Body, maxRemarkBytes)
+	fmt.Fprintf(&text, "Context, from %s\n\n%s", who, safetext.Fence("text", body))
+	if cut := len(remark.Body) - len(body); cut > 0 {
+		fmt.Fprintf(&text, "\n\nThat comment is shortened: %s left out at its end.", count(cut, "byte"))
+	}
+	return text.String()
+}
