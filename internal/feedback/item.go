@@ -63,6 +63,8 @@ type Content struct {
 	Notice string
 	// Oversize says which limit the text passed. Body then holds only its start.
 	Oversize string
+	// Fingerprint is the same for a finding that a bot posts again under a new id.
+	Fingerprint string
 	// Marker is the result of MarkerIn for the comment's raw text. It is not stored.
 	Marker string
 

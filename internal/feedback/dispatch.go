@@ -1,0 +1,161 @@
+package feedback
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// Stage is how far a dispatch has got.
+type Stage string
+
+// The stages of a dispatch.
+const (
+	Working    Stage = "working"    // the agent runs, or its result is being read
+	Awaiting   Stage = "awaiting"   // a person must publish or discard the result
+	Publishing Stage = "publishing" // pushing, or verifying again after a replay
+	Settled    Stage = "settled"
+)
+
+// Outcome is how a dispatch ended.
+type Outcome string
+
+// The outcomes of a dispatch.
+const (
+	Completed Outcome = "completed" // each item is settled on its own merits
+	Failed    Outcome = "failed"
+	Stopped   Outcome = "stopped"
+	Discarded Outcome = "discarded"
+	Closed    Outcome = "closed"    // the pull request closed meanwhile
+	Limited   Outcome = "limited"   // the agent could not work at all
+	Abandoned Outcome = "abandoned" // claimed, but never started
+)
+
+// Dispatch is one execution of the agent on one run, for a fixed batch of items.
+type Dispatch struct {
+	ID string
+	// Ordered marks a person's order, and Personal a batch with a person's feedback in it.
+	Ordered  bool
+	Personal bool
+	Batch    []Given
+	// Worktree is the user's checkout at the time of the claim, or empty for ours.
+	Worktree     string
+	GitHubAccess bool
+	StartedAt    time.Time
+
+	Stage Stage
+	// Job is the runner's current job: the agent's, or a verify after a replay.
+	Job     string
+	Replays int
+	// Commit is the work to push, and Base the head that it is built on.
+	Base   string
+	Commit string
+	// Result is the agent's, once it has ended.
+	Result *Result
+	// Released is a person's leave to publish, and Cancel their order to end the dispatch.
+	Released bool
+	Cancel   Outcome
+	// Stuck is why settling cannot go on at present, and StuckSince since when.
+	Stuck      string
+	StuckSince time.Time
+
+	Outcome   Outcome
+	Reason    string
+	SettledAt time.Time
+}
+
+// Given is one revision of an item, as handed to the agent. The JSON names are a storage format.
+type Given struct {
+	Item     int64  `json:"item"`
+	Revision string `json:"revision"`
+}
+
+// Counts reports whether the dispatch counts as a round and against the daily limit.
+func (d *Dispatch) Counts() bool { return d.Outcome.counts() }
+
+// Claim returns what the agent said about an item.
+func (d *Dispatch) Claim(item int64) (Claim, bool) {
+	if d.Result == nil || d.Result.Report == nil {
+		return Claim{}, false
+	}
+	at := slices.IndexFunc(d.Result.Report.Items, func(c Claim) bool { return c.ID == item })
+	if at < 0 {
+		return Claim{}, false
+	}
+	return d.Result.Report.Items[at], true
+}
+
+// HasFix reports whether there is a commit that some item accounts for. Changes
+// that the agent claims for no item are not pushed.
+func (d *Dispatch) HasFix() bool {
+	return d.Commit != "" && (d.Result.Report == nil || d.claims(ClaimFixed))
+}
+
+// HasAnswers reports whether the agent answered or declined any item.
+func (d *Dispatch) HasAnswers() bool { return d.claims(ClaimAnswered) || d.claims(ClaimDeclined) }
+
+func (d *Dispatch) claims(outcome ClaimOutcome) bool {
+	return slices.ContainsFunc(d.Batch, func(given Given) bool {
+		claim, _ := d.Claim(given.Item)
+		return claim.Outcome == outcome
+	})
+}
+
+// Unsettled returns the run's dispatch in progress, or nil when the run is complete.
+func (s *State) Unsettled() *Dispatch {
+	if last := s.LastDispatch(); last != nil && last.Stage != Settled {
+		return last
+	}
+	return nil
+}
+
+// LastDispatch returns the run's newest dispatch, or nil.
+func (s *State) LastDispatch() *Dispatch {
+	if len(s.Dispatches) == 0 {
+		return nil
+	}
+	return s.Dispatches[len(s.Dispatches)-1]
+}
+
+// Rounds counts the dispatches in a row that had no person's feedback in them.
+// Such feedback resets the count as soon as it waits.
+func (s *State) Rounds() int {
+	if slices.ContainsFunc(s.Items, func(i *Item) bool { return i.Status == New && i.Personal() }) {
+		return 0
+	}
+	rounds := 0
+	for _, dispatch := range slices.Backward(s.Dispatches) {
+		if !dispatch.Counts() {
+			continue
+		}
+		if dispatch.Personal {
+			break
+		}
+		rounds++
+	}
+	return rounds
+}
+
+// ErrBatchChanged means that a batch is no longer what it was when it was chosen.
+var ErrBatchChanged = errors.New("the feedback changed while the dispatch was being prepared")
+
+// Claim begins a dispatch and queues its batch, or changes nothing.
+func (s *State) Claim(dispatch *Dispatch, now time.Time) error {
+	if s.Unsettled() != nil || !s.Run.PR.Open || len(dispatch.Batch) == 0 {
+		return ErrBatchChanged
+	}
+	for _, given := range dispatch.Batch {
+		if item := s.Item(given.Item); item == nil || item.Status != New || item.Revision != given.Revision {
+			return ErrBatchChanged
+		}
+	}
+	dispatch.Stage, dispatch.Job, dispatch.StartedAt = Working, dispatch.ID, now
+	for _, given := range dispatch.Batch {
+		item := s.Item(given.Item)
+		dispatch.Personal = dispatch.Personal || item.Personal()
+		s.move(item, Queued, "sent to the agent in dispatch "+dispatch.ID, now)
+	}
+	s.Dispatches = append(s.Dispatches, dispatch)
+	s.Run.Obstacle, s.Run.RetryAt = "", time.Time{}
+	return nil
+}

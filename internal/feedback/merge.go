@@ -1,0 +1,166 @@
+package feedback
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Intake says which unseen items a merge takes.
+type Intake struct {
+	// Limit bounds how many, oldest first. The rest are left for the next merge.
+	Limit int
+	// Skip holds the sources that are switched off.
+	Skip []Source
+}
+
+// unscreened keeps an item from any agent should screening not follow a merge.
+const unscreened = "not screened yet"
+
+// Merge brings the run up to date with a snapshot. Screen must follow it.
+func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
+	var tally mergeTally
+	if s.Run.PR.NodeID != "" && s.Run.PR.Open != snapshot.PR.Open {
+		tally.opened, tally.closed = snapshot.PR.Open, !snapshot.PR.Open
+	}
+	s.Run.PR, s.Run.Viewer, s.Run.MoreToTake = snapshot.PR, snapshot.Viewer, false
+
+	missing := make(map[string]*Item, len(s.Items))
+	for _, item := range s.Items {
+		missing[item.Key] = item
+	}
+	merged := make(map[string]bool, len(snapshot.Items))
+	for _, content := range snapshot.Items {
+		item, known := missing[content.Key]
+		switch {
+		case merged[content.Key]:
+		case known:
+			s.update(item, content, now, &tally)
+		case !snapshot.PR.Open || s.isOurs(content) || slices.Contains(intake.Skip, content.Source):
+		case tally.added >= intake.Limit:
+			s.Run.MoreToTake = true
+		default:
+			item = &Item{Content: content}
+			s.beginRevision(item, later(content.PublishedAt, content.EditedAt), now)
+			s.Items = append(s.Items, item)
+			tally.added++
+		}
+		merged[content.Key] = true
+		delete(missing, content.Key)
+	}
+	for _, item := range missing {
+		if item.Source != Typed && !item.Deleted {
+			item.Deleted = true
+			item.voidApproval()
+			tally.deleted++
+		}
+	}
+	if summary := tally.String(); summary != "" {
+		s.Effects.Syncs = append(s.Effects.Syncs, SyncEvent{At: now, Summary: summary})
+	}
+}
+
+// isOurs recognises our replies, which appear under the user's own login.
+func (s *State) isOurs(content Content) bool {
+	for _, reply := range s.Replies {
+		if reply.SourceID == "" {
+			continue
+		}
+		if reply.SourceID == content.SourceID && (reply.Kind == WriteReply) == (content.Source == Inline) {
+			return true
+		}
+	}
+	copied := slices.ContainsFunc(s.Replies, func(r Reply) bool { return r.Marker == content.Marker && r.SourceID != "" })
+	return content.Marker != "" && !copied && s.Run.IsViewer(content.Author)
+}
+
+// IsViewer reports whether the actor is the user.
+func (r Run) IsViewer(actor Actor) bool {
+	return actor.Login != "" && !actor.Bot && strings.EqualFold(actor.Login, r.Viewer)
+}
+
+func (s *State) update(item *Item, content Content, now time.Time, tally *mergeTally) {
+	was := item.Content
+	item.Content, item.Deleted = content, false
+	if content.revision() != item.Revision {
+		written := content.EditedAt
+		if !written.After(item.WrittenAt) {
+			written = now
+		}
+		s.beginRevision(item, written, now)
+		tally.edited++
+		return
+	}
+	if item.Verdict == Approved {
+		item.Body = was.Body // Only the very text that was approved reaches the agent.
+	}
+	if was.Resolved != content.Resolved || was.Minimized != content.Minimized {
+		tally.toggled++
+	}
+	if (content.Resolved && !was.Resolved) || (content.Minimized && !was.Minimized) {
+		item.voidApproval()
+	}
+}
+
+func (c Content) revision() string { return RevisionOf(c.Body) }
+
+// beginRevision forgets all that was said and done about the item's earlier text.
+func (s *State) beginRevision(item *Item, written, now time.Time) {
+	if written.IsZero() || written.After(now) { // GitHub's clock may be ahead of ours.
+		written = now
+	}
+	*item = Item{
+		ID: item.ID, Content: item.Content, Note: item.Note,
+		Revision: item.revision(), WrittenAt: written, SeenAt: now,
+		Status: Held, Reason: unscreened,
+	}
+	if item.Source != Typed && s.Run.IsViewer(item.Author) && s.agentCouldPost(written) {
+		item.Hold = "posted under your login while the agent had GitHub access, so it may be the agent's"
+	}
+}
+
+func (s *State) agentCouldPost(written time.Time) bool {
+	return slices.ContainsFunc(s.Dispatches, func(d *Dispatch) bool {
+		// Settling reads the pull request once more, so the first test needs no agreement between clocks.
+		return d.GitHubAccess && (d.Stage == Working || written.After(d.StartedAt) && written.Before(d.SettledAt.Truncate(time.Second)))
+	})
+}
+
+// voidApproval lets a reviewer's withdrawal count when it comes after the user's approval.
+func (i *Item) voidApproval() {
+	if i.Verdict == Approved {
+		i.Verdict = ""
+	}
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+type mergeTally struct {
+	added, edited, deleted, toggled int
+	opened, closed                  bool
+}
+
+func (t mergeTally) String() string {
+	var parts []string
+	for _, count := range []struct {
+		n    int
+		what string
+	}{{t.added, "added"}, {t.edited, "edited"}, {t.deleted, "deleted"}, {t.toggled, "resolved, hidden or brought back"}} {
+		if count.n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count.n, count.what))
+		}
+	}
+	if t.opened {
+		parts = append(parts, "pull request reopened")
+	}
+	if t.closed {
+		parts = append(parts, "pull request closed")
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,164 @@
+package feedback
+
+import (
+	"slices"
+	"time"
+)
+
+// State is everything known about one run. The store loads it, a transition
+// changes it, and the store saves it with its side effects in one transaction.
+type State struct {
+	Run Run
+	// Items, Dispatches and Replies are oldest first.
+	Items      []*Item
+	Dispatches []*Dispatch
+	Replies    []Reply
+	Decision   Decision
+
+	// Effects collects what the transitions since loading have to record and send.
+	Effects Effects
+}
+
+// Effects are the by-products of transitions.
+type Effects struct {
+	Changes []Change
+	Alerts  []Alert
+	Writes  []Write
+	// Syncs says in words what each merged snapshot changed.
+	Syncs []SyncEvent
+}
+
+// Change is one step in an item's history.
+type Change struct {
+	Item     *Item
+	Revision string
+	Status   Status
+	Reason   string
+	At       time.Time
+}
+
+// SyncEvent is a sync that changed something or failed.
+type SyncEvent struct {
+	At      time.Time
+	Failed  bool
+	Summary string
+}
+
+// Decision is what the rules and the gate last said about a run.
+type Decision struct {
+	At     time.Time
+	Intent string
+	// Rule is empty when none matched.
+	Rule   string
+	Reason string
+	// Gate is the gate's answer, or empty when no dispatch was asked for.
+	Gate string
+	// Until is when a refusal by the gate ends, if it ends by itself.
+	Until time.Time
+	// Next is the command that a person would type now.
+	Next string
+	// Digest changes whenever the decision or its facts do, but not as time passes.
+	Digest string
+	// Record holds the facts and each rule's result as JSON. It is not loaded with the State.
+	Record []byte
+}
+
+// Item returns the item with the given id, or nil.
+func (s *State) Item(id int64) *Item {
+	if at := slices.IndexFunc(s.Items, func(i *Item) bool { return i.ID == id }); at >= 0 {
+		return s.Items[at]
+	}
+	return nil
+}
+
+// With returns the items that have the given status.
+func (s *State) With(status Status) []*Item {
+	var found []*Item
+	for _, item := range s.Items {
+		if item.Status == status {
+			found = append(found, item)
+		}
+	}
+	return found
+}
+
+func (s *State) move(item *Item, to Status, reason string, now time.Time) {
+	if item.Status == to && item.Reason == reason {
+		return
+	}
+	item.Status, item.Reason = to, reason
+	s.Effects.Changes = append(s.Effects.Changes, Change{item, item.Revision, to, reason, now})
+}
+
+// Screener says which of New, Held and Ignored an item should be, and why.
+// For an item that is New and stays so, the reason is not used.
+type Screener func(*Item) (Status, string)
+
+// Screen applies the screener to every item that no dispatch has claimed or settled.
+func (s *State) Screen(screen Screener, now time.Time) {
+	for _, item := range s.Items {
+		if status, reason, differs := rescreen(item, screen); differs {
+			s.move(item, status, reason, now)
+		}
+	}
+}
+
+// NeedsScreening reports whether Screen would change anything.
+func (s *State) NeedsScreening(screen Screener) bool {
+	return slices.ContainsFunc(s.Items, func(item *Item) bool {
+		_, _, differs := rescreen(item, screen)
+		return differs
+	})
+}
+
+func rescreen(item *Item, screen Screener) (status Status, reason string, differs bool) {
+	if !item.screened() {
+		return item.Status, item.Reason, false
+	}
+	status, reason = screen(item)
+	// A new item keeps its reason, which may tell of a failed attempt.
+	return status, reason, status != item.Status || (status != New && reason != item.Reason)
+}
+
+func (i *Item) screened() bool { return i.Status == New || i.Status == Held || i.Status == Ignored }
+
+// Unannounced reports whether any of the items has yet to be alerted under the intent.
+func Unannounced(items []*Item, intent string) bool {
+	return slices.ContainsFunc(items, func(i *Item) bool { return !slices.Contains(i.Announced, intent) })
+}
+
+// maxQuotes and maxQuoteRunes keep an alert short; `review list` has the rest.
+const (
+	maxQuotes     = 5
+	maxQuoteRunes = 500
+)
+
+// Announce raises an alert about the run that quotes the items, those that are news first.
+func (s *State) Announce(alert Alert, items []*Item) {
+	var news, known []*Item
+	for _, item := range items {
+		if slices.Contains(item.Announced, alert.Intent) {
+			known = append(known, item)
+			continue
+		}
+		item.Announced = append(item.Announced, alert.Intent)
+		news = append(news, item)
+	}
+	for _, item := range append(news, known...)[:min(len(items), maxQuotes)] {
+		alert.Items = append(alert.Items, item.quote())
+	}
+	alert.More = len(items) - len(alert.Items)
+	alert.Run, alert.Title, alert.URL = s.Run.ID(), s.Run.PR.Title, s.Run.PR.URL
+	s.Effects.Alerts = append(s.Effects.Alerts, alert)
+}
+
+func (i *Item) quote() Quote {
+	quote := Quote{ID: i.ID, Author: i.Author.String(), Place: i.Place(), URL: i.URL, Text: i.Body}
+	if runes := []rune(i.Body); len(runes) > maxQuoteRunes {
+		quote.Text = string(runes[:maxQuoteRunes]) + "…"
+	}
+	if i.Status != New {
+		quote.Reason = i.Reason
+	}
+	return quote
+}

@@ -1,0 +1,84 @@
+// Package home says where reviewloop keeps its files.
+package home
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// Home is one user's, or one REVIEWLOOP_HOME's, set of folders.
+type Home struct {
+	// Config holds the policy, State the database, jobs and locks, and Data the clones and worktrees.
+	Config, State, Data string
+}
+
+// Env is an environment in the form of os.Environ.
+type Env []string
+
+// Get returns a variable's value, or "".
+func (e Env) Get(name string) string {
+	value := ""
+	for _, pair := range e {
+		if rest, ok := strings.CutPrefix(pair, name+"="); ok {
+			value = rest
+		}
+	}
+	return value
+}
+
+// Find returns the folders that the environment names. It creates nothing.
+func Find(env Env) (Home, error) {
+	if dir := env.Get("REVIEWLOOP_HOME"); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return Home{dir, dir, dir}, err
+	}
+	var missing bool
+	xdg := func(name, fallback string) string {
+		dir := env.Get(name)
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(env.Get("HOME"), fallback)
+		}
+		missing = missing || !filepath.IsAbs(dir)
+		return filepath.Join(dir, "reviewloop")
+	}
+	home := Home{xdg("XDG_CONFIG_HOME", ".config"), xdg("XDG_STATE_HOME", ".local/state"), xdg("XDG_DATA_HOME", ".local/share")}
+	if missing {
+		return Home{}, errors.New("cannot tell where to keep files: set HOME, or REVIEWLOOP_HOME to a folder")
+	}
+	return home, nil
+}
+
+// Create makes the folders that hold state, private to the user.
+func (h Home) Create() error {
+	for _, dir := range []string{h.Locks(), h.Jobs(), h.Git()} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return fmt.Errorf("cannot create reviewloop's folder: %w; make it writable, or set REVIEWLOOP_HOME to another", err)
+		}
+	}
+	return nil
+}
+
+// Policy is the policy file.
+func (h Home) Policy() string { return filepath.Join(h.Config, "policy.yaml") }
+
+// Database is the SQLite file.
+func (h Home) Database() string { return filepath.Join(h.State, "reviewloop.db") }
+
+// Jobs holds a folder for each job of the local runner.
+func (h Home) Jobs() string { return filepath.Join(h.State, "jobs") }
+
+// Git holds the clones and worktrees.
+func (h Home) Git() string { return filepath.Join(h.Data, "git") }
+
+// Locks holds the lock files.
+func (h Home) Locks() string { return filepath.Join(h.State, "locks") }
+
+// Lock is the lock file with the given name.
+func (h Home) Lock(name string) string { return filepath.Join(h.Locks(), name+".lock") }
+
+// RunLock is held by whoever starts or settles a dispatch of the run.
+func (h Home) RunLock(run int64) string { return h.Lock("run-" + strconv.FormatInt(run, 10)) }

@@ -1,0 +1,188 @@
+// Package store keeps reviewloop's state in one SQLite file, which the operator
+// and any number of commands may have open at once.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// ErrNotFound means that the store has no such run or item.
+var ErrNotFound = errors.New("not found")
+
+// Store is an open database.
+type Store struct {
+	path string
+	// Writers in this process queue for one connection, instead of polling SQLite's lock.
+	writer, reader *sql.DB
+	cache          cache
+}
+
+// Open opens the database at path, creating or upgrading it as needed.
+func Open(ctx context.Context, path string) (*Store, error) {
+	s := &Store{path: path}
+	// SQLite would create the file readable by everyone.
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := touch(path); err != nil {
+			return nil, fmt.Errorf("cannot create the database: %w; check that its folder is writable", err)
+		}
+	}
+	var err error
+	if s.writer, err = sql.Open("sqlite", dsn(path, "_pragma=synchronous(FULL)&_txlock=immediate")); err != nil {
+		return nil, s.explain(err)
+	}
+	s.writer.SetMaxOpenConns(1)
+	if s.reader, err = sql.Open("sqlite", dsn(path, "_pragma=query_only(1)")); err != nil {
+		return nil, errors.Join(s.explain(err), s.writer.Close())
+	}
+	s.reader.SetMaxOpenConns(4)
+	if err := s.migrate(ctx); err != nil {
+		return nil, errors.Join(s.explain(err), s.Close())
+	}
+	return s, nil
+}
+
+func touch(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func dsn(path, options string) string {
+	return "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=busy_timeout(20000)&_pragma=foreign_keys(1)&" + options
+}
+
+// Close closes the database.
+func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
+
+func (s *Store) migrate(ctx context.Context) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectSQLite3, s.writer, files)
+	if err != nil {
+		return err
+	}
+	sources := provider.ListSources()
+	known := sources[len(sources)-1].Version
+	if stored, err := s.version(ctx); err == nil && stored == known {
+		return nil
+	}
+
+	// Two first commands at once would both create the tables.
+	lock := flock.New(s.path+".lock", flock.SetPermissions(0o600))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return fmt.Errorf("locking the database to upgrade it: %w", err)
+	}
+	defer lock.Close()
+	stored, err := s.version(ctx)
+	if err != nil {
+		return err
+	}
+	if stored > known {
+		return fmt.Errorf("the database %s was written by a newer reviewloop (format %d; this one reads up to %d): upgrade reviewloop, or set REVIEWLOOP_HOME to another folder", s.path, stored, known)
+	}
+	if _, err := s.writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err != nil {
+		return err
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
+
+// version reads the format's number without writing, which goose would do.
+func (s *Store) version(ctx context.Context) (version int64, err error) {
+	var exists bool
+	err = s.reader.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = ?)`, goose.DefaultTablename).Scan(&exists)
+	if err == nil && exists {
+		err = s.reader.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename).Scan(&version)
+	}
+	return version, err
+}
+
+// Copy writes a consistent copy of the database at from to the new file to. It changes nothing in the original.
+func Copy(ctx context.Context, from, to string) error {
+	db, err := sql.Open("sqlite", dsn(from, "mode=rw"))
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := touch(to); err != nil {
+		return err
+	}
+	_, err = db.ExecContext(ctx, `VACUUM INTO ?`, to)
+	return (&Store{path: from}).explain(err)
+}
+
+func (s *Store) write(ctx context.Context, do func(*sql.Tx) error) error {
+	return s.transact(ctx, s.writer, do)
+}
+
+func (s *Store) read(ctx context.Context, do func(*sql.Tx) error) error {
+	return s.transact(ctx, s.reader, do)
+}
+
+func (s *Store) transact(ctx context.Context, db *sql.DB, do func(*sql.Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// A transaction is short, and one that has begun should end in a known state.
+	tx, err := db.BeginTx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return s.explain(err)
+	}
+	defer tx.Rollback() //nolint:errcheck // It does nothing after a commit, and else the first error matters.
+	if err := do(tx); err != nil {
+		return s.explain(err)
+	}
+	return s.explain(tx.Commit())
+}
+
+// explain adds the remedy to the errors of SQLite that a user can do something about.
+func (s *Store) explain(err error) error {
+	var failure *sqlite.Error
+	if !errors.As(err, &failure) {
+		return err
+	}
+	switch failure.Code() & 0xff {
+	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+		return fmt.Errorf("cannot write the database %s; is the disk full? Free some space and try again: %w", s.path, err)
+	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM:
+		return fmt.Errorf("cannot write the database %s; make it and its folder writable: %w", s.path, err)
+	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
+		return fmt.Errorf("the database %s is damaged; restore a copy, or move it away to start afresh: %w", s.path, err)
+	}
+	return fmt.Errorf("database %s: %w", s.path, err)
+}
+
+// each runs a query and calls scan for every row.
+func each(tx *sql.Tx, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := tx.Query(query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+const (
+	userPauseKey  = "pause.user"
+	agentPauseKey = "pause.agent"
+)
+
+// SetUserPause pauses all dispatch on a person's word. The zero Pause ends it.
+func (s *Store) SetUserPause(ctx context.Context, pause feedback.Pause) error {
+	return s.Put(ctx, userPauseKey, pause)
+}
+
+// SetAgentPause pauses all dispatch because the agent cannot work. The zero Pause ends it.
+func (s *Store) SetAgentPause(ctx context.Context, pause feedback.Pause) error {
+	return s.Put(ctx, agentPauseKey, pause)
+}
+
+// Usage returns the pauses, and the dispatches that are unsettled or began since the given time.
+func (s *Store) Usage(ctx context.Context, since time.Time) (usage feedback.Usage, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		usage, err = loadUsage(tx, since)
+		return err
+	})
+	return usage, err
+}
+
+func loadUsage(tx *sql.Tx, since time.Time) (usage feedback.Usage, err error) {
+	if _, err := scanValue(tx.QueryRow(selectValue, userPauseKey), &usage.UserPause); err != nil {
+		return usage, err
+	}
+	if _, err := scanValue(tx.QueryRow(selectValue, agentPauseKey), &usage.AgentPause); err != nil {
+		return usage, err
+	}
+	err = each(tx, func(rows *sql.Rows) error {
+		var use feedback.Use
+		err := rows.Scan(&use.Run, asMillis{&use.StartedAt}, &use.Ordered, &use.Stage, &use.Outcome, &use.CostUSD)
+		usage.Recent = append(usage.Recent, use)
+		return err
+	}, `SELECT run, started_at, ordered, stage, outcome, cost_usd FROM dispatches
+		WHERE seq IN (SELECT seq FROM dispatches WHERE started_at >= ? UNION SELECT seq FROM dispatches WHERE stage != 'settled')
+		ORDER BY started_at`, millis(since))
+	return usage, err
+}
