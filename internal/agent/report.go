@@ -1,0 +1,104 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+const maxReportBytes = 1 << 20
+
+// reportSchema keeps to what strict structured output allows: every property required, and no others.
+const reportSchema = `{"type":"object","additionalProperties":false,"required":["items"],"properties":{"items":{"type":"array","items":` +
+	`{"type":"object","additionalProperties":false,"required":["id","outcome","reply"],"properties":{"id":{"type":"integer"},` +
+	`"outcome":{"type":"string","enum":["fixed","answered","declined","needs_human"]},"reply":{"type":"string"}}}}}}`
+
+const reportShape = `{"items": [{"id": 7, "outcome": "fixed", "reply": "…"}]}`
+
+var (
+	outcomes = []feedback.ClaimOutcome{feedback.ClaimFixed, feedback.ClaimAnswered, feedback.ClaimDeclined, feedback.ClaimNeedsHuman}
+
+	errReportTooLarge = errors.New("the agent's report is larger than 1 MiB: its replies must be shorter")
+	errReportNotAFile = errors.New("the agent's report is not a regular file: write it to REVIEWLOOP_REPORT itself")
+)
+
+// readReport returns nil when there is no file.
+func readReport(path string, ids []int64) (*feedback.Report, error) {
+	// A symlink could turn one of the user's files into a reply, and a FIFO would never open.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case errors.Is(err, syscall.ELOOP):
+		return nil, errReportNotAFile
+	case err != nil:
+		return nil, fmt.Errorf("read the agent's report: %w", err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, errReportNotAFile
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxReportBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("read the agent's report: %w", err)
+	}
+	return parseReport(data, ids)
+}
+
+func parseReport(data []byte, ids []int64) (*feedback.Report, error) {
+	if len(data) > maxReportBytes {
+		return nil, errReportTooLarge
+	}
+	var raw struct {
+		Items *[]struct {
+			ID      json.Number `json:"id"`
+			Outcome string      `json:"outcome"`
+			Reply   string      `json:"reply"`
+		} `json:"items"`
+	}
+	if err := json.Unmarshal(withoutBOM(data), &raw); err != nil {
+		var wrongType *json.UnmarshalTypeError
+		if errors.As(err, &wrongType) {
+			err = fmt.Errorf("unexpected %.40s at byte %d", wrongType.Value, wrongType.Offset)
+		}
+		return nil, fmt.Errorf("the agent's report is malformed (%.100s): expected %s", err.Error(), reportShape)
+	}
+	if raw.Items == nil {
+		return nil, fmt.Errorf(`the agent's report has no "items": expected %s`, reportShape)
+	}
+	report := &feedback.Report{Items: []feedback.Claim{}}
+	for _, item := range *raw.Items {
+		id, err := item.ID.Int64()
+		outcome := feedback.ClaimOutcome(strings.ToLower(strings.TrimSpace(item.Outcome)))
+		switch {
+		case err != nil || !slices.Contains(ids, id):
+			return nil, fmt.Errorf("the agent's report names item %.30q, which is not in its batch: use the ids in REVIEWLOOP_ITEMS", item.ID)
+		case slices.ContainsFunc(report.Items, func(c feedback.Claim) bool { return c.ID == id }):
+			return nil, fmt.Errorf("the agent's report names item %d twice: give one outcome per item", id)
+		case !slices.Contains(outcomes, outcome):
+			return nil, fmt.Errorf("the agent's report gives item %d the outcome %.30q: use fixed, answered, declined or needs_human", id, item.Outcome)
+		}
+		report.Items = append(report.Items, feedback.Claim{ID: id, Outcome: outcome, Reply: item.Reply})
+	}
+	return report, nil
+}
+
+// withoutBOM returns UTF-8, whichever byte order mark the text starts with.
+func withoutBOM(data []byte) []byte {
+	if text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+		data = text
+	}
+	return bytes.TrimSpace(data)
+}

@@ -1,0 +1,146 @@
+package runner
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+// formatVersion changes only when an older binary would misread the files. New fields do not change it.
+const formatVersion = 1
+
+// The files of a job. A supervisor and an operator of different releases meet here.
+const (
+	orderFile    = "job.json"     // written by Start
+	lockFile     = "lock"         // held from before the supervisor is spawned until it exits
+	stateFile    = "state.json"   // exists once the supervisor has got going
+	resultFile   = "result.json"  // counts once the lock is free
+	stopFile     = "stop"         // asks the supervisor to stop
+	recoveryFile = "recover.lock" // held by whoever clears up after a dead supervisor
+	logFile      = "log"
+	crashFile    = "supervisor.err"
+	scratchDir   = "agent"
+)
+
+// order is what a supervisor is told.
+type order struct {
+	Job feedback.Job `json:"job"`
+	// Marker is the environment entry by which the job's processes are known.
+	Marker     string   `json:"marker"`
+	Supervisor []string `json:"supervisor"`
+	// SigningEnv is added for the supervisor's own commit only.
+	SigningEnv []string `json:"signing_env,omitempty"`
+}
+
+// state is what someone else needs in order to finish for a dead supervisor.
+type state struct {
+	// PID is for people. Nothing is ever signalled by it.
+	PID int `json:"pid"`
+	// Uncommitted is set while the worktree may hold work that no commit has.
+	Uncommitted bool            `json:"uncommitted,omitempty"`
+	TicketDoc   string          `json:"ticket_doc,omitempty"`
+	Result      feedback.Result `json:"result"`
+}
+
+type envelope struct {
+	Version int `json:"version"`
+	Data    any `json:"data"`
+}
+
+var errNewerFormat = errors.New("was written by a newer reviewloop: upgrade this one")
+
+// folder is the path of one job's files.
+type folder string
+
+func (f folder) path(name string) string { return filepath.Join(string(f), name) }
+
+func (f folder) has(name string) bool {
+	_, err := os.Lstat(f.path(name))
+	return err == nil
+}
+
+// claimed reports whether the job must never be started, or started again.
+func (f folder) claimed() bool { return f.has(stateFile) || f.has(resultFile) || f.has(stopFile) }
+
+func (f folder) read(name string, into any) error {
+	data, err := os.ReadFile(f.path(name))
+	if err != nil {
+		return err
+	}
+	file := envelope{Data: into}
+	err = json.Unmarshal(data, &file)
+	switch {
+	case file.Version > formatVersion:
+		return fmt.Errorf("%s %w", f.path(name), errNewerFormat)
+	case err != nil:
+		return fmt.Errorf("%s is damaged: %w", f.path(name), err)
+	case file.Version == 0:
+		return fmt.Errorf("%s is damaged: it has no version", f.path(name))
+	}
+	return nil
+}
+
+// write replaces a file atomically and durably.
+func (f folder) write(name string, value any) error {
+	draft, err := os.CreateTemp(string(f), name+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	encoder := json.NewEncoder(draft)
+	encoder.SetEscapeHTML(false)
+	if err := errors.Join(encoder.Encode(envelope{formatVersion, value}), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.Name(), f.path(name)); err != nil {
+		return err
+	}
+	if dir, err := os.Open(string(f)); err == nil {
+		_ = dir.Sync() // Not every file system can.
+		_ = dir.Close()
+	}
+	return nil
+}
+
+// tryLock returns nil when someone else holds the lock. The lock lasts while any copy of the descriptor is open.
+func (f folder) tryLock(name string, how int) (*os.File, error) {
+	file, err := os.OpenFile(f.path(name), os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err = syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB); err == nil {
+		return file, nil
+	}
+	_ = file.Close()
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, nil
+	}
+	return nil, &fs.PathError{Op: "lock", Path: f.path(name), Err: err}
+}
+
+// unlock does not rely on Close, since a child between fork and exec shares the descriptor.
+func unlock(file *os.File) {
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+	_ = file.Close()
+}
+
+// supervised reports whether a supervisor runs, or is about to.
+func (f folder) supervised() (bool, error) {
+	lock, err := f.tryLock(lockFile, syscall.LOCK_SH)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return false, err
+	case lock == nil:
+		return true, nil
+	}
+	unlock(lock)
+	return false, nil
+}

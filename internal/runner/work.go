@@ -1,0 +1,164 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/agent"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/worktree"
+)
+
+// gitTimeout bounds our own git steps, which also run after the job's time is up. Signing can hang.
+const gitTimeout = 5 * time.Minute
+
+// work is the steps of one job.
+type work struct {
+	order
+	folder   folder
+	env      []string
+	log      *jobLog
+	executor *executor
+	state    state
+}
+
+func (w *work) run(ctx context.Context) feedback.Result {
+	err := w.steps(ctx)
+	result := w.state.Result
+	if err != nil {
+		result.Failure = oneLine(w.log.clean(strings.ReplaceAll(err.Error(), "\n", "; ")))
+	}
+	if result.Limit != nil {
+		result.Limit.Reason = oneLine(w.log.clean(result.Limit.Reason))
+	}
+	_ = w.executor.tree.End(grace) // What our own git left behind cannot change the result.
+	return result
+}
+
+func (w *work) steps(ctx context.Context) error {
+	if err := checkWorktree(w.Job.Worktree); err != nil {
+		return err
+	}
+	if err := w.setUp(ctx); err != nil {
+		return err
+	}
+	if w.Job.Agent != nil {
+		if err := w.writeFeedback(ctx); err != nil {
+			return err
+		}
+		// The work is committed after a failure too, so that it is kept.
+		if err := errors.Join(w.runAgent(ctx), w.commit(ctx)); err != nil || w.state.Result.Commit == "" {
+			return err
+		}
+	}
+	return w.verify(ctx)
+}
+
+func checkWorktree(dir string) error {
+	// Without its own .git, git would work on whichever repository lies above it.
+	if _, err := os.Stat(dir + "/.git"); err != nil {
+		return fmt.Errorf("the worktree %s was deleted, or is no longer a git checkout", dir)
+	}
+	return nil
+}
+
+func (w *work) tree() worktree.Local { return worktree.Local{Dir: w.Job.Worktree, Env: w.env} }
+
+// stepEnv is for the processes that run the branch's code.
+func (w *work) stepEnv() []string {
+	if hasGitHubAccess(w.Job) {
+		return slices.Clone(w.env)
+	}
+	return agent.HideLogins(w.env, w.folder.path("gh"))
+}
+
+func (w *work) save() error {
+	if err := w.folder.write(stateFile, w.state); err != nil {
+		return fmt.Errorf("record the job's progress: %w", err)
+	}
+	return nil
+}
+
+func (w *work) setUp(ctx context.Context) error {
+	if len(w.Job.Setup) == 0 {
+		return nil
+	}
+	needed, err := w.tree().NeedsSetup(ctx, w.Job.Setup)
+	if err != nil || !needed {
+		return err
+	}
+	if err := w.shell(ctx, "setup", w.Job.Setup); err != nil {
+		return err
+	}
+	return w.tree().FinishSetup(ctx, w.Job.Setup)
+}
+
+// shell runs each line in a shell of its own, and stops at the first that fails.
+func (w *work) shell(ctx context.Context, step string, lines []string) error {
+	for _, line := range lines {
+		w.log.heading(step + ": " + line)
+		if err := w.executor.run(ctx, agent.Process{Argv: []string{"/bin/sh", "-ec", line}, Env: w.stepEnv()}); err != nil {
+			w.state.Result.Output = w.log.output()
+			return fmt.Errorf("%s `%.200s` %w", step, w.log.clean(line), err)
+		}
+	}
+	return nil
+}
+
+func (w *work) writeFeedback(ctx context.Context) (err error) {
+	if w.state.TicketDoc, err = w.tree().WriteFeedback(ctx, w.Job.Agent.Feedback, w.Job.Agent.TicketDocs); err != nil {
+		return err
+	}
+	w.state.Uncommitted = true
+	return w.save()
+}
+
+func (w *work) runAgent(ctx context.Context) error {
+	w.log.heading("agent: " + w.Job.Agent.Kind)
+	w.state.Result = agent.Run(agent.Assignment{
+		Task: *w.Job.Agent, Run: w.Job.Run, Verify: w.Job.Verify,
+		Worktree: w.Job.Worktree, Scratch: w.folder.path(scratchDir),
+		Env: w.stepEnv(), SecretEnv: w.Job.SecretEnv, Log: w.log, Now: time.Now,
+		Execute: func(p agent.Process) error { return w.executor.run(ctx, p) },
+	})
+	_ = w.save() // Only for recovery: the commit matters more.
+	if failure := w.state.Result.Failure; failure != "" {
+		return errors.New(failure)
+	}
+	return nil
+}
+
+func (w *work) commit(ctx context.Context) error {
+	commit, err := capture(context.WithoutCancel(ctx), w.order, w.env, w.state.TicketDoc)
+	w.state.Result.Commit = commit
+	if err != nil {
+		return err
+	}
+	if commit == "" {
+		w.log.heading("nothing to commit")
+	} else {
+		w.log.heading("commit: " + commit)
+	}
+	w.state.Uncommitted = false
+	return w.save()
+}
+
+// capture commits what the agent left, and returns the commit that holds all of its work.
+func capture(ctx context.Context, o order, env []string, ticketDoc string) (string, error) {
+	if err := checkWorktree(o.Job.Worktree); err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	tree := worktree.Local{Dir: o.Job.Worktree, Env: slices.Concat(env, o.SigningEnv)}
+	commit, err := tree.Capture(ctx, o.Job.ID, o.Job.Base, o.Job.Agent.CommitMessage, ticketDoc)
+	if err != nil {
+		return commit, fmt.Errorf("commit the agent's work: %w", err)
+	}
+	return commit, nil
+}
