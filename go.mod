@@ -3,6 +3,7 @@ module github.com/reviewloop/reviewloop
 go 1.26.7
 
 require (
+	github.com/BurntSushi/toml v1.6.0 // indirect
 	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	github.com/cli/go-gh/v2 v2.17.0 // indirect
