@@ -1,0 +1,125 @@
+// Package ingest is the sync step. It finds the pull requests that changed,
+// reads each one whole and hands the snapshot on.
+//
+// All that it knows between syncs is in the store. A repository's ETags and
+// cursors are one value with the list of its pull requests that are due for a
+// reading, so a process may die at any point without losing a change.
+package ingest
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/github"
+)
+
+// GitHub is what a Syncer asks of *github.Client.
+type GitHub interface {
+	Viewer(ctx context.Context) (string, error)
+	Quota(ctx context.Context) (github.Quota, error)
+	List(ctx context.Context, repo string, feed github.Feed, page int, etag string) (github.Page, error)
+	Search(ctx context.Context, search github.Search) (github.Page, error)
+	Pulls(ctx context.Context, ids []string) ([]github.Result[*github.Pull], error)
+	Digests(ctx context.Context, ids []string) ([]github.Result[string], error)
+	CanPush(ctx context.Context, repo, login string) (bool, error)
+	NodeID(ctx context.Context, ref feedback.Ref) (string, error)
+	PullsFrom(ctx context.Context, repo, owner, branch string) ([]github.Entry, error)
+}
+
+// Getter reads the store's JSON values.
+type Getter interface {
+	Get(ctx context.Context, key string, into any) (found bool, err error)
+}
+
+// Store is what a Syncer asks of *store.Store.
+type Store interface {
+	Getter
+	Put(ctx context.Context, key string, value any) error
+	Delete(ctx context.Context, key string) error
+	Runs(ctx context.Context) ([]feedback.Run, error)
+	Update(ctx context.Context, runKey int64, change func(*feedback.State) error) error
+}
+
+// Config configures a Syncer. Now, Log and Progress are optional.
+type Config struct {
+	GitHub GitHub
+	Store  Store
+	// Keep stores a complete snapshot, and creates its run if there is none.
+	Keep func(context.Context, feedback.Snapshot) error
+	Now  func() time.Time
+	Log  *slog.Logger
+	// Progress is called after each batch of a sync that has several to read.
+	Progress func(done, total int)
+}
+
+// Scope is what one sync covers, besides the runs that were tracked by hand.
+type Scope struct {
+	// Repos is empty for wherever the authors have open pull requests.
+	Repos []string
+	// Authors holds logins, "@me", or "*" for everyone in Repos.
+	Authors []string
+	// Conversation reports whether a repository's conversation comments are feedback.
+	Conversation func(repo string) bool
+	// Signature stands for the settings that Keep applies. When it changes, every watched run is read again.
+	Signature string
+	// Everything is a person's order to read every watched run now. It may spend the reserve.
+	Everything bool
+}
+
+// Syncer is safe for concurrent use. Syncs take turns; the other methods do not wait for one.
+type Syncer struct {
+	config  Config
+	syncing chan struct{}
+}
+
+// New returns a Syncer.
+func New(config Config) *Syncer {
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	if config.Log == nil {
+		config.Log = slog.New(slog.DiscardHandler)
+	}
+	return &Syncer{config: config, syncing: make(chan struct{}, 1)}
+}
+
+// Sync reads what changed. Whatever fails or is put off stays due for the next one.
+func (s *Syncer) Sync(ctx context.Context, scope Scope) Outcome {
+	select {
+	case s.syncing <- struct{}{}:
+		defer func() { <-s.syncing }()
+	case <-ctx.Done():
+		return Outcome{Deferred: interrupted}
+	}
+	p := &pass{Syncer: s, scope: scope, began: s.config.Now()}
+	if err := p.run(ctx); err != nil {
+		p.fail(ctx, CauseStore, err)
+	}
+	s.config.Log.DebugContext(ctx, "synced", "read", p.outcome.Read, "failures", len(p.outcome.Failures), "deferred", p.outcome.Deferred)
+	return p.finish()
+}
+
+// run returns only errors of the store. GitHub's are collected in the outcome.
+func (p *pass) run(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{p.load, p.search, p.plan, p.poll, p.cover, p.sweep, p.read, p.conclude} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Vitals is how syncing has been going.
+type Vitals struct {
+	// LastGood is when a sync last reached GitHub with no failure. It is zero if none has.
+	LastGood time.Time `json:"last_good"`
+}
+
+// Health returns the vitals that any process last stored.
+func Health(ctx context.Context, store Getter) (Vitals, error) {
+	var vitals Vitals
+	_, err := store.Get(ctx, vitalsKey, &vitals)
+	return vitals, err
+}

@@ -1,0 +1,118 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/github"
+)
+
+// The causes that are not one repository's. A repository's is "repo:owner/name",
+// and a failed search's "search:author".
+const (
+	CauseToken   = "token"
+	CauseNetwork = "network"
+	CauseStore   = "store"
+
+	causeRepo   = "repo:"
+	causeSearch = "search:"
+)
+
+const (
+	interrupted = "the sync was interrupted"
+	// patience is how many requests in a row may find GitHub unreachable before a step gives up.
+	patience = 3
+)
+
+// Failure is one cause of blindness.
+type Failure struct {
+	// Cause is the same from sync to sync.
+	Cause string
+	Err   error
+}
+
+// Outcome is what a sync came to.
+type Outcome struct {
+	// Read counts the snapshots that were kept.
+	Read int
+	// Failures holds one entry per cause.
+	Failures []Failure
+	// Deferred says why some work was put off, if any was.
+	Deferred string
+
+	// checked lists the causes that the sync knows of, and whether it put each to the test.
+	checked map[string]bool
+}
+
+// Checked reports whether a cause was tried again, or is no longer in scope.
+// It has recovered if it was checked and is not among the Failures.
+func (o Outcome) Checked(cause string) bool {
+	checked, known := o.checked[cause]
+	return checked || (!known && o.checked[CauseStore])
+}
+
+// fail records an error under its cause, unless the cause is wider: the token,
+// the network, or throttling, which is no failure.
+func (p *pass) fail(ctx context.Context, cause string, err error) {
+	switch kind := github.KindOf(err); {
+	case ctx.Err() != nil:
+		p.halted, p.outcome.Deferred = true, interrupted
+		return
+	case kind == github.RateLimited:
+		p.halted, p.outcome.Deferred = true, err.Error()
+		return
+	case kind == github.Unauthorized:
+		p.halted, cause = true, CauseToken
+	case kind == github.Unreachable:
+		p.unreachable++
+		cause = CauseNetwork
+	}
+	if !slices.ContainsFunc(p.outcome.Failures, func(f Failure) bool { return f.Cause == cause }) {
+		p.outcome.Failures = append(p.outcome.Failures, Failure{cause, err})
+	}
+}
+
+// failIn records an error about a repository, or about the named part of it.
+func (p *pass) failIn(ctx context.Context, r *repo, what string, err error) {
+	r.unchecked = true
+	if github.KindOf(err) == github.NotFound {
+		err = fmt.Errorf("%w; if it is gone for good, take it out of watch.repos or run `reviewloop untrack`", err)
+	}
+	if !blinding(err) {
+		err = fmt.Errorf("%s: %w", what, err)
+	}
+	p.fail(ctx, causeRepo+r.key, err)
+}
+
+// blinding reports whether an error would meet any other request too.
+func blinding(err error) bool {
+	kind := github.KindOf(err)
+	return kind == github.Unauthorized || kind == github.RateLimited
+}
+
+// answered notes that GitHub gave a usable reply.
+func (p *pass) answered() { p.reached, p.unreachable = true, 0 }
+
+// stopped reports whether the current step should send nothing more.
+func (p *pass) stopped() bool { return p.halted || p.unreachable >= patience }
+
+func (p *pass) postpone(reason string) {
+	if p.outcome.Deferred == "" {
+		p.outcome.Deferred = reason
+	}
+}
+
+func (p *pass) finish() Outcome {
+	checked := map[string]bool{CauseStore: p.concluded, CauseToken: p.reached, CauseNetwork: p.reached && !p.halted}
+	for _, r := range p.repos {
+		checked[causeRepo+r.key] = p.concluded && r.polled && !r.unchecked
+	}
+	for _, author := range p.searchAuthors() {
+		checked[causeSearch+author] = slices.Contains(p.searched, author)
+	}
+	p.outcome.checked = checked
+	slices.SortFunc(p.outcome.Failures, func(a, b Failure) int { return strings.Compare(a.Cause, b.Cause) })
+	return p.outcome
+}

@@ -1,0 +1,220 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/findings"
+	"github.com/reviewloop/reviewloop/internal/github"
+)
+
+const pending = "PENDING"
+
+// greptile is the one bot that writes findings into a pull request's description.
+var greptile = feedback.Actor{Login: "greptile-apps", Bot: true}
+
+func (s *Syncer) snapshot(ctx context.Context, pull *github.Pull, readAt time.Time) (feedback.Snapshot, error) {
+	writers, err := s.writersOf(ctx, pull)
+	if err != nil {
+		return feedback.Snapshot{}, err
+	}
+	b := builder{pull: pull, writers: writers}
+	b.addThreads()
+	b.addReviews()
+	b.addConversation()
+	b.addDescription()
+	slices.SortStableFunc(b.items, func(x, y feedback.Content) int {
+		return cmp.Or(x.PublishedAt.Compare(y.PublishedAt), cmp.Compare(len(x.SourceID), len(y.SourceID)), cmp.Compare(x.SourceID, y.SourceID))
+	})
+	return feedback.Snapshot{PR: b.pullRequest(), Viewer: pull.Viewer, Items: b.items, ReadAt: readAt}, nil
+}
+
+// builder turns what GitHub said into items.
+type builder struct {
+	pull    *github.Pull
+	writers writers
+	items   []feedback.Content
+	// withInline holds the ids of the reviews that have inline comments.
+	withInline  map[string]bool
+	sawGreptile bool
+}
+
+func (b *builder) pullRequest() feedback.PullRequest {
+	p := b.pull
+	pr := feedback.PullRequest{
+		NodeID: p.ID, Repo: p.Repository.NameWithOwner, Number: p.Number, Title: p.Title, URL: p.URL,
+		Author: b.writers.actor(p.Author), Open: p.State == "OPEN", Merged: p.State == "MERGED", Draft: p.IsDraft, Approved: approved(p),
+		Branch: p.HeadRefName, Head: p.HeadRefOid, HeadRepo: p.HeadRepository.NameWithOwner, HeadCloneURL: p.HeadRepository.CloneURL,
+		Fork: p.IsCrossRepository, Base: p.BaseRefName, BaseCloneURL: p.Repository.CloneURL, UpdatedAt: p.UpdatedAt,
+	}
+	for _, label := range p.Labels.Nodes {
+		pr.Labels = append(pr.Labels, label.Name)
+	}
+	return pr
+}
+
+// approved follows GitHub's decision. Where no review is required there is none,
+// and the last word of each reviewer who can push decides.
+func approved(pull *github.Pull) bool {
+	if pull.ReviewDecision != "" {
+		return pull.ReviewDecision == "APPROVED"
+	}
+	last := map[github.Account]github.Review{}
+	for _, review := range pull.Reviews.Nodes {
+		opinion := review.State != "COMMENTED" && review.State != pending
+		if opinion && review.AuthorCanPushToRepository && !review.SubmittedAt.Before(last[review.Author].SubmittedAt) {
+			last[review.Author] = review
+		}
+	}
+	approval := false
+	for _, review := range last {
+		if review.State == "CHANGES_REQUESTED" {
+			return false
+		}
+		approval = approval || review.State == "APPROVED"
+	}
+	return approval
+}
+
+func (b *builder) addThreads() {
+	b.withInline = map[string]bool{}
+	submitted := map[string]time.Time{}
+	for _, review := range b.pull.Reviews.Nodes {
+		submitted[review.ID] = review.SubmittedAt
+	}
+	for _, thread := range b.pull.ReviewThreads.Nodes {
+		var earlier []feedback.Actor
+		for i, comment := range thread.Comments.Nodes {
+			if comment.State == pending {
+				continue
+			}
+			b.withInline[comment.PullRequestReview.ID] = true
+			content := b.content(comment.Post, feedback.Inline, submitted[comment.PullRequestReview.ID])
+			content.Path, content.DiffHunk = thread.Path, comment.DiffHunk
+			content.StartLine, content.Line = lines(thread)
+			content.ThreadID, content.ThreadRoot = thread.ID, thread.Comments.Nodes[0].FullDatabaseID
+			content.Outdated, content.Resolved = thread.IsOutdated, thread.IsResolved
+			for _, other := range earlier {
+				if content.Author.Bot && other != content.Author {
+					content.Answers = append(content.Answers, other)
+				}
+			}
+			if !slices.Contains(earlier, content.Author) {
+				earlier = append(earlier, content.Author)
+			}
+			b.add(content, findings.Comment{Body: comment.Body, IsReply: i > 0})
+		}
+	}
+}
+
+func lines(thread github.Thread) (start, end int) {
+	switch {
+	case thread.SubjectType == "FILE": // Such a thread may claim line 1.
+		return 0, 0
+	case thread.Line > 0:
+		start, end = thread.StartLine, thread.Line
+	default:
+		start, end = thread.OriginalStartLine, thread.OriginalLine
+	}
+	if start >= end {
+		start = 0
+	}
+	return start, end
+}
+
+func (b *builder) addReviews() {
+	for _, review := range b.pull.Reviews.Nodes {
+		if review.State != pending {
+			content := b.content(review.Post, feedback.Review, review.SubmittedAt)
+			b.add(content, findings.Comment{Body: review.Body, HasInline: b.withInline[review.ID]})
+		}
+	}
+}
+
+func (b *builder) addConversation() {
+	var person *github.Post
+	for _, comment := range b.pull.Comments.Nodes {
+		content := b.content(comment, feedback.Conversation, time.Time{})
+		if !content.Author.Bot {
+			person = &comment
+		} else if person != nil && (mentions(comment.Body, person.Author.Login) || summons(person.Body, content.Author.Login)) {
+			content.Answers = []feedback.Actor{b.writers.actor(person.Author)}
+		}
+		b.add(content, findings.Comment{Body: comment.Body})
+	}
+}
+
+var mention = regexp.MustCompile(`(?:^|[^\w])@([\w-]+)`)
+
+func mentions(body, login string) bool {
+	return slices.ContainsFunc(mention.FindAllStringSubmatch(body, -1), func(m []string) bool { return strings.EqualFold(m[1], login) })
+}
+
+// handles holds the names by which bots are called, where those are not their logins.
+var handles = map[string][]string{
+	"chatgpt-codex-connector":       {"codex"},
+	"copilot-pull-request-reviewer": {"copilot"},
+	"copilot-swe-agent":             {"copilot"},
+	"coderabbitai":                  {"coderabbit"},
+	"greptile-apps":                 {"greptile", "greptileai"},
+}
+
+func summons(body, bot string) bool {
+	return mentions(body, bot) || slices.ContainsFunc(handles[bot], func(handle string) bool { return mentions(body, handle) })
+}
+
+// addDescription vouches for no more than the pull request's author, who can write the same text.
+func (b *builder) addDescription() {
+	if !b.sawGreptile && b.pull.Editor.Actor() != greptile {
+		return
+	}
+	content := b.content(b.pull.Post, feedback.Review, b.pull.LastEditedAt)
+	content.Author, content.Answers, content.Marker = greptile, []feedback.Actor{content.Author}, ""
+	b.addFindings(content, findings.InDescription(b.pull.Body))
+}
+
+func (b *builder) content(post github.Post, source feedback.Source, submittedAt time.Time) feedback.Content {
+	content := feedback.Content{
+		Key: post.ID, Source: source, SourceID: post.FullDatabaseID, URL: post.URL,
+		Author: b.writers.actor(post.Author), Marker: feedback.MarkerIn(post.Body), Minimized: post.IsMinimized,
+		PublishedAt: slices.MaxFunc([]time.Time{post.CreatedAt, post.PublishedAt, submittedAt}, time.Time.Compare),
+	}
+	if !post.LastEditedAt.Before(content.PublishedAt) { // Nobody saw the edits of a draft.
+		content.EditedAt = post.LastEditedAt
+	}
+	b.sawGreptile = b.sawGreptile || content.Author == greptile
+	return content
+}
+
+func (b *builder) add(content feedback.Content, comment findings.Comment) {
+	if strings.TrimSpace(comment.Body) == "" {
+		return
+	}
+	if comment.Source = content.Source; content.Author.Bot {
+		comment.Bot = content.Author.Login
+	}
+	b.addFindings(content, findings.Read(comment))
+}
+
+func (b *builder) addFindings(whole feedback.Content, found []findings.Finding) {
+	for _, finding := range found {
+		item := whole
+		item.Body, item.Severity, item.Notice, item.Oversize = finding.Body, finding.Severity, finding.Notice, finding.Oversize
+		if finding.Key != "" {
+			item.Key += "#" + finding.Key
+		}
+		item.Path = cmp.Or(item.Path, finding.Path)
+		if item.Line == 0 && (finding.Path == "" || finding.Path == item.Path) {
+			item.StartLine, item.Line = finding.StartLine, finding.Line
+		}
+		if finding.Summary && item.Source == feedback.Conversation {
+			item.Source = feedback.Review
+		}
+		b.items = append(b.items, item)
+	}
+}

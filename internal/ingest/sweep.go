@@ -1,0 +1,109 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/github"
+)
+
+// round is a slow pass over every run, for the changes that no feed shows.
+type round struct {
+	every time.Duration
+	batch int
+	// catchUp is the most time that one sync makes up for, so that waking from sleep is no long tick.
+	catchUp time.Duration
+	last    func(*pullState) int64
+}
+
+var (
+	// resolutions finds resolved and unresolved threads.
+	resolutions = round{every: 5 * time.Minute, batch: 50, catchUp: 5 * time.Minute, last: func(p *pullState) int64 { return p.SweptAt }}
+	// rereads finds deletions, minimized comments, edited reviews and changed permissions.
+	rereads = round{every: time.Hour, batch: readBatch, catchUp: 10 * time.Minute, last: func(p *pullState) int64 { return p.ReadAt }}
+)
+
+// task is one pull request to ask about.
+type task struct {
+	id   string
+	repo *repo
+	*pullState
+}
+
+func (p *pass) tasks(due bool) []task {
+	var tasks []task
+	for _, r := range p.repos {
+		for id, pull := range r.Pulls {
+			if pull.Due == due && !r.broken {
+				tasks = append(tasks, task{id, r, pull})
+			}
+		}
+	}
+	return tasks
+}
+
+func idsOf(tasks []task) []string {
+	ids := make([]string, len(tasks))
+	for i, t := range tasks {
+		ids[i] = t.id
+	}
+	return ids
+}
+
+// share picks this sync's part of a round: the longest-waiting, in proportion to the time since the last sync.
+func (r round) share(tasks []task, now time.Time, elapsed time.Duration) []task {
+	age := func(t task) time.Duration { return now.Sub(time.Unix(r.last(t.pullState), 0)).Abs() }
+	if !slices.ContainsFunc(tasks, func(t task) bool { return age(t) >= r.every }) {
+		return nil
+	}
+	slices.SortFunc(tasks, func(a, b task) int { return cmp.Or(cmp.Compare(age(b), age(a)), cmp.Compare(a.id, b.id)) })
+	part := float64(len(tasks)) * float64(min(elapsed, r.catchUp)) / float64(r.every)
+	batches := max(1, int(math.Ceil(part/float64(r.batch))))
+	end := 0
+	for ; batches > 0 && end < len(tasks) && age(tasks[end]) >= r.every; batches-- {
+		// A query costs a point however small, so those that are nearly due fill it up.
+		for full := min(end+r.batch, len(tasks)); end < full && age(tasks[end]) >= r.every/2; {
+			end++
+		}
+	}
+	return tasks[:end]
+}
+
+// sweep marks as due the runs whose threads were resolved or unresolved.
+func (p *pass) sweep(ctx context.Context) error {
+	p.unreachable = 0
+	for batch := range slices.Chunk(resolutions.share(p.tasks(false), p.began, p.began.Sub(p.ledger.SyncedAt)), resolutions.batch) {
+		if may, err := p.maySweep(ctx, 1); !may {
+			return err
+		}
+		results, err := p.config.GitHub.Digests(ctx, idsOf(batch))
+		if kind := github.KindOf(err); ctx.Err() != nil || blinding(err) || kind == github.Unreachable {
+			p.fail(ctx, CauseNetwork, cmp.Or(err, ctx.Err()))
+			return nil
+		}
+		for i, t := range batch {
+			// Reading it whole is also how an error is traced to its repository.
+			t.Due = err != nil || results[i].Err != nil || results[i].Value != t.Digest
+			t.SweptAt, t.repo.dirty = p.began.Unix(), true
+		}
+	}
+	return nil
+}
+
+func (p *pass) maySweep(ctx context.Context, cost int) (bool, error) {
+	if p.stopped() {
+		return false, nil
+	}
+	quota, err := p.config.GitHub.Quota(ctx)
+	if err != nil {
+		return false, err
+	}
+	if !affordsSweep(quota.GraphQL, p.config.Now(), cost) || !affords(quota.REST, cost) {
+		p.postpone("sweeps are slowed to leave the quota for new feedback")
+		return false, nil
+	}
+	return true, nil
+}
