@@ -22,7 +22,7 @@ type Assignment struct {
 	// Run names the pull request, and Verify lists the job's checks, which a built-in agent may run.
 	Run    string
 	Verify []string
-	// Worktree is the working directory. Scratch is a private folder outside it.
+	// Worktree is the working directory. Scratch is a private folder outside it, which Run makes and removes.
 	Worktree, Scratch string
 	// Env is the agent's environment. SecretEnv names what the user's settings must not add to it.
 	Env, SecretEnv []string
@@ -49,6 +49,7 @@ func Run(a Assignment) feedback.Result {
 	if err != nil {
 		return feedback.Result{Failure: err.Error()}
 	}
+	defer os.RemoveAll(a.Scratch) // It may hold a key from the user's settings.
 	if err := a.writeItems(); err != nil {
 		return feedback.Result{Failure: "write the agent's items: " + err.Error()}
 	}
@@ -87,7 +88,7 @@ func (a Assignment) runCommand(program []string) feedback.Result {
 	if err != nil {
 		return feedback.Result{Failure: err.Error()}
 	}
-	return feedback.Result{Report: report}
+	return feedback.Result{Report: redactReplies(report, Credentials(env))}
 }
 
 // Check says why the task's agent cannot be started with the given environment, if it cannot.

@@ -1,14 +1,133 @@
 package agent
 
-import "github.com/reviewloop/reviewloop/internal/feedback"
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+// builtIn is what differs from one agent CLI to the next.
 type builtIn struct {
 	install     string
 	conventions []string
-	interactive func(feedback.AgentTask, []string) ([]string, error)
+	// prepare writes the files that a headless run needs, and returns how to start it. An empty session starts afresh.
+	prepare     func(a Assignment, session string) (invocation, error)
+	interactive func(task feedback.AgentTask, env []string) (args []string, err error)
+	// read takes in one line of the CLI's output. It reports false for one that is no event.
+	read func(t *transcript, line []byte) bool
+	// recorded returns a session's totals from the CLI's own files, or zero.
+	recorded func(env []string, session string) usage
 }
 
-var builtIns = map[string]builtIn{}
+var builtIns = map[string]builtIn{
+	"claude": {
+		install: "npm install -g @anthropic-ai/claude-code", conventions: []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
+		prepare: prepareClaude, interactive: interactiveClaude, read: readClaude, recorded: recordedByClaude,
+	},
+	"codex": {
+		install: "npm install -g @openai/codex", conventions: []string{"AGENTS.md"},
+		prepare: prepareCodex, interactive: interactiveCodex, read: readCodex, recorded: recordedByCodex,
+	},
+}
 
-func isSession(string) bool { return false }
-func (a Assignment) runBuiltIn(builtIn, []string) feedback.Result { return feedback.Result{Failure: "not built"} }
+type invocation struct {
+	args, env []string
+	prompt    string
+	// secrets are the credentials that were taken from the user's settings.
+	secrets []string
+}
+
+// isSession accepts only a UUID: anything else could be read as a flag, a glob or a search term.
+var isSession = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`).MatchString
+
+func (a Assignment) runBuiltIn(kind builtIn, program []string) feedback.Result {
+	// A commit must not run the branch's hooks, nor a launcher script find the branch's own node.
+	a.Env = append(withGitSetting(a.Env, "core.hooksPath", os.DevNull),
+		"PATH="+strings.Join(absolutePath(a.Env), string(filepath.ListSeparator)))
+	session := strings.ToLower(strings.TrimSpace(a.Task.Session))
+	if !isSession(session) {
+		session = ""
+	}
+	result := a.attempt(kind, program, session)
+	// A CLI that never opened the session did no work, whatever its words for a stale one are.
+	if session != "" && result.Session == "" && result.Failure != "" && result.Limit == nil {
+		fmt.Fprintf(a.Log, "Session %s was not resumed. Starting afresh.\n", session)
+		result = a.attempt(kind, program, "")
+	}
+	result.Session = cmp.Or(result.Session, session)
+	return result
+}
+
+func (a Assignment) attempt(kind builtIn, program []string, session string) feedback.Result {
+	call, err := kind.prepare(a, session)
+	if err != nil {
+		return feedback.Result{Failure: fmt.Sprintf("prepare %s: %v", a.Task.Kind, err)}
+	}
+	var before usage
+	if session != "" {
+		before = kind.recorded(a.Env, session)
+	}
+	t := &transcript{log: a.Log, now: a.Now, secrets: append(Credentials(a.Env), call.secrets...)}
+	stdout := &lineWriter{skipped: t.skipped, handle: func(line []byte) {
+		if !kind.read(t, line) {
+			t.detail(string(line))
+		}
+	}}
+	stderr := &lineWriter{skipped: t.skipped, handle: t.complain}
+	err = a.Execute(Process{
+		Argv: slices.Concat(program, call.args), Env: slices.Concat(a.Env, call.env), Stdin: call.prompt,
+		Stdout: stdout, Stderr: stderr, Streams: true,
+	})
+	stdout.flush()
+	stderr.flush()
+
+	result := t.result(a.Task, err)
+	if result.Session != "" {
+		if result.Session != session {
+			before = usage{}
+		}
+		spent := t.spent(before, kind.recorded(a.Env, result.Session))
+		result.Tokens, result.CostUSD = spent.tokens, spent.cost
+	}
+	return result
+}
+
+// How long dispatch pauses when the CLI names no time. Trying again costs one refused request.
+const (
+	limitRetry = 15 * time.Minute
+	loginRetry = 30 * time.Minute
+	// longestLimit is a week's allowance and some slack. A later reset is taken for a misreading.
+	longestLimit = 8 * 24 * time.Hour
+)
+
+func usageLimit(agent string, resets, now time.Time) *feedback.Pause {
+	if !resets.After(now) || resets.After(now.Add(longestLimit)) {
+		resets = now.Add(limitRetry)
+	}
+	return &feedback.Pause{
+		Reason: agent + " has reached its usage limit: wait for the reset, or raise the limit and run `reviewloop resume`",
+		Until:  resets,
+	}
+}
+
+func expiredLogin(agent, command string, now time.Time) *feedback.Pause {
+	return &feedback.Pause{
+		Reason: fmt.Sprintf("%s's login is missing or has expired: run `%s` or correct its API key, then `reviewloop resume`", agent, command),
+		Until:  now.Add(loginRetry),
+	}
+}
+
+// settingsDir is where a CLI keeps the user's settings and sessions.
+func settingsDir(env []string, variable, inHome string) string {
+	if dir := cmp.Or(getenv(env, variable), filepath.Join(getenv(env, "HOME"), inHome)); filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join("/nonexistent", inHome) // A relative folder would be the branch's.
+}

@@ -7,8 +7,12 @@ import (
 	"strings"
 )
 
-// minSecretLength is the length below which a value is too common to look for inside others.
-const minSecretLength = 8
+const (
+	// minSecretLength is the length below which a value is too common to look for inside others.
+	minSecretLength = 8
+	// minCredentialLength is higher, since a variable's name is only a hint that it holds one.
+	minCredentialLength = 12
+)
 
 var (
 	gitHubTokens = []string{
@@ -70,11 +74,14 @@ func holdsAny(value string, secrets []string) bool {
 
 // HideLogins returns env such that gh finds no stored login in emptyDir and git asks no credential helper.
 func HideLogins(env []string, emptyDir string) []string {
+	return append(withGitSetting(env, "credential.helper", ""), "GH_CONFIG_DIR="+emptyDir)
+}
+
+func withGitSetting(env []string, key, value string) []string {
 	n, _ := strconv.Atoi(getenv(env, "GIT_CONFIG_COUNT")) // Unset means none.
 	return append(slices.Clone(env),
-		"GH_CONFIG_DIR="+emptyDir,
-		fmt.Sprintf("GIT_CONFIG_KEY_%d=credential.helper", n),
-		fmt.Sprintf("GIT_CONFIG_VALUE_%d=", n),
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, key),
+		fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, value),
 		fmt.Sprintf("GIT_CONFIG_COUNT=%d", n+1),
 	)
 }
@@ -95,11 +102,19 @@ func Credentials(env []string) []string {
 		secret := slices.ContainsFunc([]string{"_KEY", "TOKEN", "SECRET", "PASSWORD", "_PAT"}, func(suffix string) bool {
 			return strings.HasSuffix(strings.ToUpper(name), suffix)
 		})
-		if secret && len(value) >= minSecretLength {
+		if secret && len(value) >= minCredentialLength {
 			values = append(values, value)
 		}
 	}
 	return values
+}
+
+// Redact replaces every secret in text.
+func Redact(text string, secrets []string) string {
+	for _, secret := range secrets {
+		text = strings.ReplaceAll(text, secret, "[redacted]")
+	}
+	return text
 }
 
 // getenv lets the last entry win, as os/exec does.

@@ -57,17 +57,17 @@ func readReport(path string, ids []int64) (*feedback.Report, error) {
 	return parseReport(data, ids)
 }
 
-func parseReport(data []byte, ids []int64) (*feedback.Report, error) {
+// rawClaim takes an id as a number or as a string of digits.
+type rawClaim struct {
+	ID             json.Number
+	Outcome, Reply string
+}
+
+func decodeReport(data []byte) ([]rawClaim, error) {
 	if len(data) > maxReportBytes {
 		return nil, errReportTooLarge
 	}
-	var raw struct {
-		Items *[]struct {
-			ID      json.Number `json:"id"`
-			Outcome string      `json:"outcome"`
-			Reply   string      `json:"reply"`
-		} `json:"items"`
-	}
+	var raw struct{ Items *[]rawClaim }
 	if err := json.Unmarshal(withoutBOM(data), &raw); err != nil {
 		var wrongType *json.UnmarshalTypeError
 		if errors.As(err, &wrongType) {
@@ -78,8 +78,16 @@ func parseReport(data []byte, ids []int64) (*feedback.Report, error) {
 	if raw.Items == nil {
 		return nil, fmt.Errorf(`the agent's report has no "items": expected %s`, reportShape)
 	}
+	return *raw.Items, nil
+}
+
+func parseReport(data []byte, ids []int64) (*feedback.Report, error) {
+	items, err := decodeReport(data)
+	if err != nil {
+		return nil, err
+	}
 	report := &feedback.Report{Items: []feedback.Claim{}}
-	for _, item := range *raw.Items {
+	for _, item := range items {
 		id, err := item.ID.Int64()
 		outcome := feedback.ClaimOutcome(strings.ToLower(strings.TrimSpace(item.Outcome)))
 		switch {
@@ -93,6 +101,16 @@ func parseReport(data []byte, ids []int64) (*feedback.Report, error) {
 		report.Items = append(report.Items, feedback.Claim{ID: id, Outcome: outcome, Reply: item.Reply})
 	}
 	return report, nil
+}
+
+// redactReplies hides the agent's own credentials, which whoever posts the replies may not know.
+func redactReplies(report *feedback.Report, secrets []string) *feedback.Report {
+	if report != nil {
+		for i := range report.Items {
+			report.Items[i].Reply = Redact(report.Items[i].Reply, secrets)
+		}
+	}
+	return report
 }
 
 // withoutBOM returns UTF-8, whichever byte order mark the text starts with.

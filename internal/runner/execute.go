@@ -61,6 +61,9 @@ func (e *executor) run(ctx context.Context, p agent.Process) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if err := e.limits.advance(0, true); err != nil {
+		return err
+	}
 	cmd := exec.Command(p.Argv[0], p.Argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = e.dir, append(p.Env, "PWD="+e.dir), proctree.ChildAttributes()
 	var streams pipes
@@ -88,7 +91,6 @@ func (e *executor) watch(ctx context.Context, pid int, exited <-chan error, acti
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
 	defer signal.Stop(children)
-	e.limits.silent = 0
 	for last, ticks := time.Now(), time.Tick(tick); ; {
 		select {
 		case err := <-exited:

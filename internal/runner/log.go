@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 	"unicode"
+
+	"github.com/reviewloop/reviewloop/internal/agent"
 )
 
 const (
@@ -89,11 +91,7 @@ func (l *jobLog) emit(text string) {
 
 // clean makes text safe to show in a terminal and to pass on.
 func (l *jobLog) clean(text string) string {
-	text = printable(text)
-	for _, secret := range l.secrets {
-		text = strings.ReplaceAll(text, secret, "[redacted]")
-	}
-	return text
+	return agent.Redact(printable(text), l.secrets)
 }
 
 // dropStart replaces the file with its second half.

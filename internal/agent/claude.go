@@ -1,0 +1,139 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+var (
+	// claudeSettingsKept are the user's settings that choose a model, pay for it, or sign its commits.
+	claudeSettingsKept = []string{
+		"model", "modelOverrides", "fallbackModel", "effortLevel", "alwaysThinkingEnabled", "language",
+		"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod", "forceLoginOrgUUID",
+		"attribution", "includeCoAuthoredBy", "cleanupPeriodDays",
+	}
+	claudeEnvKept = regexp.MustCompile(`(?i)^(ANTHROPIC_|CLAUDE_|AWS_|AZURE_|GOOGLE_|GCLOUD_|CLOUD_ML_|VERTEX_|DISABLE_|MAX_|BASH_\w+_MS$|API_TIMEOUT_MS$|NODE_EXTRA_CA_CERTS$|(HTTPS?|NO)_PROXY$)`)
+
+	fileMention = regexp.MustCompile(`(^|[\s\p{Z}])@("?(?:~|\.{0,2})/)`)
+	ruleEscaper = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`)
+)
+
+func claudeDir(env []string) string { return settingsDir(env, "CLAUDE_CONFIG_DIR", ".claude") }
+
+func prepareClaude(a Assignment, session string) (invocation, error) {
+	settings, secrets, err := claudeSettings(a)
+	if err != nil {
+		return invocation{}, err
+	}
+	// A file, since the settings may hold a key.
+	path := filepath.Join(a.Scratch, "settings.json")
+	if err := os.WriteFile(path, settings, 0o600); err != nil {
+		return invocation{}, err
+	}
+	args := []string{
+		"-p", "--output-format", "stream-json", "--verbose", "--json-schema", reportSchema,
+		"--restricted", "--strict-mcp-config", "--disable-slash-commands", "--settings", path,
+		"--tools", "Bash,Read,Edit,Write,Glob,Grep", "--permission-mode", "dontAsk",
+	}
+	if a.Task.BudgetUSD > 0 {
+		args = append(args, "--max-budget-usd", strconv.FormatFloat(a.Task.BudgetUSD, 'f', -1, 64))
+	}
+	// Without attachments, "@path" in a comment stays text.
+	env := []string{"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", "CLAUDE_CODE_DISABLE_CLAUDE_MDS=1"}
+	if getenv(a.Env, "BASH_DEFAULT_TIMEOUT_MS") == "" {
+		env = append(env, "BASH_DEFAULT_TIMEOUT_MS=600000") // Tests are sent to the background after two minutes otherwise.
+	}
+	return invocation{
+		args: slices.Concat(args, claudeChoice(a.Task.Model, session), a.Task.Args),
+		env:  env, prompt: inertPrompt(a.Task.Prompt), secrets: secrets,
+	}, nil
+}
+
+func interactiveClaude(task feedback.AgentTask, _ []string) ([]string, error) {
+	return append([]string{"--setting-sources", "user", "--strict-mcp-config"}, claudeChoice(task.Model, task.Session)...), nil
+}
+
+func claudeChoice(model, session string) (args []string) {
+	if model != "" {
+		args = append(args, "--model", model)
+	}
+	if session != "" {
+		args = append(args, "--resume", session)
+	}
+	return args
+}
+
+// inertPrompt keeps Claude from running the prompt as a command, or reading a file that it mentions.
+func inertPrompt(prompt string) string {
+	if start := strings.TrimSpace(strings.TrimPrefix(prompt, "\ufeff")); strings.HasPrefix(start, "/") || strings.HasPrefix(start, "!") {
+		prompt = "Your task:\n\n" + prompt
+	}
+	return fileMention.ReplaceAllString(prompt, `$1\@$2`)
+}
+
+// claudeSettings joins what is kept of the user's settings with the job's permissions.
+func claudeSettings(a Assignment) (settings []byte, secrets []string, err error) {
+	var all map[string]json.RawMessage
+	var user struct {
+		Env         map[string]any
+		Permissions struct{ Deny []string }
+	}
+	path := filepath.Join(claudeDir(a.Env), "settings.json")
+	data, err := os.ReadFile(path)
+	if data = withoutBOM(data); err == nil && len(data) > 0 {
+		if err = json.Unmarshal(data, &all); err == nil {
+			err = json.Unmarshal(data, &user)
+		}
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, fmt.Errorf("correct %s: %w", path, err)
+	}
+	env := map[string]any{}
+	for name, value := range user.Env {
+		if claudeEnvKept.MatchString(name) && !slices.Contains(a.SecretEnv, name) {
+			env[name] = value
+			secrets = append(secrets, Credentials([]string{fmt.Sprint(name, "=", value)})...)
+		}
+	}
+	kept := map[string]any{
+		"env": env, "disableAllHooks": true, "autoMemoryEnabled": false,
+		"permissions": map[string][]string{"allow": claudeRules(a), "deny": append([]string{}, user.Permissions.Deny...)},
+	}
+	for _, name := range claudeSettingsKept {
+		if value, ok := all[name]; ok {
+			kept[name] = value
+		}
+	}
+	settings, err = json.Marshal(kept)
+	return settings, secrets, err
+}
+
+// claudeRules allows each verify line as it is written, and each other command with any arguments.
+func claudeRules(a Assignment) []string {
+	rules := []string{"Edit(./**)"}
+	for _, line := range a.Verify {
+		if line = strings.TrimSpace(line); line != "" {
+			rules = append(rules, "Bash("+strings.ReplaceAll(ruleEscaper.Replace(line), "*", `\*`)+")")
+		}
+	}
+	commands := append([]string{"git add", "git commit", "git mv", "git rm"}, a.Task.Allow...)
+	if a.Task.GitHubAccess {
+		commands = append(commands, "gh", "git fetch", "git push")
+	}
+	for _, command := range commands {
+		if command = ruleEscaper.Replace(strings.TrimSpace(command)); command != "" {
+			rules = append(rules, "Bash("+command+")", "Bash("+command+" *)")
+		}
+	}
+	return rules
+}

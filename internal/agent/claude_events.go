@@ -1,0 +1,157 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+type claudeEvent struct {
+	Type, Subtype string
+	SessionID     string `json:"session_id"`
+	Message       struct{ Content []claudeBlock }
+	// Error is the CLI's own name for a failed request.
+	Error         string
+	RateLimitInfo struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
+
+	IsError          bool `json:"is_error"`
+	Result           string
+	Errors           []string
+	StructuredOutput json.RawMessage `json:"structured_output"`
+	ModelUsage       claudeUsage
+	OwnUsage         claudeUsage `json:"model_usage_since_last_result"`
+}
+
+type claudeBlock struct {
+	Type, Text, Name string
+	Input            json.RawMessage
+	Content          claudeText
+}
+
+// claudeText is a tool's result, which is a string or a list of blocks.
+type claudeText string
+
+func (c *claudeText) UnmarshalJSON(data []byte) error {
+	var blocks []struct{ Text string }
+	if json.Unmarshal(data, (*string)(c)) != nil && json.Unmarshal(data, &blocks) == nil {
+		for _, block := range blocks {
+			*c += claudeText(block.Text + "\n")
+		}
+	}
+	return nil
+}
+
+// claudeUsage is keyed by model.
+type claudeUsage map[string]struct {
+	InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64
+	CostUSD                                                                   float64
+}
+
+func (c claudeUsage) addTo(sum usage) usage {
+	for _, model := range c {
+		sum.tokens += model.InputTokens + model.OutputTokens + model.CacheReadInputTokens + model.CacheCreationInputTokens
+		sum.cost += model.CostUSD
+	}
+	return sum
+}
+
+// decodeEvent tolerates a field of an unexpected type, since the CLIs' formats keep growing.
+func decodeEvent(line []byte, event any) bool {
+	var wrongType *json.UnmarshalTypeError
+	err := json.Unmarshal(line, event)
+	return err == nil || errors.As(err, &wrongType)
+}
+
+func readClaude(t *transcript, line []byte) bool {
+	var e claudeEvent
+	if !decodeEvent(line, &e) {
+		return false
+	}
+	switch e.Type {
+	case "system":
+		switch e.Subtype {
+		case "init":
+			t.session, t.concluded = e.SessionID, false
+		case "api_retry":
+			t.detail("retrying after an API error: " + e.Error)
+			e.noteLimit(t)
+		}
+	case "rate_limit_event":
+		if e.RateLimitInfo.Status == "rejected" {
+			t.resets = time.Unix(e.RateLimitInfo.ResetsAt, 0)
+		}
+	case "assistant":
+		t.concluded = false
+		e.noteLimit(t)
+		e.show(t)
+	case "user":
+		e.show(t)
+	case "result":
+		e.conclude(t)
+	}
+	return e.Type != ""
+}
+
+// noteLimit also forgets a limit, once a later request has gone through.
+func (e claudeEvent) noteLimit(t *transcript) {
+	switch e.Error {
+	case "rate_limit", "billing_error":
+		t.limit = usageLimit("Claude Code", t.resets, t.now())
+	case "authentication_failed":
+		t.limit = expiredLogin("Claude Code", "claude auth login", t.now())
+	default:
+		t.limit = nil
+	}
+}
+
+func (e claudeEvent) show(t *transcript) {
+	for _, block := range e.Message.Content {
+		switch {
+		case block.Type == "text":
+			t.say(block.Text)
+		case block.Type == "tool_result":
+			t.detail(string(block.Content))
+		case block.Type == "tool_use" && (block.Name != "StructuredOutput" || !t.claims(block.Input)):
+			var input struct {
+				Command, Pattern string
+				FilePath         string `json:"file_path"`
+			}
+			decodeEvent(block.Input, &input)
+			t.action(block.Name, cmp.Or(input.Command, input.FilePath, input.Pattern))
+		}
+	}
+}
+
+// conclude may run twice: a background command that ends late adds a result, which need not repeat the report.
+func (e claudeEvent) conclude(t *transcript) {
+	t.concluded, t.failure, t.total = true, "", e.ModelUsage.addTo(usage{})
+	if e.OwnUsage != nil {
+		own := e.OwnUsage.addTo(*cmp.Or(t.own, &usage{}))
+		t.own = &own
+	}
+	if len(e.StructuredOutput) > 0 && string(e.StructuredOutput) != "null" {
+		t.report = e.StructuredOutput
+	}
+	switch {
+	case e.Subtype == "error_max_budget_usd":
+		t.failure = "it spent what was left of agent.daily_budget_usd"
+	case e.IsError:
+		t.failure = fmt.Sprintf("%.300s", Redact(cmp.Or(strings.Join(e.Errors, "; "), e.Result, e.Subtype, "no reason given"), t.secrets))
+	}
+}
+
+func recordedByClaude(env []string, session string) (total usage) {
+	scanSession(claudeDir(env), "projects/*/"+session+".jsonl", `"cost-state"`, func(line []byte) {
+		var e claudeEvent
+		if decodeEvent(line, &e) && e.Type == "cost-state" {
+			total = e.ModelUsage.addTo(usage{})
+		}
+	})
+	return total
+}
