@@ -71,6 +71,12 @@ func TestForGitHubDisarms(t *testing.T) {
 	}
 }
 
+func TestForGitHubLeavesNoFootnoteAroundCode(t *testing.T) {
+	if got := ForGitHub("[^`@stranger`]", nil, nil); got != "["+gap+"^`@stranger`]" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestForGitHubDisarmsAnyMixture(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		"`", "`", "``", "```", "~~~", "~", "\n", "\n", "\n\n", " ", "    ", "\t", "> ", "- ", "1. ", "\\", "|", "-|-", "*", "_", "a", "#",

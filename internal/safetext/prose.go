@@ -59,6 +59,11 @@ func (p prose) next(word, rest string) (text string, taken int) {
 		if strings.HasPrefix(rest, "![") { // An image is fetched with no click.
 			return escapes['!'], 1
 		}
+	case '[':
+		// GitHub turns a footnote with no definition back into text, code spans and all.
+		if strings.HasPrefix(rest, "[^") || strings.HasPrefix(rest, `[\^`) {
+			return "[" + gap, 1
+		}
 	case ']':
 		// An odd link target or a definition could take the backtick of a code span.
 		if strings.HasPrefix(rest, "]:") || strings.HasPrefix(rest, "](") && !plainTarget.MatchString(rest) {
