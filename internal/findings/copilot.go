@@ -34,6 +34,7 @@ var (
 		`files reviewed \d+ \d+ changed files|comments generated \d+(?: new)?|review effort(?: level)? \w+`,
 	)
 	copilotAdvert = regexp.MustCompile(`(?is)^(?:💡|\*\*Tip:\*\*) .*(?:copilot|mcp servers)`)
+	copilotTable  = regexp.MustCompile(`^\| *File *\| *Description *\|`)
 	copilotEntry  = regexp.MustCompile(`^\*\*([^*\n]+):` + lineRange + `\*\*:?[ \t\r]*\n?`)
 )
 
@@ -67,6 +68,9 @@ func copilotWalk(r *reading, blocks []block, inOverview bool) (verdict []block, 
 		case b.kind == heading && copilotOverview.MatchString(b.label):
 			inOverview = true
 			continue
+		case b.kind == prose && copilotTable.MatchString(b.raw):
+		case strings.HasPrefix(b.label, "copilot reviewed "):
+			r.keep(b) // It ends the overview.
 		case inOverview && isNarrative(b) && !copilotEntry.MatchString(b.raw), b.kind == hidden:
 			continue
 		case b.kind == prose && copilotAdvert.MatchString(b.raw):

@@ -1,8 +1,10 @@
 package findings
 
 import (
+	"math/rand/v2"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -196,4 +198,21 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("the blocks hold %q", all.String())
 		}
 	})
+}
+
+// Whole lines of several fixtures reach broken structures that a byte fuzzer seldom finds.
+func TestSplicedFixtures(t *testing.T) {
+	all := fixtures(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 600 {
+		c := all[random.IntN(len(all))].comment
+		lines := strings.SplitAfter(c.Body, "\n")
+		for range 3 {
+			other := strings.SplitAfter(all[random.IntN(len(all))].comment.Body, "\n")
+			at, from := random.IntN(len(lines)), random.IntN(len(other))
+			lines = slices.Replace(lines, at, at+random.IntN(2), other[from:min(from+1+random.IntN(3), len(other))]...)
+		}
+		c.Body = strings.Join(lines, "")
+		checkInvariants(t, c, Read(c))
+	}
 }

@@ -10,7 +10,7 @@ import (
 var greptile = register(&bot{
 	logins: []string{"greptile-apps"},
 	footers: phrases(
-		`(?:reviews \d+ )?last reviewed commit(?: .*)?`, `\d+ files? reviewed (?:\d+|no) comments?(?: edit code review agent settings greptile)?`,
+		`(?:reviews \d+ )?last reviewed commit(?: [^ ]+){0,30}`, `\d+ files? reviewed (?:\d+|no) comments?(?: edit code review agent settings greptile)?`,
 		`edit code review agent settings greptile`, `greptile also left \d+ inline comments? on this pr`,
 		`\d \d (?:reply to|you can|greptile learns)(?: \w+){0,25}`,
 		`note if this suggestion doesn t match your team s coding style(?: \w+){0,20}`,
@@ -49,6 +49,10 @@ func greptileWalk(r *reading, blocks []block, inOverview bool) {
 		case b.kind == heading && greptileOverview.MatchString(b.label):
 			inOverview = true
 			continue
+		case inOverview && strings.HasPrefix(b.raw, "```mermaid"):
+			// The diagram ends the overview, as does the footer.
+		case b.kind == prose && r.bot.footers.MatchString(b.label):
+			r.keep(b)
 		case b.kind == hidden, inOverview && isNarrative(b):
 			continue
 		case isThreadLink(b), b.kind == heading && b.label == "findings":
