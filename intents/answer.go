@@ -1,0 +1,104 @@
+package intents
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+)
+
+var errMalformed = errors.New("the model's answer is not the JSON that was asked for; use a model that supports structured output")
+
+func contentOf(response openai.ChatCompletionResponse) (string, error) {
+	if len(response.Choices) == 0 {
+		return "", errors.New("the model's server sent no answer")
+	}
+	choice := response.Choices[0]
+	switch {
+	case choice.Message.Refusal != "" || choice.FinishReason == openai.FinishReasonContentFilter:
+		return "", errors.New("the model refused to answer")
+	case choice.FinishReason == openai.FinishReasonLength:
+		return "", errors.New("the model's answer was cut off at its token limit; use a model that thinks less, or a larger context")
+	}
+	return choice.Message.Content, nil
+}
+
+// readLabels keeps the entries that are valid, asked for and the only one for their item.
+func readLabels(content string, items []Item, allowed []Intent) (map[int64]Label, error) {
+	var answer struct {
+		Items []json.RawMessage `json:"items"`
+	}
+	if json.Unmarshal([]byte(unwrap(content)), &answer) != nil || answer.Items == nil {
+		return nil, errMalformed
+	}
+	entries := map[int64][]json.RawMessage{}
+	for _, entry := range answer.Items {
+		if id, ok := idOf(entry); ok {
+			entries[id] = append(entries[id], entry)
+		}
+	}
+
+	labels := map[int64]Label{}
+	for _, item := range items {
+		if len(entries[item.ID]) != 1 {
+			continue
+		}
+		label, ok := labelOf(entries[item.ID][0])
+		ok = ok && slices.Contains(allowed, label.Intent)
+		if label.Intent == Noop && len(item.Body) > maxBodyBytes {
+			// The request may be in the part that the model did not see.
+			label = Label{Intent: ReviewFeedbackReady, Reason: "too long for the model to read whole"}
+			ok = ok && slices.Contains(allowed, label.Intent)
+		}
+		if ok {
+			labels[item.ID] = label
+		}
+	}
+	return labels, nil
+}
+
+func idOf(entry json.RawMessage) (int64, bool) {
+	var fields struct {
+		ID json.Number `json:"id"`
+	}
+	if json.Unmarshal(entry, &fields) != nil {
+		return 0, false
+	}
+	id, err := fields.ID.Int64()
+	return id, err == nil
+}
+
+func labelOf(entry json.RawMessage) (Label, bool) {
+	var fields struct {
+		Intent     string   `json:"intent"`
+		Confidence *float64 `json:"confidence"`
+		Reason     string   `json:"reason"`
+	}
+	if json.Unmarshal(entry, &fields) != nil || fields.Confidence == nil || *fields.Confidence < 0 || *fields.Confidence > 1 {
+		return Label{}, false
+	}
+	intent, err := Parse(fields.Intent)
+	return Label{Intent: intent, Confidence: *fields.Confidence, Reason: oneLine(fields.Reason)}, err == nil
+}
+
+// unwrap takes the JSON out of a model's thoughts and a code fence. It never
+// searches for braces, since thoughts can quote an answer planted in a comment.
+func unwrap(content string) string {
+	if json.Valid([]byte(content)) {
+		return content
+	}
+	const endOfThought = "</think>"
+	if end := strings.LastIndex(content, endOfThought); end >= 0 {
+		content = content[end+len(endOfThought):]
+	}
+	if json.Valid([]byte(content)) || strings.Contains(content, "<think>") {
+		return content
+	}
+	start, end := strings.Index(content, "```"), strings.LastIndex(content, "```")
+	if start < 0 || end < start+3 {
+		return content
+	}
+	return strings.TrimLeft(content[start+3:end], "jsonJSON")
+}

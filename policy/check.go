@@ -1,0 +1,96 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/rules"
+)
+
+// complete compiles the schedule and the rules, and checks the keys that depend on each other.
+func (r *reader) complete(p *Policy) {
+	// The reader has checked the schedule, or left the default in its place.
+	p.schedule, _ = parseSchedule(p.Operator.Schedule)
+	r.compileRules(p)
+
+	if slices.Contains(p.Watch.Authors, "*") && len(p.Watch.Repos) == 0 && !r.refused("watch.repos") {
+		r.failAt("watch.authors", `"*" would be everyone on GitHub; list the repositories under watch.repos`)
+	}
+	r.checkLLM(p.Operator.LLM)
+	r.checkAgent(p.Agent, "agent")
+	if command := p.Alerts.Command; len(command) > 0 && command[0] == "" {
+		r.failAt("alerts.command", "starts with an empty word; put the program first")
+	}
+	for i, entry := range p.Repos {
+		path := fmt.Sprintf("repos[%d]", i)
+		if entry.Repo == "" {
+			r.failAt(path+".repo", "is missing; name a repository such as acme/web, or a pattern such as acme/*")
+		} else if r.origins[path+".agent.kind"] > 0 || r.origins[path+".agent.command"] > 0 {
+			r.checkAgent(p.For(entry.Repo).Agent, path+".agent")
+		}
+	}
+}
+
+func (r *reader) compileRules(p *Policy) {
+	var err error
+	var bad *rules.Error
+	if p.ruleSet, err = rules.Compile(p.Rules, p.Filters); errors.As(err, &bad) {
+		for _, m := range bad.Mistakes {
+			message := m.Message
+			if m.Name != "" && m.Field != "name" {
+				message = fmt.Sprintf("in %.64q: %s", m.Name, message)
+			}
+			r.failAt(fmt.Sprintf("%s[%d].%s", m.List, m.Index, m.Field), message)
+		}
+	}
+	for i := range p.Rules {
+		rule := &p.Rules[i]
+		rule.Intent, rule.Mode = intents.Intent(strings.ToLower(string(rule.Intent))), strings.ToLower(rule.Mode)
+	}
+	for i := range p.Filters {
+		p.Filters[i].Action = strings.ToLower(p.Filters[i].Action)
+	}
+}
+
+func (r *reader) checkLLM(llm LLM) {
+	if llm.Mode != Off && llm.Model == "" {
+		r.failAt("operator.llm.model", "is needed when the mode is "+llm.Mode+`; name a model, or set the mode to "off"`)
+	}
+	if !slices.Contains(llm.AllowedIntents, intents.ReviewFeedbackReady) {
+		r.failAt("operator.llm.allowed_intents", "leaves the model no way to let feedback through; add review_feedback_ready")
+	}
+	if len(llm.Guidance) > intents.MaxGuidance {
+		r.failAt("operator.llm.guidance", fmt.Sprintf("is %d bytes long and the limit is %d; shorten it", len(llm.Guidance), intents.MaxGuidance))
+	}
+}
+
+func (r *reader) checkAgent(agent Agent, path string) {
+	if agent.Kind == "command" && (len(agent.Command) == 0 || agent.Command[0] == "") {
+		r.failAt(path+".command", `is needed for kind: command; write a list such as ["program", "--flag"]`)
+	}
+}
+
+// failAt reports a mistake by its key, unless it only follows from one that is already reported.
+func (r *reader) failAt(path, message string) {
+	if !r.refused(path) {
+		r.later = append(r.later, Mistake{Line: r.lineOf(path), Key: path, Message: message})
+	}
+}
+
+// refused reports whether the reader turned down a key, or a section around it.
+func (r *reader) refused(path string) bool {
+	return slices.ContainsFunc(r.mistakes, func(m Mistake) bool {
+		return m.Key == path || strings.HasPrefix(path, m.Key+".")
+	})
+}
+
+// lineOf returns the line of a key, or of the nearest section around it that the file has.
+func (r *reader) lineOf(path string) int {
+	for r.origins[path] == 0 && path != "" {
+		path = path[:max(0, strings.LastIndexAny(path, ".["))]
+	}
+	return r.origins[path]
+}

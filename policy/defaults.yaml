@@ -1,0 +1,73 @@
+github:
+  api_url: ""
+watch:
+  repos: []
+  authors: ["@me"]
+operator:
+  schedule: "@every 15s"
+  llm:
+    mode: "off"
+    base_url: ""
+    model: ""
+    api_key_env: OPENAI_API_KEY
+    timeout: 30s
+    allowed_intents: [review_feedback_ready, noop, escalate_guidance]
+    min_confidence: 0.8
+    on_error: rules
+    guidance: ""
+git_pr:
+  review_feedback:
+    enabled: true
+    mode: assist
+    include_review_comments: true
+    include_review_bodies: true
+    include_conversation_comments: false
+    ignore_authors: []
+    trusted_authors: []
+    trusted_bots:
+      - coderabbitai
+      - copilot-pull-request-reviewer
+      - cursor
+      - gemini-code-assist
+      - chatgpt-codex-connector
+      - greptile-apps
+    max_items_per_sync: 50
+    auto_dispatch_cap_per_interval: 1
+    dispatch_interval: 1m
+    quiet_period: 20s
+    backlog_age: 7d
+    max_attempts: 2
+    max_rounds: 5
+    max_dispatches_per_day: 20
+    publish: auto
+    reply: true
+    resolve: bots
+    rerequest_review: false
+    ticket_docs: "ttmp/**/{ticket}*"
+agent:
+  kind: claude
+  command: []
+  model: ""
+  args: []
+  allow: []
+  setup: []
+  verify: []
+  timeout: 30m
+  idle_timeout: 10m
+  max_concurrent: 2
+  daily_budget_usd: 0
+  github_access: false
+  prompt_template: ""
+repos: []
+filters: []
+rules: []
+alerts:
+  stdout: true
+  slack:
+    webhook_url_env: SLACK_WEBHOOK_URL
+  command: []
+permissions_mcp:
+  timeout: 10m
+  review_feedback_timeout: null
+server:
+  listen: "127.0.0.1:7117"

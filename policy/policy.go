@@ -1,0 +1,185 @@
+// Package policy reads, checks and reloads the file that says what reviewloop
+// watches and what it may do on its own.
+package policy
+
+import (
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/rules"
+)
+
+// The modes. Off applies to the classifier only.
+const (
+	Off    = "off"
+	Assist = "assist"
+	Auto   = "auto"
+)
+
+// Policy is a checked policy. Get one from Default, Parse, Load or a Watcher,
+// and treat it as read-only: it is shared between goroutines.
+//
+// The struct tags are the schema. Besides the key they give: enum, the words
+// allowed; min and max, inclusive bounds; as, the form of a string (see forms);
+// and scope "global" for a key that no repos entry may set.
+type Policy struct {
+	GitHub         GitHub         `yaml:"github"`
+	Watch          Watchlist      `yaml:"watch"`
+	Operator       Operator       `yaml:"operator"`
+	GitPR          GitPR          `yaml:"git_pr"`
+	Agent          Agent          `yaml:"agent"`
+	Repos          []Override     `yaml:"repos"`
+	Filters        []rules.Filter `yaml:"filters"`
+	Rules          []rules.Rule   `yaml:"rules"`
+	Alerts         Alerts         `yaml:"alerts"`
+	PermissionsMCP PermissionsMCP `yaml:"permissions_mcp"`
+	Server         Server         `yaml:"server"`
+
+	ruleSet   *rules.Set
+	schedule  cron.Schedule
+	overrides *overrides
+	warnings  []string
+	// blank is set when the source had no content but comments.
+	blank bool
+}
+
+// GitHub says which server to talk to.
+type GitHub struct {
+	// APIURL is empty for the host that gh uses.
+	APIURL string `yaml:"api_url" as:"url"`
+}
+
+// Watchlist says which pull requests become runs.
+type Watchlist struct {
+	// Repos holds owner/name. When empty, the authors' pull requests are watched anywhere.
+	Repos []string `yaml:"repos" as:"repo"`
+	// Authors holds logins, "@me" or "*".
+	Authors []string `yaml:"authors" as:"login"`
+}
+
+// Operator configures the loop.
+type Operator struct {
+	Schedule string `yaml:"schedule" as:"schedule"`
+	LLM      LLM    `yaml:"llm"`
+}
+
+// LLM configures the classifier.
+type LLM struct {
+	Mode           string           `yaml:"mode" enum:"off,assist,auto"`
+	BaseURL        string           `yaml:"base_url" as:"url"`
+	Model          string           `yaml:"model"`
+	APIKeyEnv      string           `yaml:"api_key_env" as:"env"`
+	Timeout        time.Duration    `yaml:"timeout" min:"1ms"`
+	AllowedIntents []intents.Intent `yaml:"allowed_intents" enum:"review_feedback_ready,noop,escalate_guidance"`
+	MinConfidence  float64          `yaml:"min_confidence" max:"1"`
+	OnError        string           `yaml:"on_error" enum:"rules,hold"`
+	Guidance       string           `yaml:"guidance"`
+}
+
+// GitPR groups what reviewloop does about pull requests.
+type GitPR struct {
+	ReviewFeedback ReviewFeedback `yaml:"review_feedback"`
+}
+
+// ReviewFeedback says which feedback counts and how it is acted on.
+type ReviewFeedback struct {
+	Enabled                     bool   `yaml:"enabled"`
+	Mode                        string `yaml:"mode" enum:"assist,auto"`
+	IncludeReviewComments       bool   `yaml:"include_review_comments"`
+	IncludeReviewBodies         bool   `yaml:"include_review_bodies"`
+	IncludeConversationComments bool   `yaml:"include_conversation_comments"`
+
+	// Logins keep their letter case and any [bot] suffix, and may be "@me" or "*".
+	IgnoreAuthors  []string `yaml:"ignore_authors" as:"login"`
+	TrustedAuthors []string `yaml:"trusted_authors" as:"login"`
+	TrustedBots    []string `yaml:"trusted_bots" as:"login"`
+
+	MaxItemsPerSync int `yaml:"max_items_per_sync" min:"1"`
+	// AutoDispatchCapPerInterval of 0 allows no automatic dispatch at all.
+	AutoDispatchCapPerInterval int           `yaml:"auto_dispatch_cap_per_interval" scope:"global"`
+	DispatchInterval           time.Duration `yaml:"dispatch_interval" min:"1ms" scope:"global"`
+	QuietPeriod                time.Duration `yaml:"quiet_period"`
+	BacklogAge                 time.Duration `yaml:"backlog_age" min:"1ms"`
+	MaxAttempts                int           `yaml:"max_attempts" min:"1"`
+	MaxRounds                  int           `yaml:"max_rounds" min:"1"`
+	// MaxDispatchesPerDay of 0 allows no automatic dispatch at all.
+	MaxDispatchesPerDay int `yaml:"max_dispatches_per_day"`
+
+	Publish         string `yaml:"publish" enum:"auto,ask"`
+	Reply           bool   `yaml:"reply"`
+	Resolve         string `yaml:"resolve" enum:"never,bots,all"`
+	RerequestReview bool   `yaml:"rerequest_review"`
+	TicketDocs      string `yaml:"ticket_docs" as:"glob"`
+}
+
+// Agent says which coding agent runs, and within what limits.
+type Agent struct {
+	Kind    string   `yaml:"kind" enum:"claude,codex,command"`
+	Command []string `yaml:"command" as:"argv"`
+	Model   string   `yaml:"model"`
+	Args    []string `yaml:"args" as:"argv"`
+	Allow   []string `yaml:"allow" as:"shell"`
+	Setup   []string `yaml:"setup" as:"shell"`
+	Verify  []string `yaml:"verify" as:"shell"`
+
+	Timeout time.Duration `yaml:"timeout" min:"1ms"`
+	// IdleTimeout and DailyBudgetUSD are 0 for no limit.
+	IdleTimeout    time.Duration `yaml:"idle_timeout"`
+	MaxConcurrent  int           `yaml:"max_concurrent" min:"1" scope:"global"`
+	DailyBudgetUSD float64       `yaml:"daily_budget_usd" scope:"global"`
+
+	GitHubAccess bool `yaml:"github_access"`
+	// PromptTemplate is an absolute path, or empty for the built-in prompt.
+	PromptTemplate string `yaml:"prompt_template" as:"path"`
+}
+
+// Override is one entry under repos. Its sections hold only the keys that the
+// entry sets; Policy.For gives the settings in force.
+type Override struct {
+	// Repo is owner/name, with * and ? as wildcards.
+	Repo           string         `yaml:"repo" as:"repo-pattern"`
+	ReviewFeedback ReviewFeedback `yaml:"review_feedback"`
+	Agent          Agent          `yaml:"agent"`
+}
+
+// Settings is what applies to one repository.
+type Settings struct {
+	ReviewFeedback ReviewFeedback `yaml:"review_feedback"`
+	Agent          Agent          `yaml:"agent"`
+}
+
+// Alerts says where alerts go.
+type Alerts struct {
+	Stdout  bool     `yaml:"stdout"`
+	Slack   Slack    `yaml:"slack"`
+	Command []string `yaml:"command" as:"argv"`
+}
+
+// Slack names the environment variable that holds an incoming webhook's URL.
+type Slack struct {
+	WebhookURLEnv string `yaml:"webhook_url_env" as:"env"`
+}
+
+// PermissionsMCP says how long an agent's question waits for a person.
+type PermissionsMCP struct {
+	Timeout time.Duration `yaml:"timeout" min:"1ms"`
+	// ReviewFeedbackTimeout is 0 when Timeout applies.
+	ReviewFeedbackTimeout time.Duration `yaml:"review_feedback_timeout" min:"1ms"`
+}
+
+// Server configures the local HTTP server.
+type Server struct {
+	// Listen is a loopback address and port, or empty for no server.
+	Listen string `yaml:"listen" as:"listen"`
+}
+
+// RuleSet returns the compiled filters and rules, the built-in ones included.
+func (p *Policy) RuleSet() *rules.Set { return p.ruleSet }
+
+// Schedule returns when the operator ticks. It always has a next time.
+func (p *Policy) Schedule() cron.Schedule { return p.schedule }
+
+// Warnings lists what is valid but probably not intended.
+func (p *Policy) Warnings() []string { return p.warnings }

@@ -1,0 +1,76 @@
+package policy
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+)
+
+// warnings lists what is valid in a policy but probably not what its author meant.
+func (r *reader) warnings(p *Policy) []string {
+	feedback, llm := p.GitPR.ReviewFeedback, p.Operator.LLM
+	auto := feedback.Enabled && feedback.Mode == Auto
+
+	others := p.For("/") // Only an entry for every repository matches this name.
+	r.doubt(auto && others.ReviewFeedback.Mode == Auto && len(others.Agent.Verify) == 0, "git_pr.review_feedback.mode", unverified)
+	r.doubt(auto && feedback.AutoDispatchCapPerInterval == 0, "git_pr.review_feedback.auto_dispatch_cap_per_interval", zeroCap)
+	r.doubt(len(p.Watch.Authors) == 0, "watch.authors", `is empty, so no pull request is found on its own; add "@me"`)
+	r.doubt(inClear(p.GitHub.APIURL), "github.api_url", "sends the GitHub token unencrypted; use https")
+	r.doubt(llm.Mode != Off && inClear(llm.BaseURL), "operator.llm.base_url", "sends comments and the API key unencrypted; use https")
+	r.doubt(llm.Model != "" && r.origins["operator.llm.mode"] == 0, "operator.llm.model", "is not used until operator.llm.mode is assist or auto")
+	r.doubt(llm.Mode == Auto && llm.MinConfidence < 0.5, "operator.llm.min_confidence", "lets the model drop feedback on a guess; 0.8 is usual")
+	r.doubtSettings(Settings{ReviewFeedback: feedback, Agent: p.Agent}, "git_pr.review_feedback", "agent")
+
+	for i, entry := range p.Repos {
+		path := fmt.Sprintf("repos[%d]", i)
+		own, settings := entry.ReviewFeedback, p.For(entry.Repo)
+		r.doubt(own.Mode == Auto && feedback.Mode != Auto, path+".review_feedback.mode",
+			`has no effect while the main mode is assist; for auto in one repository, make the main mode auto and add an entry for "*" with mode: assist`)
+		r.doubt(own.Enabled && !feedback.Enabled, path+".review_feedback.enabled", "has no effect while git_pr.review_feedback.enabled is false")
+		changed := own.Mode == Auto || r.origins[path+".agent.verify"] > 0
+		r.doubt(changed && auto && settings.ReviewFeedback.Mode == Auto && len(settings.Agent.Verify) == 0, path, unverified)
+		r.doubtSettings(settings, path+".review_feedback", path+".agent")
+	}
+	for i, rule := range p.Rules {
+		r.doubt(rule.Mode == Auto, fmt.Sprintf("rules[%d].mode", i), "has no effect: a rule can lower the mode to assist but never raise it")
+	}
+
+	slices.SortStableFunc(r.doubts, byLine)
+	var lines []string
+	for _, doubt := range r.doubts {
+		lines = append(lines, doubt.in(r.file))
+	}
+	return lines
+}
+
+const (
+	unverified = "auto mode will push fixes that nothing has checked; add your tests to agent.verify"
+	zeroCap    = "is 0, which allows no automatic dispatch at all; raise it, or use mode: assist"
+)
+
+// doubtSettings covers the keys that the main sections and the overrides share.
+func (r *reader) doubtSettings(s Settings, feedbackPath, agentPath string) {
+	feedback, agent := s.ReviewFeedback, s.Agent
+	r.doubt(feedback.Mode == Auto && feedback.MaxDispatchesPerDay == 0, feedbackPath+".max_dispatches_per_day", zeroCap)
+	r.doubt(slices.Contains(feedback.TrustedAuthors, "*"), feedbackPath+".trusted_authors", `"*" lets anyone who can comment instruct the agent; list logins instead`)
+	r.doubt(slices.Contains(feedback.TrustedBots, "*"), feedbackPath+".trusted_bots", `"*" lets any bot instruct the agent; list logins instead`)
+	r.doubt(slices.Contains(feedback.IgnoreAuthors, "*"), feedbackPath+".ignore_authors", `"*" ignores all feedback; list logins instead`)
+	r.doubt(agent.Kind != "command" && len(agent.Command) > 0, agentPath+".command", "is not used by kind: "+agent.Kind+"; set kind: command")
+	if agent.PromptTemplate != "" {
+		_, err := os.Stat(agent.PromptTemplate)
+		r.doubt(err != nil, agentPath+".prompt_template", "there is no file at "+agent.PromptTemplate+"; create it before the next dispatch")
+	}
+}
+
+// doubt warns about a key, if the file sets it.
+func (r *reader) doubt(when bool, path, message string) {
+	if line := r.origins[path]; when && line > 0 {
+		r.doubts = append(r.doubts, Mistake{Line: line, Key: path, Message: message})
+	}
+}
+
+func inClear(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Scheme == "http" && !isLoopback(parsed.Hostname())
+}

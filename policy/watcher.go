@@ -1,0 +1,146 @@
+package policy
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// How many polls running must see the same content before it is judged. At four
+// polls a second, a file that looks cut off gets five seconds to be finished.
+const (
+	settlePolls = 2
+	cutOffPolls = 20
+)
+
+// Watcher keeps the last good policy of a file. It polls, because file
+// notifications get lost when editors rename or delete. It is safe for concurrent use.
+type Watcher struct {
+	path    string
+	current atomic.Pointer[Policy]
+	// once is set for a pipe or the like, which cannot be read again.
+	once bool
+
+	mu sync.Mutex
+	// loaded is the content behind current, and seen what the last polls found.
+	loaded, seen content
+	polls, due   int
+	err          error
+}
+
+// content is the outcome of reading the file, in a form that can be compared.
+type content struct {
+	data    string
+	failure string
+}
+
+func readContent(path string) (content, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return content{failure: err.Error()}, err
+	}
+	return content{data: string(data)}, nil
+}
+
+// Watch loads the policy at path. A missing file gives the defaults unless it is required.
+func Watch(path string, required bool) (*Watcher, error) {
+	found, err := readContent(path)
+	if err != nil && (required || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, err
+	}
+	p, err := Parse([]byte(found.data), path)
+	if err != nil {
+		return nil, err
+	}
+	w := &Watcher{path: path, loaded: found, seen: found}
+	if info, err := os.Stat(path); err == nil {
+		w.once = !info.Mode().IsRegular()
+	}
+	w.current.Store(p)
+	return w, nil
+}
+
+// Current returns the policy in force.
+func (w *Watcher) Current() *Policy { return w.current.Load() }
+
+// Poll looks at the file, and is meant to be called about every 250 ms. It
+// reports whether Current changed. After a bad edit the last good policy stays,
+// and every call returns the same error until the file has settled on something else.
+func (w *Watcher) Poll() (changed bool, err error) {
+	if w.once {
+		return false, nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+
+	found, readErr := readContent(w.path)
+	if found != w.seen {
+		w.seen, w.polls, w.due = found, 0, settlePolls
+		if short, _ := w.cutOff(found); short {
+			w.due = cutOffPolls
+		}
+	}
+	if found == w.loaded {
+		w.err = nil
+		return false, nil
+	}
+	if w.polls++; w.polls == w.due {
+		changed, w.err = w.take(found, readErr)
+	}
+	return changed, w.err
+}
+
+func (w *Watcher) take(found content, readErr error) (bool, error) {
+	if errors.Is(readErr, fs.ErrNotExist) {
+		return false, w.refuseLoss("the file is gone; put it back")
+	}
+	if readErr != nil {
+		return false, readErr
+	}
+	p, err := Parse([]byte(found.data), w.path)
+	if err != nil {
+		return false, err
+	}
+	if p.blank {
+		return false, w.refuseLoss("the file has no settings; restore them")
+	}
+	if _, midLine := w.cutOff(found); midLine {
+		return false, w.refuseLoss("the file seems cut off in its last line; if it is whole, end it with a line break")
+	}
+	w.loaded = found
+	w.current.Store(p)
+	return true, nil
+}
+
+// refuseLoss returns nil while the defaults apply, as there is then nothing to lose.
+func (w *Watcher) refuseLoss(problem string) error {
+	if w.Current().blank {
+		return nil
+	}
+	return &Error{File: w.path, Mistakes: []Mistake{{Message: problem + ", or write {} in it for the defaults"}}}
+}
+
+// cutOff guesses whether a write stopped half-way. Such a file often still
+// parses, and what it has lost may be the filters and rules that hold work back.
+// It is short if it is a prefix of the loaded one or, as after an edit higher up,
+// has fewer lines and lacks the last.
+func (w *Watcher) cutOff(found content) (short, midLine bool) {
+	before, after := strings.TrimRight(textOf([]byte(w.loaded.data)), " \t\n"), textOf([]byte(found.data))
+	if w.Current().blank || strings.TrimSpace(after) == "" {
+		return false, false
+	}
+	if rest, isPrefix := strings.CutPrefix(before, after); isPrefix && rest != "" {
+		return true, !strings.HasSuffix(after, "\n") && !strings.HasPrefix(rest, "\n")
+	}
+	old, lines := strings.Split(before, "\n"), strings.Split(strings.TrimRight(after, "\n"), "\n")
+	if len(lines) >= len(old) || lines[len(lines)-1] == old[len(old)-1] {
+		return false, false
+	}
+	last := lines[len(lines)-1]
+	begins := func(line string) bool { return strings.HasPrefix(line, last) }
+	return true, !strings.HasSuffix(after, "\n") && !slices.Contains(old, last) && slices.ContainsFunc(old, begins)
+}

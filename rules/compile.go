@@ -1,0 +1,179 @@
+package rules
+
+import (
+	_ "embed" // For the built-in rules.
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/reviewloop/reviewloop/intents"
+)
+
+// maxEntries bounds the rules, and the filters.
+const maxEntries = 200
+
+// Mistake is one thing wrong with a rule or a filter.
+type Mistake struct {
+	// List is "rules" or "filters", and Index the place in it, from 0.
+	List  string
+	Index int
+	Name  string
+	// Field is the key at fault, such as "when".
+	Field   string
+	Message string
+}
+
+// Error lists every mistake that Compile found.
+type Error struct {
+	Mistakes []Mistake
+}
+
+func (e *Error) Error() string {
+	lines := make([]string, len(e.Mistakes))
+	for i, m := range e.Mistakes {
+		lines[i] = fmt.Sprintf("%s[%d].%s (%q): %s", m.List, m.Index, m.Field, m.Name, m.Message)
+	}
+	return strings.Join(lines, "\n")
+}
+
+//go:embed builtin.yaml
+var builtinYAML []byte
+
+var builtins = sync.OnceValue(func() []compiledRule {
+	var rules []Rule
+	if err := yaml.Unmarshal(builtinYAML, &rules); err != nil {
+		panic(err)
+	}
+	c := compiler{taken: map[string]string{}}
+	compiled := c.rules(rules)
+	if c.mistakes != nil {
+		panic(&Error{c.mistakes})
+	}
+	for i := range compiled {
+		compiled[i].builtIn = true
+	}
+	return compiled
+})
+
+// Compile checks the user's rules and filters and puts the built-in rules after
+// them. Its error is an *Error.
+func Compile(rules []Rule, filters []Filter) (*Set, error) {
+	c := compiler{taken: map[string]string{}}
+	for _, rule := range builtins() {
+		c.taken["rules/"+rule.Name] = "a built-in rule"
+	}
+	set := &Set{filters: c.filters(filters), rules: append(c.rules(rules), builtins()...)}
+	if c.mistakes != nil {
+		return nil, &Error{c.mistakes}
+	}
+	set.traces = tracesOf(set.rules)
+	return set, nil
+}
+
+type compiler struct {
+	// taken says who has each name.
+	taken    map[string]string
+	at       Mistake
+	mistakes []Mistake
+}
+
+func (c *compiler) fail(field, format string, args ...any) {
+	mistake := c.at
+	mistake.Field, mistake.Message = field, fmt.Sprintf(format, args...)
+	c.mistakes = append(c.mistakes, mistake)
+}
+
+func (c *compiler) rules(rules []Rule) []compiledRule {
+	if c.tooMany("rules", len(rules)) {
+		return nil
+	}
+	compiled := make([]compiledRule, len(rules))
+	for i, rule := range rules {
+		c.begin("rules", i, rule.Name)
+		condition := c.condition(rule.When, runScope)
+		rule.Intent = c.intent(rule.Intent)
+		if rule.Mode != "" {
+			rule.Mode = c.word("mode", rule.Mode, assist, auto)
+		}
+		if rule.Reason == "" {
+			rule.Reason = "rule " + rule.Name + " matched"
+		}
+		reason, err := parseTemplate(rule.Reason)
+		if err != nil {
+			c.fail("reason", "%v", err)
+		}
+		compiled[i] = compiledRule{Rule: rule, condition: condition, reason: reason}
+	}
+	return compiled
+}
+
+func (c *compiler) filters(filters []Filter) []compiledFilter {
+	if c.tooMany("filters", len(filters)) {
+		return nil
+	}
+	compiled := make([]compiledFilter, len(filters))
+	for i, filter := range filters {
+		c.begin("filters", i, filter.Name)
+		condition := c.condition(filter.When, itemScope)
+		filter.Action = c.word("action", filter.Action, Ignore, Hold)
+		compiled[i] = compiledFilter{Filter: filter, condition: condition}
+	}
+	return compiled
+}
+
+func (c *compiler) tooMany(list string, count int) bool {
+	if count > maxEntries {
+		c.at = Mistake{List: list, Index: maxEntries}
+		c.fail("name", "there are %d %s and the limit is %d; join some with ||", count, list, maxEntries)
+	}
+	return count > maxEntries
+}
+
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]{0,63}$`)
+
+// begin moves on to an entry and checks its name, which appears in alerts and traces.
+func (c *compiler) begin(list string, index int, name string) {
+	c.at = Mistake{List: list, Index: index, Name: name}
+	key := list + "/" + strings.ToLower(name)
+	switch {
+	case name == "":
+		c.fail("name", "is missing; add one such as ask-on-drafts")
+	case !validName.MatchString(name):
+		c.fail("name", "use up to 64 letters, digits, spaces, dots, dashes and underscores, starting with a letter or digit")
+	case c.taken[key] != "":
+		c.fail("name", "%q is already the name of %s; choose another", name, c.taken[key])
+	default:
+		c.taken[key] = fmt.Sprintf("%s[%d]", list, index)
+	}
+}
+
+func (c *compiler) condition(source string, in *scope) condition {
+	compiled, problems := compileCondition(source, in)
+	for _, problem := range problems {
+		c.fail("when", "%s", problem)
+	}
+	return compiled
+}
+
+func (c *compiler) intent(name intents.Intent) intents.Intent {
+	if intent, _ := intents.Parse(string(name)); intent == intents.CIFailed || intent == intents.MergeConflict {
+		c.fail("intent", "%s reports a state of the pull request, which a rule cannot bring about; use %s to be alerted", intent, intents.EscalateGuidance)
+		return intent
+	}
+	return intents.Intent(c.word("intent", string(name), string(intents.Noop), string(intents.ReviewFeedbackReady),
+		string(intents.EscalateGuidance), string(intents.EscalateBlocked), string(intents.ReadyToMerge)))
+}
+
+func (c *compiler) word(field, value string, choices ...string) string {
+	word := strings.ToLower(strings.TrimSpace(value))
+	if word == "" {
+		c.fail(field, "is missing; use one of %s", strings.Join(choices, ", "))
+	} else if !slices.Contains(choices, word) {
+		c.fail(field, "unknown %s %.60q; %s", field, value, suggest(word, choices))
+	}
+	return word
+}

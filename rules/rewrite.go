@@ -1,0 +1,128 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+	_ "time/tzdata" // Time zones must not depend on what the machine has installed.
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+)
+
+const (
+	spendName = "$spend"
+	foldName  = "$fold"
+)
+
+var spendFunction = expr.Function(spendName, func(args ...any) (any, error) {
+	m := args[0].(*meter)
+	if m.spent += args[1].(int); m.spent > maxLoopCost {
+		return nil, errTooCostly
+	}
+	return true, nil
+}, new(func(*meter, int) bool))
+
+var foldFunction = expr.Function(foldName, func(args ...any) (any, error) {
+	if name := args[0].(string); fold(name) != name {
+		return fold(name), nil
+	}
+	return args[0], nil // Already boxed, so the usual case does not allocate.
+}, new(func(string) string))
+
+// fold makes the spellings of a login or a repository equal.
+func fold(name string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(name), "@"), "[bot]")
+}
+
+// rewriter turns a linted expression into a pure and metered one.
+type rewriter struct{}
+
+func (rewriter) Visit(node *ast.Node) {
+	switch n := (*node).(type) {
+	case *ast.BuiltinNode:
+		if n.Name == "now" {
+			ast.Patch(node, passedTime(n.Arguments))
+		} else if value, _ := constantOf(n); value != nil {
+			ast.Patch(node, &ast.ConstantNode{Value: value})
+		}
+	case *ast.PredicateNode:
+		spend := call(spendName, &ast.IdentifierNode{Value: meterName}, &ast.IntegerNode{Value: costOf(n.Node)})
+		n.Node = &ast.SequenceNode{Nodes: []ast.Node{spend, n.Node}}
+	case *ast.BinaryNode:
+		ignoreCase(n)
+	}
+}
+
+func call(name string, arguments ...ast.Node) ast.Node {
+	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
+}
+
+// passedTime stands in for now() and now(zone), which would read the real clock.
+func passedTime(zone []ast.Node) ast.Node {
+	now := &ast.IdentifierNode{Value: nowName}
+	if len(zone) == 0 {
+		return now
+	}
+	in := &ast.MemberNode{Node: now, Property: &ast.StringNode{Value: "In"}, Method: true}
+	return &ast.CallNode{Callee: in, Arguments: zone}
+}
+
+// constantOf evaluates duration, date and timezone ahead of time, so that a bad
+// argument is found at load. It returns nil for any other function.
+func constantOf(n *ast.BuiltinNode) (any, error) {
+	example := map[string]string{"duration": "2d", "date": "2030-01-31", "timezone": "Europe/Paris"}[n.Name]
+	if example == "" {
+		return nil, nil
+	}
+	usage := fmt.Errorf("%s takes quoted text, as in %[1]s(%q)", n.Name, example)
+	if len(n.Arguments) != 1 {
+		return nil, usage
+	}
+	literal, ok := n.Arguments[0].(*ast.StringNode)
+	if !ok {
+		return nil, usage
+	}
+	if n.Name == "duration" {
+		return ParseDuration(literal.Value)
+	}
+	value, err := expr.Eval(n.String(), nil)
+	if err != nil {
+		return nil, fmt.Errorf("%.60q is not a known %s; write it like %q", literal.Value, n.Name, example)
+	}
+	return value, nil
+}
+
+// costOf is the charge for one pass through a loop's body.
+func costOf(body ast.Node) int {
+	cost := 0
+	ast.Walk(&body, visitFunc(func(node ast.Node) {
+		cost++
+		switch n := node.(type) {
+		case *ast.BuiltinNode:
+			cost += searchCost
+		case *ast.BinaryNode:
+			if n.Operator == "matches" || n.Operator == "contains" || n.Operator == "in" {
+				cost += searchCost
+			}
+		}
+	}))
+	return cost
+}
+
+// ignoreCase lets logins, repositories and fixed words match as they do elsewhere in a policy.
+func ignoreCase(n *ast.BinaryNode) {
+	fact, literals := comparison(n)
+	if fact == nil {
+		return
+	}
+	field := fieldOf(*fact)
+	isName := field == "author" || field == "repo"
+	if isName {
+		*fact = call(foldName, *fact)
+	}
+	if isName || words[field] != nil {
+		for _, literal := range literals {
+			literal.Value = fold(literal.Value)
+		}
+	}
+}
