@@ -34,10 +34,10 @@ func textOf(data []byte) string {
 	return newlines.Replace(strings.TrimLeft(string(data), "\uFEFF"))
 }
 
-var jsonEscape = regexp.MustCompile(`\\\\|(?i:\\ud[89ab]..\\ud[c-f]..)`)
+var jsonEscape = regexp.MustCompile(`\\[\\/]|(?i:\\ud[89ab]..\\ud[c-f]..)`)
 
-// jsonAsYAML rewrites the two things that JSON allows and the YAML parser does
-// not: tabs outside the braces, and surrogate pairs.
+// jsonAsYAML rewrites what JSON allows and the YAML parser does not: tabs
+// outside the braces, escaped slashes and surrogate pairs.
 func jsonAsYAML(text string) string {
 	return jsonEscape.ReplaceAllStringFunc(strings.ReplaceAll(text, "\t", " "), func(escape string) string {
 		var character string
@@ -104,7 +104,7 @@ var slips = []struct {
 	{regexp.MustCompile(`\w\[bot\]`), `inside [ ], a login with [bot] needs quotes, as in "name[bot]"`},
 	{regexp.MustCompile(`"[^"]*\\`), "a backslash is special in double quotes; use single quotes"},
 	{regexp.MustCompile(`: +["'].*["'] +[^ #]`), "the value goes on after its closing quote; put all of it in the other kind of quotes"},
-	{regexp.MustCompile(`^[^{]*: .*: `), "a value that holds a colon and a space needs quotes"},
+	{regexp.MustCompile(`^[^{]*: [^{]*: `), "a value that holds a colon and a space needs quotes"},
 }
 
 // failSyntax names the lines that fail for a usual reason. The parser stops at
@@ -120,7 +120,7 @@ func (r *reader) failSyntax(err error) {
 			r.fail(i+1, "", "%s", advice)
 		}
 	}
-	if len(r.mistakes) == 0 || r.mistakes[0].Line > line+1 {
+	if len(r.mistakes) == 0 || !isYAML(strings.Join(r.lines[:r.mistakes[0].Line-1], "\n")) {
 		r.fail(line, "", "not valid YAML at or below this line: %.200s; check the indentation, quotes and brackets", problem)
 	}
 }
@@ -132,9 +132,11 @@ func slipIn(line string) string {
 		return ""
 	}
 	for _, slip := range slips {
-		if slip.pattern.MatchString(line) && yaml.Unmarshal([]byte(strings.TrimSuffix(line, ",")), new(yaml.Node)) != nil {
+		if slip.pattern.MatchString(line) && !isYAML(strings.TrimSuffix(line, ",")) {
 			return slip.advice
 		}
 	}
 	return ""
 }
+
+func isYAML(text string) bool { return yaml.Unmarshal([]byte(text), new(yaml.Node)) == nil }
