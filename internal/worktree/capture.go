@@ -1,0 +1,227 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Capture commits what the agent left uncommitted, and returns the commit that holds its fix.
+// That commit descends from base, is checked out, and is kept under refs/reviewloop/backup/<id>.
+//
+// If the agent made no change of its own but to feedback documents, the commit is "" and the
+// checkout is clean at base. After an error the work is under the same ref.
+//
+// Call it also when the agent has failed: Rescue rolls the user's checkout back only as far as
+// Capture has seen it.
+func (l Local) Capture(ctx context.Context, id, base, message, ticketDoc string) (commit string, err error) {
+	ref, err := backupRef(id)
+	if err := errors.Join(err, checkCommits(base)); err != nil {
+		return "", err
+	}
+	w, err := l.open(ctx)
+	if err != nil {
+		return "", err
+	}
+	if w.state.Ours {
+		clearSharedLocks(ctx, w.common)
+		w.clearLocks()
+	}
+	s, err := w.snapshot(ctx, base)
+	if err != nil {
+		return "", err
+	}
+	if s.Head == w.state.Captured && s.Head != base && w.untouched(s) {
+		return s.Head, keep(ctx, w.git, w.common, ref, s.Head)
+	}
+	w.state.Branch, w.state.Job = cmp.Or(w.state.Branch, s.Branch), s.position
+	if err := w.saveState(); err != nil {
+		return "", err
+	}
+	if commit, err = w.capture(ctx, ref, base, message, ticketDoc, s); err == nil {
+		return commit, nil
+	}
+	if saveErr := w.save(ctx, ref, s); saveErr != nil {
+		return "", errors.Join(err, saveErr)
+	}
+	return "", fmt.Errorf("%w (the work is kept in %s)", err, ref)
+}
+
+func (w *workspace) capture(ctx context.Context, ref, base, message, ticketDoc string, s snapshot) (string, error) {
+	if err := w.checkCapture(ctx, base, s); err != nil {
+		return "", err
+	}
+	own, err := w.ownCommits(ctx, base, s.Head)
+	if err != nil {
+		return "", err
+	}
+	if fixed, err := w.provesFix(ctx, base, ticketDoc, own, s); err != nil {
+		return "", err
+	} else if !fixed {
+		return "", w.abandon(ctx, ref, base, s)
+	}
+	tip, err := w.scrub(ctx, base, s.Head, own)
+	if err != nil {
+		return "", err
+	}
+	tree, err := w.treeOf(ctx, tip)
+	if err == nil && tree != s.Tree {
+		message = cmp.Or(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")), "Address review feedback") + "\n"
+		tip, err = w.publishable(ctx, commit{tree: s.Tree, parents: []string{tip}, message: message})
+	}
+	if err != nil {
+		return "", err
+	}
+	if err := keep(ctx, w.git, w.common, ref, tip); err != nil {
+		return "", err
+	}
+	if err := w.run(ctx, "update-ref", "-m", "commit: reviewloop", "HEAD", tip, s.Head); err != nil {
+		return "", err
+	}
+	w.state.Job.Head, w.state.Captured = tip, tip
+	if err := w.saveState(); err != nil {
+		return "", err
+	}
+	return tip, w.run(ctx, "reset", "--quiet", "--")
+}
+
+// checkCapture refuses work that cannot be pushed as an addition to base.
+func (w *workspace) checkCapture(ctx context.Context, base string, s snapshot) error {
+	switch {
+	case s.Unfinished != "":
+		return fmt.Errorf("the agent left a %s half done", s.Unfinished)
+	case slices.ContainsFunc(s.status.tracked, func(f trackedFile) bool { return f.unmerged }):
+		return errors.New("the agent left conflicts unresolved")
+	case s.Branch != w.state.Branch || s.Head == "":
+		return fmt.Errorf("the agent switched away from the branch %s", w.state.Branch)
+	case len(s.mixed) > 0:
+		return fmt.Errorf("the agent and setup changed the same lines of %s; make setup leave tracked files alone", nameFiles(s.mixed))
+	}
+	for _, f := range w.changedSubmodules(s) {
+		if f.editedInside {
+			return fmt.Errorf("the agent edited the submodule %q, which this pull request cannot carry", f.path)
+		}
+	}
+	descends, err := w.contains(ctx, s.Head, base)
+	if err == nil && !descends {
+		return fmt.Errorf("the agent rewrote history: its commits do not descend from %.12s", base)
+	}
+	return err
+}
+
+// jobStart is the entry in HEAD's reflog after which all is the job's doing.
+const jobStart = "reviewloop: start of a job"
+
+// madeHere matches the reflog's entries for new commits, as opposed to moves to existing ones.
+var madeHere = regexp.MustCompile(`^(commit|cherry-pick|revert|am)\b[^:]*:|^[^:]*\((pick|reword|edit|squash|fixup|continue)\):|: Merge made by`)
+
+// ownCommits returns the commits of base..head that were made in this checkout since the job
+// began, and records the others as foreign. Authorship cannot tell: the user pushes under the same name.
+func (w *workspace) ownCommits(ctx context.Context, base, head string) ([]commit, error) {
+	w.state.Foreign = nil
+	if head == base {
+		return nil, nil
+	}
+	commits, err := w.commits(ctx, head, "^"+base)
+	if err != nil {
+		return nil, err
+	}
+	reflog, err := w.raw(ctx, "log", "--walk-reflogs", "--max-count=5000", "--format=%H %gs", "HEAD", "--")
+	if err != nil {
+		return nil, err
+	}
+	if !strings.HasPrefix(reflog, head) {
+		return nil, errors.New("the agent's commits cannot be told from others' without a reflog; set core.logAllRefUpdates to true")
+	}
+	made := map[string]bool{}
+	for line := range strings.Lines(reflog) {
+		id, action, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if action == jobStart {
+			break
+		}
+		made[id] = made[id] || (madeHere.MatchString(action) && !strings.HasSuffix(action, ": fast-forward"))
+	}
+	var own []commit
+	for _, c := range commits {
+		if made[c.id] {
+			own = append(own, c)
+		} else {
+			w.state.Foreign = append(w.state.Foreign, c.id)
+		}
+	}
+	return own, nil
+}
+
+// provesFix reports whether a file that the agent itself changed ends up different from base.
+func (w *workspace) provesFix(ctx context.Context, base, ticketDoc string, own []commit, s snapshot) (bool, error) {
+	net, err := w.changes(ctx, base, s.Tree)
+	if err != nil {
+		return false, err
+	}
+	net = slices.DeleteFunc(net, func(c change) bool { return c.Path == ticketDoc || isFeedback(c.Path) })
+	if len(net) == 0 || len(w.state.Foreign) == 0 {
+		return len(net) > 0, nil
+	}
+	committed, err := w.changesBy(ctx, own)
+	if err != nil {
+		return false, err
+	}
+	uncommitted, err := w.changes(ctx, s.Head, s.Tree)
+	if err != nil {
+		return false, err
+	}
+	first, last := map[string]entry{}, map[string]entry{}
+	for _, c := range append(committed, uncommitted...) {
+		if _, seen := first[c.Path]; !seen {
+			first[c.Path] = c.Old
+		}
+		last[c.Path] = c.New
+	}
+	return slices.ContainsFunc(net, func(c change) bool { return first[c.Path] != last[c.Path] }), nil
+}
+
+// scrub remakes the agent's commits without setup's files and ours, and returns the new head.
+// Commits that hold neither keep their ids.
+func (w *workspace) scrub(ctx context.Context, base, head string, own []commit) (string, error) {
+	remade := map[string]string{}
+	for _, c := range own {
+		tree, mixed, err := w.strip(ctx, base, c.tree)
+		if err != nil {
+			return "", err
+		}
+		if len(mixed) > 0 {
+			return "", fmt.Errorf("the agent committed setup's changes to %s; make setup leave tracked files alone", nameFiles(mixed))
+		}
+		same := tree == c.tree
+		for i, parent := range c.parents {
+			if id, ok := remade[parent]; ok {
+				c.parents[i], same = id, false
+			}
+		}
+		if !same {
+			c.tree = tree
+			if remade[c.id], err = w.publishable(ctx, c); err != nil {
+				return "", err
+			}
+		}
+	}
+	return cmp.Or(remade[head], head), nil
+}
+
+// abandon puts a checkout with no fix in it back at base.
+func (w *workspace) abandon(ctx context.Context, ref, base string, s snapshot) error {
+	if s.Head == base && s.status.clean() {
+		return nil
+	}
+	if err := w.saveBeyond(ctx, ref, base, s); err != nil {
+		return err
+	}
+	if w.state.Ours {
+		return w.reset(ctx, &s, base, w.git)
+	}
+	return w.rollBack(ctx, s, base)
+}

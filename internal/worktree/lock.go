@@ -1,0 +1,105 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	lockPoll = 10 * time.Millisecond
+	// staleAfter is far longer than git holds a lock on a ref or a config file.
+	staleAfter = 5 * time.Second
+)
+
+// acquire takes an exclusive lock that ends with the last process to hold the file.
+func acquire(ctx context.Context, path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, networkTimeout)
+	defer cancel()
+	for {
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return file, nil
+		}
+		if errors.Is(err, syscall.EWOULDBLOCK) || errors.Is(err, syscall.EINTR) {
+			err = pause(ctx)
+		}
+		if err != nil {
+			file.Close()
+			return nil, fmt.Errorf("waiting for the process that holds %s: %w", path, err)
+		}
+	}
+}
+
+// release unlocks outright, since a daemon that git started may have inherited the file.
+func release(file *os.File) {
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+	file.Close()
+}
+
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(lockPoll):
+		return nil
+	}
+}
+
+// outlives waits for a lock file of git's to go, and reports whether it grew stale instead.
+func outlives(ctx context.Context, path string) bool {
+	for start := time.Now(); ; {
+		info, err := os.Lstat(path)
+		if err != nil {
+			return false
+		}
+		if time.Since(info.ModTime()) > staleAfter || time.Since(start) > staleAfter {
+			return true
+		}
+		if pause(ctx) != nil {
+			return false
+		}
+	}
+}
+
+// clearSharedLocks removes what a killed git left in our clone. Another run's agent may be at
+// work there, so a young lock is waited for.
+func clearSharedLocks(ctx context.Context, clone string) {
+	for _, name := range []string{"config.lock", "packed-refs.lock"} {
+		if path := filepath.Join(clone, name); outlives(ctx, path) {
+			os.Remove(path)
+		}
+	}
+}
+
+// clearRefLock is for refs that only the caller writes.
+func clearRefLock(common, ref string) { os.Remove(filepath.Join(common, ref+".lock")) }
+
+// clearLocks removes what a killed git left in a worktree of ours, where nothing else runs now.
+func (w *workspace) clearLocks() {
+	clearRefLock(w.common, "refs/heads/"+w.state.Branch)
+	_ = filepath.WalkDir(w.gitDir, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == "objects":
+			return fs.SkipDir
+		case !entry.IsDir() && strings.HasSuffix(path, ".lock"):
+			os.Remove(path)
+		}
+		return nil
+	})
+}

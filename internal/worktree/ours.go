@@ -1,0 +1,175 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+func (r *repository) prepareOurs(ctx context.Context) (string, error) {
+	head, err := r.fetch(ctx, r.URL, r.Branch, "head")
+	if err != nil {
+		return "", err
+	}
+	w, err := r.moveOurs(ctx, head)
+	if err != nil {
+		return "", err
+	}
+	r.noteRemoteHead(ctx, head)
+	return head, w.admitJob(ctx)
+}
+
+// admitJob makes the last checks before a job, and forgets the one before.
+func (w *workspace) admitJob(ctx context.Context) error {
+	if err := w.checkIdentity(ctx); err != nil {
+		return err
+	}
+	if err := w.checkFeedbackPath(ctx); err != nil {
+		return err
+	}
+	if err := w.run(ctx, "update-ref", "--create-reflog", "-m", jobStart, "HEAD", w.state.Head, w.state.Head); err != nil {
+		return err
+	}
+	w.state.Job, w.state.Captured, w.state.Foreign, w.state.Replayed = position{}, "", nil, replayed{}
+	return w.saveState()
+}
+
+// moveOurs leaves our worktree clean at target, after saving what is not in target or safe.
+func (r *repository) moveOurs(ctx context.Context, target string, safe ...string) (*workspace, error) {
+	safe = append(safe, target)
+	w, s, err := r.inspect(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	if s != nil {
+		err = w.saveStrays(ctx, r.Name, *s, append(safe, w.state.Head)...)
+	} else if err = r.discard(ctx, w, safe...); err == nil {
+		w, err = r.create()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := r.setUpstream(ctx, w); err != nil {
+		return nil, err
+	}
+	if s != nil && s.Head == target && w.state.Head == target && w.untouched(*s) && w.setupIntact(*s) {
+		return w, nil
+	}
+	if err := r.fetchLFS(ctx, w, target); err != nil {
+		return nil, err
+	}
+	return w, w.reset(ctx, s, target, r.online(w.git))
+}
+
+func (r *repository) setUpstream(ctx context.Context, w *workspace) error {
+	upstream := digest(r.URL, r.Branch)
+	if w.state.Upstream == upstream {
+		return nil
+	}
+	section := "branch." + r.privateBranch()
+	for _, setting := range [][2]string{
+		{"remote.origin.url", r.URL},
+		{section + ".remote", "origin"},
+		{section + ".pushRemote", "origin"},
+		{section + ".merge", "refs/heads/" + r.Branch},
+	} {
+		if err := r.git.run(ctx, "config", "--replace-all", "--", setting[0], setting[1]); err != nil {
+			return err
+		}
+	}
+	w.state.Upstream = upstream
+	return w.saveState()
+}
+
+// reset forces our worktree from s (nil if it is empty) to target. Ignored files and setup's stay.
+// Submodules are updated through remote.
+func (w *workspace) reset(ctx context.Context, s *snapshot, target string, remote git) error {
+	if err := w.forgetUnfinished(); err != nil {
+		return err
+	}
+	if s != nil {
+		// With exactly the snapshot in the index, the checkout removes those files and no others.
+		if err := w.run(ctx, "read-tree", "--reset", s.Tree); err != nil {
+			return err
+		}
+		if err := w.cleanSubmodules(ctx, *s); err != nil {
+			return err
+		}
+	}
+	if err := w.run(ctx, "checkout", "--quiet", "--force", "--no-track", "-B", w.state.Branch, target, "--"); err != nil {
+		return err
+	}
+	if err := w.updateSubmodules(ctx, remote); err != nil {
+		return err
+	}
+	if err := w.restoreSetup(ctx, target); err != nil {
+		return err
+	}
+	// A file that only the old .gitignore hid must not pass for the next fix.
+	st, err := w.status(ctx, "normal")
+	if err != nil {
+		return err
+	}
+	w.state.Kept = slices.DeleteFunc(w.state.Kept, func(p string) bool { return !exists(filepath.Join(w.dir, p)) })
+	w.keepPaths(st.untracked)
+	w.state.Head = target
+	if err := os.RemoveAll(filepath.Join(w.gitDir, fillingFile)); err != nil {
+		return err
+	}
+	return w.saveState()
+}
+
+// Remove deletes our worktree, after backing up unsaved work. Backup refs stay, and the
+// user's checkout is never touched.
+func (t Tree) Remove(ctx context.Context) error {
+	if t.UserDir != "" || (!exists(t.Dir()) && !exists(t.GitDir())) {
+		return nil
+	}
+	r, err := t.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.leave()
+	if err := r.removeWorktree(ctx); err != nil {
+		return err
+	}
+	for _, ref := range []string{"refs/heads/" + t.privateBranch(), t.fetchedRef("head"), t.fetchedRef("base")} {
+		clearRefLock(r.common, ref)
+		if err := r.git.run(ctx, "update-ref", "-d", ref); err != nil {
+			return err
+		}
+	}
+	// Only housekeeping is left, and the section may be gone already.
+	_ = r.git.run(ctx, "config", "--remove-section", "branch."+t.privateBranch())
+	_ = r.git.config("gc.auto=6700", "gc.autoDetach=false").run(ctx, "gc", "--auto", "--quiet")
+	return nil
+}
+
+func (r *repository) removeWorktree(ctx context.Context) error {
+	w, s, err := r.inspect(ctx, "")
+	if err != nil {
+		return err
+	}
+	if s == nil {
+		return r.discard(ctx, w, r.fetchedRef("head"))
+	}
+	if err := w.saveStrays(ctx, r.Name, *s, w.state.Head, r.fetchedRef("head")); err != nil {
+		return err
+	}
+	// No ref can hold a repository that someone made inside the worktree.
+	for _, path := range slices.Concat(s.status.untracked, w.state.Kept) {
+		if dir := filepath.Join(w.dir, path); strings.HasSuffix(path, "/") && filepath.IsLocal(path) && exists(filepath.Join(dir, ".git", "HEAD")) {
+			err = errors.Join(err, r.setAside(dir))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if err := os.RemoveAll(w.dir); err != nil {
+		return err
+	}
+	return r.unregister(w)
+}

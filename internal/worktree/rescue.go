@@ -1,0 +1,100 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+)
+
+// Rescue saves all that the checkout holds beyond base under refs/reviewloop/backup/<id>, and
+// puts the checkout back at base. It returns that ref, or "" if there was never anything to save.
+//
+// The user's checkout is put back only if it is exactly as Capture, Replay or WriteFeedback left it.
+func (t Tree) Rescue(ctx context.Context, id, base string) (ref string, err error) {
+	ref, err = backupRef(id)
+	if err := errors.Join(err, checkCommits(base)); err != nil {
+		return "", err
+	}
+	if t.UserDir != "" && !exists(filepath.Join(t.UserDir, ".git")) {
+		return "", nil
+	}
+	r, err := t.enter(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer r.leave()
+	if r.user != nil {
+		err = r.rescueUsers(ctx, ref, base)
+	} else {
+		err = r.rescueOurs(ctx, ref, base)
+	}
+	saved, lookErr := r.git.resolve(ctx, ref)
+	if saved == "" {
+		ref = ""
+	}
+	return ref, errors.Join(err, lookErr)
+}
+
+func (r *repository) rescueOurs(ctx context.Context, ref, base string) error {
+	if known, err := r.git.resolve(ctx, base); known == "" { // The clone is new: the job's is gone.
+		return err
+	}
+	w, s, err := r.inspect(ctx, "")
+	if err != nil {
+		return err
+	}
+	if s == nil { // Only commits can be saved. The next Prepare makes the worktree anew.
+		tips, err := r.tips(ctx)
+		for _, tip := range tips {
+			if tip != base {
+				err = errors.Join(err, keep(ctx, r.git, r.common, ref, tip))
+			}
+		}
+		return err
+	}
+	if err := w.saveBeyond(ctx, ref, base, *s); err != nil {
+		return err
+	}
+	if s.Head != base {
+		// Setup's files may be in the agent's commits, and must stay on disk.
+		if s.Tree, _, err = w.strip(ctx, base, s.Tree); err != nil {
+			return err
+		}
+	}
+	return w.reset(ctx, s, base, r.online(w.git))
+}
+
+func (r *repository) rescueUsers(ctx context.Context, ref, base string) error {
+	w := r.user
+	s, err := w.snapshot(ctx, base)
+	if err != nil {
+		return err
+	}
+	if err := w.saveBeyond(ctx, ref, base, s); err != nil {
+		return err
+	}
+	atReplay := s.Head == w.state.Replayed.Result && w.untouched(s)
+	if s.Branch != w.state.Branch || (s.position != w.state.Job && !atReplay) {
+		return nil
+	}
+	if err := w.rollBack(ctx, s, base); err != nil {
+		return err
+	}
+	w.state.Job, w.state.Replayed = position{}, replayed{}
+	if err := w.saveState(); err != nil || !atReplay {
+		return err
+	}
+	return w.updateSubmodules(ctx, r.online(w.git))
+}
+
+// saveBeyond saves s unless it is base with, at most, our own feedback documents.
+func (w *workspace) saveBeyond(ctx context.Context, ref, base string, s snapshot) error {
+	if s.Head == base && s.Branch == w.state.Branch && s.staged == "" && len(w.changedSubmodules(s)) == 0 {
+		changes, err := w.changes(ctx, base, s.Tree)
+		if err != nil || !slices.ContainsFunc(changes, func(c change) bool { return !isFeedback(c.Path) }) {
+			return err
+		}
+	}
+	return w.save(ctx, ref, s)
+}

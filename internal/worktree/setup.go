@@ -1,0 +1,128 @@
+package worktree
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Local is a prepared checkout, as the supervisor sees it.
+type Local struct {
+	Dir string
+	// Env is git's environment. Nil means this process's.
+	Env []string
+}
+
+func (l Local) open(ctx context.Context) (*workspace, error) { return open(ctx, newGit(l.Env), l.Dir) }
+
+// NeedsSetup reports whether these lines have yet to run here. They never run in the user's checkout.
+func (l Local) NeedsSetup(ctx context.Context, lines []string) (bool, error) {
+	if len(lines) == 0 {
+		return false, nil
+	}
+	w, err := l.open(ctx)
+	if err != nil {
+		return false, err
+	}
+	return w.state.Ours && w.state.Setup != digest(lines...), nil
+}
+
+// FinishSetup records that lines have run, and what they changed, so that it is never committed.
+// Call it before WriteFeedback.
+func (l Local) FinishSetup(ctx context.Context, lines []string) error {
+	w, err := l.open(ctx)
+	if err != nil || !w.state.Ours {
+		return err
+	}
+	// Setup may have staged or committed what it made.
+	if err := w.run(ctx, "reset", "--quiet", w.state.Head, "--"); err != nil {
+		return err
+	}
+	st, err := w.status(ctx, "normal")
+	if err != nil {
+		return err
+	}
+	w.keepPaths(st.untracked)
+	for _, f := range st.tracked {
+		if f.submodule {
+			w.keepPaths([]string{f.path})
+		}
+	}
+	w.state.SetupEdits = nil
+	s, err := w.snapshot(ctx, "")
+	if err != nil {
+		return err
+	}
+	if w.state.SetupEdits, err = w.changes(ctx, s.Head, s.Tree); err != nil {
+		return err
+	}
+	w.state.Setup = digest(lines...)
+	return w.saveState()
+}
+
+func (w *workspace) keepPaths(paths []string) {
+	for _, p := range paths {
+		if !under(strings.TrimSuffix(p, "/"), w.state.Kept) {
+			w.state.Kept = append(w.state.Kept, p)
+		}
+	}
+}
+
+// setupIntact reports whether what setup made is still on disk.
+func (w *workspace) setupIntact(s snapshot) bool {
+	for _, edit := range w.state.SetupEdits {
+		if !slices.ContainsFunc(s.status.tracked, func(f trackedFile) bool { return f.path == edit.Path }) {
+			return false
+		}
+	}
+	return !missing(w.dir, w.state.Kept...)
+}
+
+// restoreSetup puts setup's edits back after a reset to target. If that cannot be done, or
+// something else that setup made is gone, setup has to run again.
+func (w *workspace) restoreSetup(ctx context.Context, target string) error {
+	if missing(w.dir, w.state.Kept...) {
+		w.state.Setup = ""
+	}
+	edits := w.state.SetupEdits
+	if len(edits) == 0 {
+		return nil
+	}
+	moved, err := w.changes(ctx, w.state.Head, target)
+	if err != nil {
+		return err
+	}
+	stale := slices.ContainsFunc(edits, func(edit change) bool {
+		return slices.ContainsFunc(moved, func(c change) bool { return c.Path == edit.Path })
+	})
+	if stale || w.apply(ctx, edits) != nil {
+		w.state.Setup, w.state.SetupEdits = "", nil
+		return w.run(ctx, "read-tree", "--reset", "-u", target)
+	}
+	return nil
+}
+
+// apply writes changes to the files on disk, and not to the index.
+func (w *workspace) apply(ctx context.Context, changes []change) error {
+	root, err := os.OpenRoot(w.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	var records []string
+	for _, c := range changes {
+		if !c.New.absent() {
+			records = append(records, c.New.at(c.Path))
+		} else if err := root.Remove(filepath.FromSlash(c.Path)); err != nil {
+			return err
+		}
+	}
+	return w.scratch(ctx, "", func(index git) error {
+		if err := index.setEntries(ctx, records); err != nil {
+			return err
+		}
+		return index.run(ctx, "checkout-index", "--all", "--force")
+	})
+}

@@ -1,0 +1,122 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	modeAbsent  = "000000"
+	modeGitlink = "160000"
+)
+
+// entry is a path's mode and object id in a tree.
+type entry struct {
+	Mode string `json:"mode"`
+	ID   string `json:"id"`
+}
+
+func (e entry) absent() bool  { return e.Mode == modeAbsent }
+func (e entry) regular() bool { return strings.HasPrefix(e.Mode, "100") }
+
+// at is a record for `git update-index --index-info`. An absent entry removes the path.
+func (e entry) at(path string) string { return e.Mode + " " + e.ID + "\t" + path + "\x00" }
+
+// change is one path's difference between two trees.
+type change struct {
+	Path string `json:"path"`
+	Old  entry  `json:"old"`
+	New  entry  `json:"new"`
+}
+
+// rawDiff asks for the format that parseChanges reads.
+var rawDiff = []string{"-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"}
+
+func (g git) changes(ctx context.Context, from, to string) ([]change, error) {
+	out, err := g.raw(ctx, slices.Concat([]string{"diff-tree"}, rawDiff, []string{from, to})...)
+	return parseChanges(out), err
+}
+
+// changesBy lists what each commit did, in order. For a merge that is what its author did
+// beyond git's own merge.
+func (g git) changesBy(ctx context.Context, commits []commit) ([]change, error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	var ids strings.Builder
+	for _, c := range commits {
+		ids.WriteString(c.id + "\n")
+	}
+	args := append([]string{"log", "--no-walk=unsorted", "--stdin", "--format=", "--remerge-diff"}, rawDiff...)
+	out, err := g.input(ids.String()).raw(ctx, args...)
+	return parseChanges(out), err
+}
+
+func parseChanges(out string) []change {
+	var changes []change
+	for records := splitNUL(out); len(records) > 1; records = records[1:] {
+		if f := strings.Fields(records[0]); len(f) == 5 && f[0][0] == ':' {
+			changes = append(changes, change{records[1], entry{f[0][1:], f[2]}, entry{f[1], f[3]}})
+			records = records[1:]
+		}
+	}
+	return changes
+}
+
+// status is what `git status` says.
+type status struct {
+	head, branch string // empty when unborn, or detached
+	tracked      []trackedFile
+	untracked    []string // a repository inside the checkout ends with a slash
+}
+
+type trackedFile struct {
+	path             string
+	staged, unstaged byte // '.' when unchanged
+	index            entry
+	submodule        bool
+	editedInside     bool // a submodule's tracked files were changed
+	unmerged         bool
+}
+
+func (s status) clean() bool { return len(s.tracked)+len(s.untracked) == 0 }
+
+// status lists untracked files one by one ("all") or by their folders ("normal").
+func (g git) status(ctx context.Context, untracked string) (status, error) {
+	out, err := g.raw(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--ignore-submodules=none", "--untracked-files="+untracked)
+	if err != nil {
+		return status{}, err
+	}
+	return parseStatus(out)
+}
+
+func parseStatus(out string) (status, error) {
+	var s status
+	for _, record := range splitNUL(out) {
+		kind, rest, _ := strings.Cut(record, " ")
+		switch kind {
+		case "#":
+			if id, ok := strings.CutPrefix(rest, "branch.oid "); ok && id != "(initial)" {
+				s.head = id
+			} else if name, ok := strings.CutPrefix(rest, "branch.head "); ok && name != "(detached)" {
+				s.branch = name
+			}
+		case "?":
+			s.untracked = append(s.untracked, rest)
+		case "1", "u":
+			n := map[string]int{"1": 8, "u": 10}[kind]
+			f := strings.SplitN(rest, " ", n)
+			if len(f) != n || len(f[0]) != 2 || len(f[1]) != 4 {
+				return s, fmt.Errorf("git status: unexpected line %q", record)
+			}
+			s.tracked = append(s.tracked, trackedFile{
+				path: f[n-1], staged: f[0][0], unstaged: f[0][1], index: entry{f[3], f[6]},
+				submodule: f[1][0] == 'S', editedInside: f[1][2] == 'M', unmerged: kind == "u",
+			})
+		}
+	}
+	return s, nil
+}
