@@ -1,59 +1,74 @@
 package runner
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"io"
+	"maps"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
 
 // verify passes only if the commit to be pushed is what was checked, from the first line to the last.
-func (w *work) verify(ctx context.Context) error {
+func (w *work) verify(ctx context.Context, commit string) error {
 	if len(w.Job.Verify) == 0 {
 		return nil
 	}
 	before, err := w.standing(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case before.head != cmp.Or(w.state.Result.Commit, before.head):
-		return fmt.Errorf("cannot verify %.12s, since the worktree is at %.12s", w.state.Result.Commit, before.head)
-	case len(before.changed) > 0:
-		return fmt.Errorf("cannot verify, since changes to %s are not in the commit", before.summary())
+	}
+	if before.head != commit {
+		return fmt.Errorf("cannot verify %.12s, since the worktree has moved to %.12s", commit, before.head)
+	}
+	// What setup did to tracked files is left out of every commit, and a fresh checkout would get it again.
+	if edited := before.changedSince(standing{}); edited != "" {
+		if w.Job.Agent == nil && len(w.Job.Setup) == 0 {
+			return fmt.Errorf("cannot verify, since changes to %s are not in the commit", edited)
+		}
+		fmt.Fprintf(w.log, "Checking with setup's changes to %s, which are not in the commit.\n", edited)
 	}
 	if err := w.shell(ctx, "verify", w.Job.Verify); err != nil {
 		return err
 	}
 	after, err := w.standing(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case after.head != before.head:
-		return fmt.Errorf("verify moved HEAD from %.12s to %.12s: agent.verify must only check, and not commit or switch branch", before.head, after.head)
-	case len(after.changed) > 0:
-		w.state.Result.Output = fmt.Sprintf("The checks passed but rewrote %s. Run them before you finish, and keep what they change.\n", after.summary())
-		return fmt.Errorf("verify changed %s, so what passed is not what would be pushed: make agent.verify only check, or have the agent run it first", after.summary())
+	}
+	if after.head != commit {
+		return fmt.Errorf("verify moved HEAD from %.12s to %.12s: agent.verify must only check, and not commit or switch branch", commit, after.head)
+	}
+	if changed := after.changedSince(before); changed != "" {
+		w.state.Result.Output = printable(fmt.Sprintf("The checks passed but rewrote %s. Run them before you finish, and keep what they change.\n", changed))
+		return fmt.Errorf("verify changed %s, so what passed is not what would be pushed: make agent.verify only check, or have the agent run it first", changed)
 	}
 	return nil
 }
 
-// standing is a worktree's commit, and the tracked files that differ from it.
+// standing is a worktree's commit, and a digest of each tracked file that differs from it.
 type standing struct {
 	head    string
-	changed []string
+	changed map[string]string
 }
 
-func (s standing) summary() string {
+// changedSince names the first few files that differ, or is empty.
+func (s standing) changedSince(before standing) string {
 	const shown = 3
-	if len(s.changed) > shown {
-		return fmt.Sprintf("%.200s and %d more", strings.Join(s.changed[:shown], ", "), len(s.changed)-shown)
+	paths := slices.Sorted(maps.Keys(s.changed))
+	paths = slices.DeleteFunc(paths, func(path string) bool { return s.changed[path] == before.changed[path] })
+	if len(paths) > shown {
+		return fmt.Sprintf("%.200s and %d more", strings.Join(paths[:shown], ", "), len(paths)-shown)
 	}
-	return fmt.Sprintf("%.200s", strings.Join(s.changed, ", "))
+	return fmt.Sprintf("%.200s", strings.Join(paths, ", "))
 }
 
-func (w *work) standing(ctx context.Context) (s standing, err error) {
+func (w *work) standing(ctx context.Context) (standing, error) {
+	s := standing{changed: map[string]string{}}
 	if err := checkWorktree(w.Job.Worktree); err != nil {
 		return s, err
 	}
@@ -71,13 +86,29 @@ func (w *work) standing(ctx context.Context) (s standing, err error) {
 		if head, ok := strings.CutPrefix(entry, "# branch.oid "); ok {
 			s.head = head
 		} else if entry != "" && entry[0] != '#' {
-			fieldCount := 9
+			// The path is the ninth field, or the eleventh of an unmerged entry.
+			count := 9
 			if entry[0] == 'u' {
-				fieldCount = 11
+				count = 11
 			}
-			fields := strings.SplitN(entry, " ", fieldCount)
-			s.changed = append(s.changed, fields[len(fields)-1])
+			fields := strings.SplitN(entry, " ", count)
+			path := fields[len(fields)-1]
+			s.changed[path] = digest(filepath.Join(w.Job.Worktree, path))
 		}
 	}
 	return s, nil
+}
+
+// digest is never empty, also for a file that is missing.
+func digest(path string) string {
+	hash := sha256.New()
+	if target, err := os.Readlink(path); err == nil {
+		hash.Write([]byte(target))
+	} else if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		if file, err := os.Open(path); err == nil {
+			_, _ = io.Copy(hash, file) // A short read shows as a change.
+			_ = file.Close()
+		}
+	}
+	return string(hash.Sum(nil))
 }

@@ -44,19 +44,31 @@ func (w *work) steps(ctx context.Context) error {
 	if err := checkWorktree(w.Job.Worktree); err != nil {
 		return err
 	}
+	if w.Job.Agent == nil {
+		return w.onlyVerify(ctx)
+	}
 	if err := w.setUp(ctx); err != nil {
 		return err
 	}
-	if w.Job.Agent != nil {
-		if err := w.writeFeedback(ctx); err != nil {
-			return err
-		}
-		// The work is committed after a failure too, so that it is kept.
-		if err := errors.Join(w.runAgent(ctx), w.commit(ctx)); err != nil || w.state.Result.Commit == "" {
-			return err
-		}
+	if err := w.writeFeedback(ctx); err != nil {
+		return err
 	}
-	return w.verify(ctx)
+	// The work is committed after a failure too, so that it is kept.
+	if err := errors.Join(w.runAgent(ctx), w.commit(ctx)); err != nil || w.state.Result.Commit == "" {
+		return err
+	}
+	return w.verify(ctx, w.state.Result.Commit)
+}
+
+func (w *work) onlyVerify(ctx context.Context) error {
+	found, err := w.standing(ctx)
+	if err != nil {
+		return err
+	}
+	if err := w.setUp(ctx); err != nil {
+		return err
+	}
+	return w.verify(ctx, found.head)
 }
 
 func checkWorktree(dir string) error {
