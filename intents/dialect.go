@@ -31,7 +31,7 @@ type dialect struct {
 // dialectOf is the first guess, from the model's name.
 func dialectOf(config Config) dialect {
 	// The library knows the reasoning models, but not behind a router's "openai/".
-	probe := openai.ChatCompletionRequest{Model: path.Base(config.Model), MaxTokens: 1}
+	probe := openai.ChatCompletionRequest{Model: path.Base(config.Model), MaxTokens: 1} //nolint:staticcheck // Its refusal is the answer sought.
 	if openai.NewReasoningValidator().Validate(probe) != nil {
 		return dialect{limit: maxCompletionTokens, schema: true}
 	}
@@ -44,7 +44,7 @@ func dialectOf(config Config) dialect {
 func (d dialect) apply(chat openai.ChatCompletionRequest) openai.ChatCompletionRequest {
 	switch d.limit {
 	case maxTokens:
-		chat.MaxTokens = answerTokens
+		chat.MaxTokens = answerTokens //nolint:staticcheck // Deprecated at OpenAI only.
 	case maxCompletionTokens:
 		chat.MaxCompletionTokens = answerTokens
 	}

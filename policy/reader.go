@@ -132,7 +132,7 @@ func (r *reader) failUnknown(name *yaml.Node, section *key, path string) {
 	case glued:
 		advice = "put a space after the colon"
 	case strings.ContainsAny(word, "\u00a0\u200b"):
-		advice = "it holds a non-breaking or invisible space; retype the line with plain spaces"
+		advice = retypeSpaces
 	case len(r.mistakes) < maxShown:
 		advice = section.adviseOnKey(strings.ToLower(word))
 	}

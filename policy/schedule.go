@@ -44,7 +44,7 @@ func parseSchedule(text string) (cron.Schedule, error) {
 
 	schedule, err := cron.ParseStandard(zone + line)
 	if err != nil {
-		return nil, fmt.Errorf("%.60q is not a schedule (%.100v); %s", text, err, scheduleExamples)
+		return nil, fmt.Errorf("%.60q is not a schedule (%.100w); %s", text, err, scheduleExamples)
 	}
 	// The library looks five years ahead, so any start finds 29 February.
 	if schedule.Next(time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {

@@ -89,7 +89,10 @@ func (r *reader) document(data []byte) *yaml.Node {
 	}
 }
 
-const quoteTheBang = "YAML takes a leading ! for a tag and drops it; put the whole value in single quotes"
+const (
+	quoteTheBang = "YAML takes a leading ! for a tag and drops it; put the whole value in single quotes"
+	retypeSpaces = "the line holds a non-breaking or invisible space; retype it with plain spaces"
+)
 
 var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
@@ -99,6 +102,7 @@ var slips = []struct {
 	advice  string
 }{
 	{regexp.MustCompile(`^ *\t`), "this line is indented with a tab; use spaces"},
+	{regexp.MustCompile("^ *```"), "this line is a Markdown code fence; remove it"},
 	{regexp.MustCompile(`(: |- ) *!`), quoteTheBang},
 	{regexp.MustCompile(`(: |- |\[|,) *[@*%` + "`]"), "a value that starts with @, *, % or ` needs quotes, as in \"@me\""},
 	{regexp.MustCompile(`\w\[bot\]`), `inside [ ], a login with [bot] needs quotes, as in "name[bot]"`},
@@ -115,7 +119,7 @@ func (r *reader) failSyntax(err error) {
 		number, _ := strconv.Atoi(match[1])
 		line, problem = max(1, number), match[2]
 	}
-	for i := min(line, len(r.lines)) - 1; i < len(r.lines) && len(r.mistakes) < maxShown; i++ {
+	for i := max(0, min(line, len(r.lines))-2); i < len(r.lines) && len(r.mistakes) < maxShown; i++ {
 		if advice := slipIn(r.lines[i]); advice != "" {
 			r.fail(i+1, "", "%s", advice)
 		}
@@ -125,11 +129,21 @@ func (r *reader) failSyntax(err error) {
 	}
 }
 
-var aliasUse = regexp.MustCompile(`[ \[]\*\w+ *($|[,\]}#])`)
+var (
+	aliasUse  = regexp.MustCompile(`[ \[]\*\w+ *($|[,\]}#])`)
+	hardSpace = regexp.MustCompile(`^[ \w"-]*:?\x{a0}`)
+)
 
 func slipIn(line string) string {
 	if strings.HasPrefix(strings.TrimLeft(line, " "), "#") || aliasUse.MatchString(line) {
 		return ""
+	}
+	// These two parse when alone, as a piece of text.
+	if strings.HasPrefix(strings.TrimSpace(line), "//") {
+		return "a comment starts with #, not //"
+	}
+	if hardSpace.MatchString(line) {
+		return retypeSpaces
 	}
 	for _, slip := range slips {
 		if slip.pattern.MatchString(line) && !isYAML(strings.TrimSuffix(line, ",")) {

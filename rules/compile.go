@@ -133,17 +133,17 @@ func (c *compiler) tooMany(list string, count int) bool {
 	return count > maxEntries
 }
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]{0,63}$`)
+var validName = regexp.MustCompile(`^[^\p{Cc}\p{Zl}\p{Zp}]{1,64}$`)
 
 // begin moves on to an entry and checks its name, which appears in alerts and traces.
 func (c *compiler) begin(list string, index int, name string) {
 	c.at = Mistake{List: list, Index: index, Name: name}
 	key := list + "/" + strings.ToLower(name)
 	switch {
-	case name == "":
+	case strings.TrimSpace(name) == "":
 		c.fail("name", "is missing; add one such as ask-on-drafts")
 	case !validName.MatchString(name):
-		c.fail("name", "use up to 64 letters, digits, spaces, dots, dashes and underscores, starting with a letter or digit")
+		c.fail("name", "use one line of up to 64 characters; longer words can go in a comment")
 	case c.taken[key] != "":
 		c.fail("name", "%q is already the name of %s; choose another", name, c.taken[key])
 	default:

@@ -65,6 +65,8 @@ func explain(err error) string {
 		place += "; compare with =="
 	case strings.Contains(message, "literal not terminated"):
 		place += "; close the quote, and if the condition holds a #, put all of it in single quotes"
+	case strings.Contains(message, "token EOF"):
+		place += "; the condition stops short, and if it holds a #, put all of it in single quotes"
 	case strings.Contains(message, "unrecognized character"):
 		place += "; use plain quotes and operators"
 	}

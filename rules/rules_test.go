@@ -154,7 +154,7 @@ func TestCompileReportsEveryMistake(t *testing.T) {
 		{Name: "blocked", When: "true", Intent: "nop"},
 		{Name: "a", When: "true", Intent: intents.CIFailed, Mode: "manual"},
 		{Name: "A", When: "true", Intent: intents.Noop, Reason: "{pr.titel}"},
-		{Name: "<!channel>", When: "true"},
+		{Name: "two\nlines", When: "true"},
 	}, []rules.Filter{{When: "feedback.new > 0", Action: "drop"}})
 	var bad *rules.Error
 	if !errors.As(err, &bad) {
