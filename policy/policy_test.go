@@ -134,7 +134,7 @@ func TestMistakes(t *testing.T) {
 		"agent: {}\n# caf\xe9\n":                                         "p.yaml:2: this line is not plain UTF-8",
 		"```yaml\nagent: {}\n":                                           "p.yaml:1: this line is a Markdown code fence",
 		"agent:\n  kind:\u00a0codex\n  model: m\n":                       "p.yaml:2: the line holds a non-breaking",
-		"// mine\nagent: {}\n":                                           "p.yaml:1: a comment starts with #",
+		"// mine\n{\n agent: {}\n}":                                      "p.yaml:1: a comment starts with #",
 		rule(`any(pr.labels, # == "a")`):                                 "holds a #",
 		"- a\n":                                                          "expected keys",
 		"agent: {kind: [":                                                "not valid YAML",

@@ -119,6 +119,9 @@ func (r *reader) failSyntax(err error) {
 		number, _ := strconv.Atoi(match[1])
 		line, problem = max(1, number), match[2]
 	}
+	if strings.HasPrefix(r.lines[0], "//") {
+		line = 1 // The parser takes such a heading for text, and fails only later.
+	}
 	for i := max(0, min(line, len(r.lines))-2); i < len(r.lines) && len(r.mistakes) < maxShown; i++ {
 		if advice := slipIn(r.lines[i]); advice != "" {
 			r.fail(i+1, "", "%s", advice)
