@@ -60,10 +60,10 @@ func (w *workspace) saveBranch(ctx context.Context, ref string, s snapshot) erro
 
 // commitSnapshot returns a commit that holds s: the one at ref, if s was saved there before.
 func (w *workspace) commitSnapshot(ctx context.Context, ref string, s snapshot) (string, error) {
-	if !s.edited && s.staged == "" {
+	if !s.edited && s.Staged == "" {
 		return s.Head, nil
 	}
-	message := "Uncommitted work\n\nSnapshot " + digest(s.Head, s.Tree, s.staged)
+	message := "Uncommitted work\n\nSnapshot " + digest(s.Head, s.Tree, s.Staged)
 	saved, err := w.line(ctx, "log", "--ignore-missing", "--max-count=1", "--format=%H%n%B", ref, "--")
 	if err != nil {
 		return "", err
@@ -72,8 +72,8 @@ func (w *workspace) commitSnapshot(ctx context.Context, ref string, s snapshot) 
 		return id, nil
 	}
 	var index string
-	if s.staged != "" {
-		if index, err = w.internalCommit(ctx, "Staged work", s.staged, s.Head); err != nil {
+	if s.Staged != "" {
+		if index, err = w.internalCommit(ctx, "Staged work", s.Staged, s.Head); err != nil {
 			return "", err
 		}
 	}
@@ -138,7 +138,7 @@ func (w *workspace) saveSubmodule(ctx context.Context, ref, path string) error {
 
 // untouched reports whether s has nothing uncommitted and is on the job's branch.
 func (w *workspace) untouched(s snapshot) bool {
-	return !s.edited && s.staged == "" && s.Unfinished == "" && s.Branch == w.state.Branch && len(w.changedSubmodules(s)) == 0
+	return !s.edited && s.Staged == "" && s.Unfinished == "" && s.Branch == w.state.Branch && len(w.changedSubmodules(s)) == 0
 }
 
 // saveStrays backs up whatever our worktree holds that is not in one of the safe commits.

@@ -36,7 +36,7 @@ func (l Local) Capture(ctx context.Context, id, base, message, ticketDoc string)
 		return "", err
 	}
 	if s.Head == w.state.Captured && s.Head != base && w.untouched(s) {
-		return s.Head, keep(ctx, w.git, w.common, ref, s.Head)
+		return s.Head, errors.Join(keep(ctx, w.git, w.common, ref, s.Head), w.run(ctx, "reset", "--quiet", "--"))
 	}
 	w.state.Branch, w.state.Job = cmp.Or(w.state.Branch, s.Branch), s.position
 	if err := w.saveState(); err != nil {
@@ -82,7 +82,7 @@ func (w *workspace) capture(ctx context.Context, ref, base, message, ticketDoc s
 	if err := w.run(ctx, "update-ref", "-m", "commit: reviewloop", "HEAD", tip, s.Head); err != nil {
 		return "", err
 	}
-	w.state.Job.Head, w.state.Captured = tip, tip
+	w.state.Job.Head, w.state.Job.Staged, w.state.Captured = tip, "", tip
 	if err := w.saveState(); err != nil {
 		return "", err
 	}

@@ -95,6 +95,9 @@ func (w *workspace) clearLocks() {
 		switch {
 		case err != nil:
 			return err
+		case entry.IsDir() && strings.HasPrefix(entry.Name(), scratchPrefix) && path != w.gitDir:
+			os.RemoveAll(path)
+			return fs.SkipDir
 		case entry.IsDir() && entry.Name() == "objects":
 			return fs.SkipDir
 		case !entry.IsDir() && strings.HasSuffix(path, ".lock"):

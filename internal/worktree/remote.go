@@ -27,18 +27,24 @@ func (r *repository) fetch(ctx context.Context, url, branch, kind string) (strin
 	g := r.online(r.git)
 	g.lock = nil // An orphaned fetch is harmless, and may hang.
 	err := g.run(ctx, append(quietFetch(), url, "+refs/heads/"+branch+":"+ref)...)
-	switch {
-	case says(err, "couldn't find remote ref"):
+	if says(err, "couldn't find remote ref") {
 		return "", fmt.Errorf("%w: %s", ErrBranchGone, branch)
-	case says(err, "Host key verification failed"):
-		return "", blocked("ssh does not trust the host of %s; connect to it once by hand and check its key", url)
-	case says(err, "could not read Username", "could not read Password", "unable to get password", "Authentication failed",
-		"Permission denied (", "Repository not found", "' not found", "returned error: 403"):
-		return "", blocked("git may not read %s; check that it exists and that your login (`gh auth status`) or ssh key works without a prompt", url)
-	case err != nil:
-		return "", err
+	} else if err != nil {
+		return "", explainAccess(err, url)
 	}
 	return r.git.line(ctx, "rev-parse", "--verify", ref+"^{commit}")
+}
+
+// explainAccess turns a refusal to read a remote, which no retry will mend, into Blocked.
+func explainAccess(err error, remote string) error {
+	switch {
+	case says(err, "Host key verification failed"):
+		return blocked("ssh does not trust the host of %s; connect to it once by hand and check its key", remote)
+	case says(err, "could not read Username", "could not read Password", "unable to get password", "Authentication failed",
+		"Permission denied (", "Repository not found", "' not found", "returned error: 403"):
+		return blocked("git may not read %s; check that it exists and that your login (`gh auth status`) or ssh key works without a prompt", remote)
+	}
+	return err
 }
 
 // RemoteHead fetches the branch and returns its head, or ErrBranchGone.

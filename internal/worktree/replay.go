@@ -11,6 +11,12 @@ type replayed struct {
 	Commit string `json:"commit"`
 	Onto   string `json:"onto"`
 	Result string `json:"result"`
+	From   string `json:"from,omitempty"` // where the user's checkout stood before
+}
+
+// visited reports whether the user's checkout is at this commit because of the replay.
+func (r replayed) visited(commit string) bool {
+	return commit != "" && (commit == r.Result || commit == r.From)
 }
 
 // Replay puts the commits of base..commit on onto, and checks the result out. The commits are
@@ -34,7 +40,7 @@ func (t Tree) Replay(ctx context.Context, base, commit, onto string) (string, er
 		if st, err = r.checkUsers(ctx); err != nil {
 			return "", err
 		}
-		if st.head != commit && st.head != last.Result {
+		if st.head != commit && !last.visited(st.head) {
 			return "", blocked("your checkout %s has moved on since the fix was made; push or drop your commits", t.UserDir)
 		}
 	}
@@ -50,7 +56,7 @@ func (t Tree) Replay(ctx context.Context, base, commit, onto string) (string, er
 		}
 	}
 	// The user's checkout moves last, so that a repeat after a crash knows where it stands.
-	w.state.Replayed = replayed{commit, onto, result}
+	w.state.Replayed = replayed{commit, onto, result, st.head}
 	if err := w.saveState(); err != nil {
 		return "", err
 	}
@@ -70,7 +76,7 @@ func (g git) rebase(ctx context.Context, base, tip, onto string, foreign []strin
 	result := tip
 	if ready, err := g.between(ctx, base, onto, tip); err != nil {
 		return "", err
-	} else if !ready {
+	} else if !ready || len(own) < len(commits) {
 		result = onto
 		for _, c := range own {
 			if result, err = g.pick(ctx, c, result); err != nil {

@@ -74,8 +74,15 @@ func (r *repository) rescueUsers(ctx context.Context, ref, base string) error {
 	if err := w.saveBeyond(ctx, ref, base, s); err != nil {
 		return err
 	}
-	atReplay := s.Head == w.state.Replayed.Result && w.untouched(s)
-	if s.Branch != w.state.Branch || (s.position != w.state.Job && !atReplay) {
+	baseTree, err := w.treeOf(ctx, base)
+	if err != nil {
+		return err
+	}
+	atReplay := w.state.Replayed.visited(s.Head)
+	// A rollback that was killed has put the files back, but not the branch.
+	halfBack := s.Tree == baseTree && s.Staged == "" && s.Head != base && (atReplay || s.Head == w.state.Job.Head)
+	jobs := s.position == w.state.Job || (atReplay && w.untouched(s)) || halfBack
+	if !jobs || s.Branch != w.state.Branch {
 		return nil
 	}
 	if err := w.rollBack(ctx, s, base); err != nil {
@@ -90,7 +97,7 @@ func (r *repository) rescueUsers(ctx context.Context, ref, base string) error {
 
 // saveBeyond saves s unless it is base with, at most, our own feedback documents.
 func (w *workspace) saveBeyond(ctx context.Context, ref, base string, s snapshot) error {
-	if s.Head == base && s.Branch == w.state.Branch && s.staged == "" && len(w.changedSubmodules(s)) == 0 {
+	if s.Head == base && s.Branch == w.state.Branch && s.Staged == "" && len(w.changedSubmodules(s)) == 0 {
 		changes, err := w.changes(ctx, base, s.Tree)
 		if err != nil || !slices.ContainsFunc(changes, func(c change) bool { return !isFeedback(c.Path) }) {
 			return err

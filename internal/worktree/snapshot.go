@@ -8,18 +8,20 @@ import (
 	"strings"
 )
 
+// scratchPrefix names temporary folders in the git directory.
+const scratchPrefix = "reviewloop-scratch-"
+
 // snapshot is a checkout's content as git objects. Taking one changes neither files nor index.
 type snapshot struct {
 	position
 	status status
 	edited bool     // Tree is not Head's
-	staged string   // the index's tree, if it holds content that is neither in Head nor on disk
 	mixed  []string // files in which setup's changes could not be told from later ones
 }
 
 // scratch runs fn on an index of its own that starts as tree.
 func (w *workspace) scratch(ctx context.Context, tree string, fn func(index git) error) error {
-	dir, err := os.MkdirTemp(w.gitDir, "reviewloop-index-")
+	dir, err := os.MkdirTemp(w.gitDir, scratchPrefix)
 	if err != nil {
 		return err
 	}
@@ -112,7 +114,7 @@ func (s *snapshot) read(ctx context.Context, index git) (err error) {
 		return err
 	}
 	if overwritten {
-		if s.staged, err = index.line(ctx, "write-tree"); err != nil {
+		if s.Staged, err = index.line(ctx, "write-tree"); err != nil {
 			return err
 		}
 	}
@@ -167,7 +169,7 @@ func (w *workspace) undo(ctx context.Context, edit change, now entry) (entry, bo
 	if !now.regular() || !edit.Old.regular() || !edit.New.regular() {
 		return now, true, nil
 	}
-	dir, err := os.MkdirTemp(w.gitDir, "reviewloop-merge-")
+	dir, err := os.MkdirTemp(w.gitDir, scratchPrefix)
 	if err != nil {
 		return now, false, err
 	}

@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 )
 
@@ -25,7 +24,7 @@ func (w *workspace) updateSubmodules(ctx context.Context, remote git) error {
 		err = remote.run(ctx, update...)
 	}
 	if err != nil {
-		return fmt.Errorf("checking out submodules: %w", err)
+		return explainAccess(err, "a submodule of "+w.dir)
 	}
 	return nil
 }

@@ -49,8 +49,9 @@ type state struct {
 // position is where a checkout stands.
 type position struct {
 	Head       string `json:"head"`
-	Branch     string `json:"branch"` // empty when detached
-	Tree       string `json:"tree"`   // of the files on disk
+	Branch     string `json:"branch"`           // empty when detached
+	Tree       string `json:"tree"`             // of the files on disk
+	Staged     string `json:"staged,omitempty"` // the index's tree, if it has content that is neither in Head nor on disk
 	Unfinished string `json:"unfinished,omitempty"`
 }
 
