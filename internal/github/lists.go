@@ -51,6 +51,8 @@ type Page struct {
 	More      bool
 	// Incomplete is set when a search ran out of time.
 	Incomplete bool
+	// Withheld is set when SSO kept an organization out of a search.
+	Withheld bool
 	// Date is GitHub's clock.
 	Date time.Time
 }
@@ -122,6 +124,7 @@ func (c *Client) list(ctx context.Context, req request) (Page, error) {
 		return Page{}, malformed("it is not the list that was asked for")
 	}
 	page := Page{ETag: got.header.Get("ETag"), More: got.hasNextPage(), Incomplete: found.Incomplete, Date: got.date}
+	page.Withheld = strings.HasPrefix(got.header.Get("X-GitHub-SSO"), "partial-results")
 	if len(found.Items) == 100 && found.Total > 100*SearchPages {
 		page.More = true // GitHub links to nothing past its last page, though more matched.
 	}

@@ -15,6 +15,8 @@ import (
 const (
 	maxReplyBytes = 32 << 20
 	maxRedirects  = 5
+	// queryTimeLimit is when GitHub gives up on a query, and charges a penalty. Such a request is not retried.
+	queryTimeLimit = 10 * time.Second
 	// maxPages bounds every list, so that a server that pages for ever cannot hold a sync.
 	maxPages = 200
 )
@@ -56,8 +58,10 @@ type reply struct {
 // do returns a 2xx or 304 reply, or a classified error.
 func (c *Client) do(ctx context.Context, req request) (*reply, error) {
 	for try := 0; ; try++ {
+		began := c.config.Now()
 		got, err := c.attempt(ctx, req)
-		if req.write || try == len(retryWaits) || KindOf(err) != Unreachable {
+		timedOut := c.config.Now().Sub(began) >= queryTimeLimit
+		if req.write || timedOut || try == len(retryWaits) || KindOf(err) != Unreachable {
 			return got, err
 		}
 		if err := c.config.Sleep(ctx, retryWaits[try]); err != nil {

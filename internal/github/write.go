@@ -28,7 +28,7 @@ func (c *Client) Post(ctx context.Context, pr feedback.PullRequest, w feedback.W
 		return "", err
 	}
 	defer c.writing.release()
-	earlier, err := c.awaitWrite(ctx)
+	earlier, err := c.awaitWrite(ctx, w.Kind)
 	if err != nil {
 		return "", err
 	}
@@ -42,13 +42,8 @@ func (c *Client) Post(ctx context.Context, pr feedback.PullRequest, w feedback.W
 }
 
 // awaitWrite waits out the gap after any process's last write, and returns the past hour's, in Unix milliseconds.
-func (c *Client) awaitWrite(ctx context.Context) ([]int64, error) {
-	if err := c.requesting.take(ctx); err != nil {
-		return nil, err
-	}
-	err := c.checkThrottle(ctx, everything)
-	c.requesting.release()
-	if err != nil {
+func (c *Client) awaitWrite(ctx context.Context, kind feedback.WriteKind) ([]int64, error) {
+	if err := c.canSend(ctx, kind); err != nil {
 		return nil, err
 	}
 	for waitedFor := int64(0); ; {
@@ -74,6 +69,21 @@ func (c *Client) awaitWrite(ctx context.Context) ([]int64, error) {
 		}
 		waitedFor = last
 	}
+}
+
+// canSend keeps a write that would never leave from counting against the hour's.
+func (c *Client) canSend(ctx context.Context, kind feedback.WriteKind) error {
+	if _, err := c.Token(); err != nil {
+		return err
+	}
+	if err := c.requesting.take(ctx); err != nil {
+		return err
+	}
+	defer c.requesting.release()
+	if kind == feedback.WriteResolve {
+		return c.checkThrottle(ctx, graphql)
+	}
+	return c.checkThrottle(ctx, core)
 }
 
 func (c *Client) noteWrite(ctx context.Context, earlier []int64) error {

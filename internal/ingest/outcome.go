@@ -77,7 +77,10 @@ func (p *pass) fail(ctx context.Context, cause string, err error) {
 // failIn records an error about a repository, or about the named part of it.
 func (p *pass) failIn(ctx context.Context, r *repo, what string, err error) {
 	r.unchecked = true
-	if github.KindOf(err) == github.NotFound {
+	switch github.KindOf(err) {
+	case github.Unreachable:
+		r.Unreachable, r.dirty = true, true
+	case github.NotFound:
 		err = fmt.Errorf("%w; if it is gone for good, take it out of watch.repos or run `reviewloop untrack`", err)
 	}
 	if !blinding(err) {
@@ -108,6 +111,7 @@ func (p *pass) finish() Outcome {
 	checked := map[string]bool{CauseStore: p.concluded, CauseToken: p.reached, CauseNetwork: p.reached && !p.halted}
 	for _, r := range p.repos {
 		checked[causeRepo+r.key] = p.concluded && r.polled && !r.unchecked
+		checked[CauseNetwork] = checked[CauseNetwork] && !r.Unreachable
 	}
 	for _, author := range p.searchAuthors() {
 		checked[causeSearch+author] = slices.Contains(p.searched, author)

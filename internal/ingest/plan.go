@@ -13,26 +13,6 @@ import (
 // reopenWindow is how long a closed run that was tracked by hand keeps its repository polled.
 const reopenWindow = 30 * 24 * time.Hour
 
-func (p *pass) load(ctx context.Context) error {
-	if _, err := p.config.Store.Get(ctx, ledgerKey, &p.ledger); err != nil {
-		return err
-	}
-	runs, err := p.config.Store.Runs(ctx)
-	if err != nil {
-		return err
-	}
-	runs = slices.Clone(runs)
-	p.runs = make(map[string]*feedback.Run, len(runs))
-	for i := range runs {
-		p.runs[runs[i].PR.NodeID] = &runs[i]
-	}
-	if p.viewer, err = p.config.GitHub.Viewer(ctx); err != nil {
-		p.fail(ctx, CauseToken, err)
-		p.halted = true
-	}
-	return nil
-}
-
 // plan settles which repositories to poll, and which of their pull requests to follow.
 func (p *pass) plan(ctx context.Context) error {
 	p.byName = map[string]*repo{}
@@ -85,19 +65,34 @@ func (p *pass) follow(ctx context.Context, run *feedback.Run) error {
 // prune forgets the pull requests that are no longer to be read.
 func (p *pass) prune(r *repo) {
 	for id, pull := range r.Pulls {
-		keep := pull.Due
-		if run := p.runs[id]; run != nil {
+		keep, run := pull.Due, p.runs[id]
+		if run != nil {
 			// After a rename the run may belong to the repository's record under its new name.
 			home := p.byName[strings.ToLower(run.PR.Repo)]
 			keep = p.wanted(run, r) && (pull.Due || (run.PR.Open && home == r))
 		} else if _, found := p.ledger.Found[id]; !found && r.Authors != p.soughtIn(r) {
 			keep = false
 		}
-		if !keep {
-			delete(r.Pulls, id)
-			r.dirty = true
+		if keep {
+			continue
+		}
+		delete(r.Pulls, id)
+		if r.dirty = true; pull.Due && (run == nil || !run.PR.Open) {
+			r.Changes = cursor{} // No open run would bring it back, so the list must.
 		}
 	}
+}
+
+// abandon forgets a pull request that vanished before it became a run, since nobody could
+// untrack it. Discovery starts over, and so finds it again if it does exist.
+func (p *pass) abandon(r *repo, nodeID string) {
+	if p.runs[nodeID] != nil {
+		return
+	}
+	delete(p.ledger.Authors, p.ledger.Found[nodeID].Author)
+	delete(p.ledger.Found, nodeID)
+	delete(r.Pulls, nodeID)
+	r.Changes, r.dirty = cursor{}, true
 }
 
 func (p *pass) repoNamed(ctx context.Context, name string) (*repo, error) {
@@ -219,37 +214,4 @@ func (p *pass) cover(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// save stores the repositories that changed, also during a shutdown.
-func (p *pass) save(ctx context.Context, repos ...*repo) error {
-	for _, r := range repos {
-		if !r.dirty {
-			continue
-		}
-		if err := p.config.Store.Put(context.WithoutCancel(ctx), repoKeyPrefix+r.key, r.repoState); err != nil {
-			return err
-		}
-		r.dirty = false
-	}
-	return nil
-}
-
-func (p *pass) saveLedger(ctx context.Context) error {
-	return p.config.Store.Put(context.WithoutCancel(ctx), ledgerKey, p.ledger)
-}
-
-func (p *pass) conclude(ctx context.Context) error {
-	p.ledger.SyncedAt = p.began
-	if err := p.save(ctx, p.repos...); err != nil {
-		return err
-	}
-	if err := p.saveLedger(ctx); err != nil {
-		return err
-	}
-	p.concluded = true
-	if !p.reached || p.halted || len(p.outcome.Failures) > 0 {
-		return nil
-	}
-	return p.config.Store.Put(ctx, vitalsKey, Vitals{LastGood: p.config.Now().UTC().Truncate(time.Second)})
 }

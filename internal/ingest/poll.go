@@ -47,6 +47,11 @@ func (p *pass) poll(ctx context.Context) error {
 			r.broken = true
 			p.failIn(ctx, r, r.key, err)
 		}
+		if github.KindOf(err) == github.NotFound {
+			for id := range r.Pulls {
+				p.abandon(r, id)
+			}
+		}
 		if !p.halted {
 			r.polled, p.ledger.LastPolled = true, r.key
 		}

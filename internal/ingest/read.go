@@ -29,13 +29,13 @@ func (p *pass) read(ctx context.Context) error {
 	for batch := range slices.Chunk(due, readBatch) {
 		may, err := p.mayRead(ctx)
 		if !may {
-			leaveUndone(due[done:])
+			p.leaveUndone(due[done:])
 			return err
 		}
 		if err := p.readAndSave(ctx, batch); err != nil {
 			return err
 		}
-		if done += len(batch); p.config.Progress != nil && len(due) > readBatch {
+		if done += len(batch); p.config.Progress != nil && len(due) > readBatch && !p.stopped() {
 			p.config.Progress(done, len(due))
 		}
 	}
@@ -62,7 +62,8 @@ func (p *pass) rank(t task) int {
 	return 0
 }
 
-func leaveUndone(tasks []task) {
+func (p *pass) leaveUndone(tasks []task) {
+	p.behind = true
 	for _, t := range tasks {
 		t.repo.unchecked = true
 	}
@@ -92,7 +93,7 @@ func (p *pass) readAndSave(ctx context.Context, batch []task) error {
 
 func (p *pass) readTogether(ctx context.Context, batch []task) {
 	if p.stopped() {
-		leaveUndone(batch)
+		p.leaveUndone(batch)
 		return
 	}
 	readAt := p.config.Now()
@@ -115,6 +116,9 @@ func (p *pass) readTogether(ctx context.Context, batch []task) {
 		if t.repo.dirty = true; failure != nil {
 			t.Due, t.Failed = true, !blinding(failure)
 			p.failIn(ctx, t.repo, feedback.Ref{Repo: t.repo.name(), Number: t.Number}.String(), failure)
+		}
+		if github.KindOf(failure) == github.NotFound {
+			p.abandon(t.repo, t.id)
 		}
 	}
 }

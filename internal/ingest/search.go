@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,9 @@ const (
 	latestEvery = 30 * time.Second
 )
 
+var errWithheld = errors.New("an organization that requires SSO is left out of the results: " +
+	"authorize the token with `gh auth refresh`, or name your repositories in watch.repos")
+
 // searchState is how far one author's pull requests have been searched for.
 type searchState struct {
 	// Login is whom the author stood for, which for @me follows the token.
@@ -28,6 +32,8 @@ type searchState struct {
 	// Census is set while one is under way, and CensusAt is when the last began.
 	Census   *census   `json:"census,omitempty"`
 	CensusAt time.Time `json:"census_at,omitzero"`
+	// NextCensus is zero while one page holds all of the author's pull requests.
+	NextCensus time.Time `json:"next_census,omitzero"`
 }
 
 // census walks through all of an author's open pull requests, newest first, over as
@@ -43,7 +49,7 @@ type census struct {
 func (c census) query(login string) github.Search {
 	query := github.Search{Author: login, Sort: "created", Page: c.Page, Ascending: c.Reverse}
 	if at := c.Upto.UTC().Format(time.RFC3339); c.Reverse {
-		query.Created = at + ".." + at
+		query.Created = ">=" + at
 	} else if !c.Upto.IsZero() {
 		query.Created = "<=" + at
 	}
@@ -119,6 +125,7 @@ func (p *pass) search(ctx context.Context) error {
 }
 
 func (p *pass) searchFor(ctx context.Context, author string, state *searchState) error {
+	withheld := false
 	if state.Census == nil || p.scope.Everything || p.began.Sub(state.At) >= latestEvery {
 		if !p.maySearch() {
 			return nil
@@ -127,12 +134,11 @@ func (p *pass) searchFor(ctx context.Context, author string, state *searchState)
 		if err != nil {
 			return err
 		}
-		if state.Census == nil && state.needsCensus(page, p.began) {
-			state.Census, state.CensusAt = &census{Page: 1}, p.began
-		}
-		if state.At = p.began; !page.Unchanged {
-			state.ETag = page.ETag
-		}
+		state.noteLatest(page, p.began)
+		p.searched, withheld = append(p.searched, author), page.Withheld
+	}
+	if state.Census == nil && !state.NextCensus.IsZero() && !p.began.Before(state.NextCensus) {
+		state.Census, state.CensusAt, state.NextCensus = &census{Page: 1}, p.began, p.began.Add(relistEvery)
 	}
 	for state.Census != nil && p.maySearch() {
 		page, err := p.ask(ctx, author, state.Census.query(state.Login))
@@ -140,25 +146,37 @@ func (p *pass) searchFor(ctx context.Context, author string, state *searchState)
 			return err
 		}
 		if page.Incomplete {
-			state.CensusAt = p.began.Add(searchLag - relistEvery) // Count again soon.
+			state.NextCensus = p.began.Add(searchLag)
 		}
 		state.Census = state.Census.after(page)
+	}
+	if withheld {
+		return errWithheld
 	}
 	return nil
 }
 
-// needsCensus reports whether the page of latest changes may have left something out.
-func (s *searchState) needsCensus(latest github.Page, now time.Time) bool {
-	stale := now.Sub(s.CensusAt) >= relistEvery
-	if latest.Unchanged {
-		return stale && !s.CensusAt.IsZero()
+// noteLatest brings the next census forward if the page of latest changes may have left something out.
+func (s *searchState) noteLatest(page github.Page, now time.Time) {
+	previous := s.At
+	if s.At = now; page.Unchanged {
+		return
 	}
-	if !latest.More || len(latest.Entries) == 0 {
-		return false
+	if s.ETag = page.ETag; page.Withheld {
+		s.ETag, s.At = "", time.Time{} // What is withheld now may be of any age when it appears.
 	}
-	// Both ages are measured on one clock each, so a skew between the two does not matter.
-	reach := latest.Date.Sub(latest.Entries[len(latest.Entries)-1].UpdatedAt)
-	return stale || (reach < now.Sub(s.At)+searchLag && now.Sub(s.CensusAt) >= searchLag)
+	if !page.More || len(page.Entries) == 0 {
+		s.NextCensus = time.Time{}
+		return
+	}
+	// Each span is measured on one clock, so a skew between ours and GitHub's does not matter.
+	reach := page.Date.Sub(page.Entries[len(page.Entries)-1].UpdatedAt)
+	switch {
+	case s.CensusAt.IsZero():
+		s.NextCensus = now
+	case s.NextCensus.IsZero() || reach-searchLag < now.Sub(previous):
+		s.NextCensus = s.CensusAt.Add(searchLag)
+	}
 }
 
 func (p *pass) maySearch() bool {
@@ -176,7 +194,6 @@ func (p *pass) ask(ctx context.Context, author string, query github.Search) (git
 		return page, err
 	}
 	p.answered()
-	p.searched = append(p.searched, author)
 	for _, entry := range page.Entries {
 		if !p.worthReading(entry.NodeID, entry.UpdatedAt) {
 			continue

@@ -45,6 +45,8 @@ type repoState struct {
 	Authors   string    `json:"authors,omitempty"`
 	RelistAt  time.Time `json:"relist_at,omitzero"`
 	Signature string    `json:"signature,omitempty"`
+	// Unreachable holds off the network's recovery until this repository has had its turn.
+	Unreachable bool `json:"unreachable,omitempty"`
 
 	Changes      cursor `json:"changes,omitzero"`
 	Inline       cursor `json:"inline,omitzero"`
@@ -132,5 +134,8 @@ type pass struct {
 	serverTime  time.Time
 	unreachable int
 	// halted is set when no further request can succeed in this sync.
-	halted, reached, concluded bool
+	halted bool
+	// behind is set when changes are known of and were not read.
+	behind             bool
+	reached, concluded bool
 }

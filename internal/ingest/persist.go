@@ -1,0 +1,67 @@
+package ingest
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+func (p *pass) load(ctx context.Context) error {
+	if _, err := p.config.Store.Get(ctx, ledgerKey, &p.ledger); err != nil {
+		return err
+	}
+	runs, err := p.config.Store.Runs(ctx)
+	if err != nil {
+		return err
+	}
+	runs = slices.Clone(runs)
+	p.runs = make(map[string]*feedback.Run, len(runs))
+	for i := range runs {
+		p.runs[runs[i].PR.NodeID] = &runs[i]
+	}
+	if p.viewer, err = p.config.GitHub.Viewer(ctx); err != nil {
+		p.fail(ctx, CauseToken, err)
+		p.halted = true
+	}
+	return nil
+}
+
+// save stores the repositories that changed, also during a shutdown.
+func (p *pass) save(ctx context.Context, repos ...*repo) error {
+	for _, r := range repos {
+		if !r.dirty {
+			continue
+		}
+		if err := p.config.Store.Put(context.WithoutCancel(ctx), repoKeyPrefix+r.key, r.repoState); err != nil {
+			return err
+		}
+		r.dirty = false
+	}
+	return nil
+}
+
+func (p *pass) saveLedger(ctx context.Context) error {
+	return p.config.Store.Put(context.WithoutCancel(ctx), ledgerKey, p.ledger)
+}
+
+func (p *pass) conclude(ctx context.Context) error {
+	p.ledger.SyncedAt = p.began
+	for _, r := range p.repos {
+		if r.Unreachable && r.polled && !r.unchecked {
+			r.Unreachable, r.dirty = false, true
+		}
+	}
+	if err := p.save(ctx, p.repos...); err != nil {
+		return err
+	}
+	if err := p.saveLedger(ctx); err != nil {
+		return err
+	}
+	p.concluded = true
+	if !p.reached || p.halted || p.behind || len(p.outcome.Failures) > 0 {
+		return nil
+	}
+	return p.config.Store.Put(ctx, vitalsKey, Vitals{LastGood: p.config.Now().UTC().Truncate(time.Second)})
+}

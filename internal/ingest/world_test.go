@@ -1,0 +1,231 @@
+package ingest_test
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/reviewloop/reviewloop/fixtures"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/github"
+	"github.com/reviewloop/reviewloop/internal/ingest"
+	"github.com/reviewloop/reviewloop/internal/store"
+)
+
+const tickEvery = 15 * time.Second
+
+// world is a simulated GitHub and a real store, on one fake clock.
+type world struct {
+	testing.TB
+	hub   *fixtures.GitHub
+	store *store.Store
+	dir   string
+	clock atomic.Int64
+	scope ingest.Scope
+	limit int
+	// beforeKeep may fail or hold up a snapshot.
+	beforeKeep func(feedback.Snapshot) error
+	progress   func(done, total int)
+}
+
+func emptyWorld(t testing.TB) *world {
+	w := &world{TB: t, dir: t.TempDir(), limit: 1000, scope: ingest.Scope{Authors: []string{"@me"}}}
+	w.clock.Store(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC).UnixNano())
+	var err error
+	w.hub, err = fixtures.NewGitHub(t.TempDir())
+	w.must(err)
+	t.Cleanup(w.hub.Close)
+	w.hub.SetClock(w.now)
+	w.store, err = store.Open(t.Context(), filepath.Join(w.dir, "state.db"))
+	w.must(err)
+	t.Cleanup(func() { w.must(w.store.Close()) })
+	return w
+}
+
+// newWorld starts with acme/api#1, which is the viewer's and is watched.
+func newWorld(t *testing.T) (*world, *fixtures.Repo, *fixtures.PR) {
+	t.Parallel()
+	w := emptyWorld(t)
+	repo := w.watch("acme/api")
+	return w, repo, repo.OpenPR(fixtures.PRSpec{})
+}
+
+func (w *world) watch(name string) *fixtures.Repo {
+	w.scope.Repos = append(w.scope.Repos, name)
+	return w.hub.AddRepoWithoutGit(name)
+}
+
+// seed opens pull requests with one review each, a day ago.
+func (w *world) seed(repos, pulls, comments int) (all []*fixtures.PR) {
+	posts := make([]fixtures.Post, comments)
+	for i := range posts {
+		posts[i] = fixtures.Post{Body: fmt.Sprintf("Point %d: this branch drops the error, so a failed write looks like a success to the caller.", i), Line: i + 1}
+	}
+	for r := range repos {
+		repo := w.watch(fmt.Sprintf("acme/repo-%d", r))
+		for range pulls {
+			all = append(all, repo.OpenPR(fixtures.PRSpec{}))
+			all[len(all)-1].Review("COMMENTED", fixtures.Post{}, posts...)
+		}
+	}
+	w.advance(24 * time.Hour)
+	return all
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) now() time.Time          { return time.Unix(0, w.clock.Load()).UTC() }
+func (w *world) advance(d time.Duration) { w.clock.Add(int64(d)) }
+
+func (w *world) client() *github.Client {
+	return github.New(github.Config{
+		APIURL: w.hub.URL, Token: fixtures.Token, Memory: w.store, Now: w.now,
+		Sleep: func(context.Context, time.Duration) error { return nil },
+	})
+}
+
+// syncer is a new process: it knows only what the store holds.
+func (w *world) syncer() *ingest.Syncer {
+	return ingest.New(ingest.Config{GitHub: w.client(), Store: w.store, Keep: w.keep, Now: w.now, Progress: w.progress})
+}
+
+func (w *world) keep(ctx context.Context, snapshot feedback.Snapshot) error {
+	if w.beforeKeep != nil {
+		if err := w.beforeKeep(snapshot); err != nil {
+			return err
+		}
+	}
+	return w.store.Upsert(ctx, snapshot, func(state *feedback.State) error {
+		state.Merge(snapshot, feedback.Intake{Limit: w.limit}, w.now())
+		return nil
+	})
+}
+
+// sync runs at once, with fresh counts.
+func (w *world) sync() ingest.Outcome {
+	w.hub.ResetStats()
+	return w.syncer().Sync(w.Context(), w.scope)
+}
+
+// try runs the next tick, and tick one that must not fail.
+func (w *world) try() ingest.Outcome {
+	w.advance(tickEvery)
+	return w.sync()
+}
+
+func (w *world) tick() ingest.Outcome {
+	w.Helper()
+	outcome := w.try()
+	if len(outcome.Failures) > 0 {
+		w.Fatalf("the sync failed: %v", outcome.Failures)
+	}
+	return outcome
+}
+
+func (w *world) points() int {
+	stats := w.hub.Stats()
+	return stats.RESTPoints + stats.GraphQLPoints
+}
+
+func (w *world) runs() []feedback.Run {
+	runs, err := w.store.Runs(w.Context())
+	w.must(err)
+	return runs
+}
+
+func (w *world) items() (items []*feedback.Item) {
+	for _, run := range w.runs() {
+		state, err := w.store.State(w.Context(), run.Key)
+		w.must(err)
+		items = append(items, state.Items...)
+	}
+	return items
+}
+
+func (w *world) read(pr *fixtures.PR) feedback.Snapshot {
+	w.Helper()
+	snapshot, err := w.syncer().Read(w.Context(), pr.NodeID)
+	w.must(err)
+	return snapshot
+}
+
+func (w *world) track(pr *fixtures.PR, tracking feedback.Tracking) {
+	snapshot := w.read(pr)
+	w.must(w.store.Upsert(w.Context(), snapshot, func(state *feedback.State) error {
+		state.Merge(snapshot, feedback.Intake{Limit: w.limit}, w.now())
+		state.Run.Tracking = tracking
+		return nil
+	}))
+}
+
+func (w *world) equal(what string, got, want any) {
+	w.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		w.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func (w *world) atMost(what string, got, limit int) {
+	w.Helper()
+	if got > limit {
+		w.Errorf("%s: %d, over the limit of %d", what, got, limit)
+	}
+}
+
+func (w *world) wantBodies(want ...string) {
+	w.Helper()
+	var got []string
+	for _, item := range w.items() {
+		if !item.Deleted {
+			got = append(got, item.Body)
+		}
+	}
+	w.equal("items", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+}
+
+func (w *world) wantWatched(want ...string) {
+	w.Helper()
+	var got []string
+	for _, run := range w.runs() {
+		if run.Watched() {
+			got = append(got, run.ID())
+		}
+	}
+	w.equal("watched runs", slices.Sorted(slices.Values(got)), want)
+}
+
+func (w *world) wantFailure(outcome ingest.Outcome, cause string, words ...string) {
+	w.Helper()
+	if len(outcome.Failures) != 1 || outcome.Failures[0].Cause != cause {
+		w.Fatalf("failures: %v, want one of cause %s", outcome.Failures, cause)
+	}
+	for _, word := range words {
+		if err := outcome.Failures[0].Err; !strings.Contains(err.Error(), word) {
+			w.Errorf("%q does not say %q", err, word)
+		}
+	}
+}
+
+func (w *world) requests(part string) (n int) {
+	for _, request := range w.hub.Stats().Log {
+		if strings.Contains(request.Path, part) {
+			n++
+		}
+	}
+	return n
+}
+
+func say(body string) fixtures.Post { return fixtures.Post{Body: body} }
