@@ -25,6 +25,7 @@ var (
 	claudeEnvKept = regexp.MustCompile(`(?i)^(ANTHROPIC_|CLAUDE_|AWS_|AZURE_|GOOGLE_|GCLOUD_|CLOUD_ML_|VERTEX_|DISABLE_|MAX_|BASH_\w+_MS$|API_TIMEOUT_MS$|NODE_EXTRA_CA_CERTS$|(HTTPS?|NO)_PROXY$)`)
 
 	fileMention = regexp.MustCompile(`(^|[\s\p{Z}])@("?(?:~|\.{0,2})/)`)
+	plainWord   = regexp.MustCompile(`^[\w./-]+$`)
 	ruleEscaper = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`)
 )
 
@@ -39,6 +40,13 @@ func prepareClaude(a Assignment, session string) (invocation, error) {
 	path := filepath.Join(a.Scratch, "settings.json")
 	if err := os.WriteFile(path, settings, 0o600); err != nil {
 		return invocation{}, err
+	}
+	prompt := inertPrompt(a.Task.Prompt)
+	if len(a.Verify) > 0 {
+		if err := os.WriteFile(a.verifyPath(), verifyScript(a), 0o700); err != nil {
+			return invocation{}, err
+		}
+		prompt += "\n\nTo run all of the checks that must pass, use exactly this command: `" + shellQuote(a.verifyPath()) + "`\n"
 	}
 	args := []string{
 		"-p", "--output-format", "stream-json", "--verbose", "--json-schema", reportSchema,
@@ -55,7 +63,7 @@ func prepareClaude(a Assignment, session string) (invocation, error) {
 	}
 	return invocation{
 		args: slices.Concat(args, claudeChoice(a.Task.Model, session), a.Task.Args),
-		env:  env, prompt: inertPrompt(a.Task.Prompt), secrets: secrets,
+		env:  env, prompt: prompt, secrets: secrets,
 	}, nil
 }
 
@@ -118,10 +126,28 @@ func claudeSettings(a Assignment) (settings []byte, secrets []string, err error)
 	return settings, secrets, err
 }
 
+func (a Assignment) verifyPath() string { return filepath.Join(a.Scratch, "verify") }
+
+// verifyScript runs the job's checks. No permission rule matches a line with a pipe, a glob or a subshell, but one matches this.
+func verifyScript(a Assignment) []byte {
+	script := "#!/bin/sh -e\ncd " + shellQuote(a.Worktree) + "\n"
+	for _, line := range a.Verify {
+		script += "/bin/sh -ec " + shellQuote(line) + "\n"
+	}
+	return []byte(script)
+}
+
+func shellQuote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
 // claudeRules allows each verify line as it is written, and each other command with any arguments.
 func claudeRules(a Assignment) []string {
 	rules := []string{"Edit(./**)"}
-	for _, line := range a.Verify {
+	for _, line := range append([]string{shellQuote(a.verifyPath())}, a.Verify...) {
 		if line = strings.TrimSpace(line); line != "" {
 			rules = append(rules, "Bash("+strings.ReplaceAll(ruleEscaper.Replace(line), "*", `\*`)+")")
 		}

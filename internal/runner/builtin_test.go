@@ -76,14 +76,14 @@ var fixed = agentmodel.Report(fixedReport)
 
 func TestARealAgentFixesAndResumes(t *testing.T) {
 	eachCLI(t, map[string]string{"check": "#!/bin/sh\necho checked-$(cat fix.txt)\n"}, func(c *cli) {
-		const verify = `./check && (./check *.txt | grep -v "a,b")`
+		const verify = `./check "a,(b)" && ./check`
 		job := c.job(c.edit(c.tree.Dir()+"/fix.txt"), agentmodel.Shell(verify), fixed)
 		job.Verify, job.Agent.Prompt, job.Agent.Model = []string{verify}, "The first round.", "chosen-model"
 		first := c.succeed(job)
 		c.keptTheWork(first)
 		c.contains(c.lastRequest(), "The first round.", "checked-fix", `"model":"chosen-model"`)
 		c.contains(c.log(job), "./check", "  checked-fix\n", "Item 7, fixed: Done.")
-		c.lacks(c.log(job), `{"`)
+		c.lacks(c.log(job), `"type":`, `"items":`)
 		if first.Session == "" || first.Tokens != 3*turnTokens || first.Report.Items[0].Reply != "Done." || (first.CostUSD > 0) != (c.kind == "claude") {
 			c.Fatalf("first round: %+v", first)
 		}
@@ -248,6 +248,19 @@ func TestClaudesBudgetIsForThisJobAlone(t *testing.T) {
 	if c.contains(got.Failure, "daily_budget_usd"); got.CostUSD < job.Agent.BudgetUSD || got.CostUSD >= first.CostUSD {
 		t.Errorf("%+v after %+v", got, first)
 	}
+}
+
+func TestClaudeCanRunChecksThatNoRuleMatches(t *testing.T) {
+	t.Parallel()
+	c := newCLI(t, "claude", nil)
+	job := c.job()
+	c.root += "/Application Support"
+	job.Verify = []string{"(ls *.txt | sed 's/^/listed-/')"}
+	script := "'" + c.path("jobs/"+job.ID+"/agent/verify") + "'"
+	c.model.Script(agentmodel.Shell(script), fixed)
+	c.succeed(job)
+	c.contains(c.model.Requests()[0], script)
+	c.contains(c.lastRequest(), "listed-app.txt")
 }
 
 func TestClaudeRunsOnlyTheCommandsThatAreAllowed(t *testing.T) {

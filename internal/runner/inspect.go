@@ -76,7 +76,7 @@ func (f folder) recover(ctx context.Context, env []string) (feedback.Result, boo
 	result := s.Result
 	result.Failure, result.Report = supervisorDied, nil
 	if words := f.lastWords(); words != "" {
-		result.Failure += fmt.Sprintf(" (%.200s)", words)
+		result.Failure += fmt.Sprintf(" (%.300s)", words)
 	}
 	if err := (proctree.Tree{Marker: o.Marker}).End(grace); err != nil {
 		result.Failure += "; " + err.Error()

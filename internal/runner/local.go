@@ -110,7 +110,8 @@ func (l *Local) spawn(f folder, job feedback.Job, lock *os.File) (exited <-chan 
 		Supervisor: slices.Concat([]string{program}, l.supervisor[1:], []string{string(f)}),
 		SigningEnv: agent.SigningEnv(l.env, job.SecretEnv),
 	}
-	if err := f.write(orderFile, o); err != nil {
+	// The recovery lock is made now, since the disk may be full when it is needed.
+	if err := errors.Join(f.write(orderFile, o), os.WriteFile(f.path(recoveryFile), nil, 0o600)); err != nil {
 		return nil, err
 	}
 	stderr, err := os.OpenFile(f.path(crashFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)

@@ -203,6 +203,21 @@ func TestInspectClearsUpAfterADeadSupervisorAndSparesOtherJobs(t *testing.T) {
 	}
 }
 
+func TestASupervisorThatCannotWriteItsResultFailsTheJob(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, nil)
+	self, err := os.Executable()
+	w.must(err)
+	// A limit on file size stands in for a full disk: the long reply does not fit.
+	cramped := runner.NewLocal(w.path("jobs"), []string{"sh", "-c", `ulimit -S -f 100; exec "$0" supervise "$1"`, self}, w.env)
+	job := w.job(`ulimit -S -f unlimited; echo fix > fix.txt
+		printf '{"items":[{"id":7,"outcome":"fixed","reply":"%0500000d"}]}' 0 > "$REVIEWLOOP_REPORT"`)
+	w.must(cramped.Start(t.Context(), job))
+	got := w.wait(job)
+	w.contains(got.Failure, "disk is full", "file too large")
+	w.keptTheWork(got)
+}
+
 func TestTheAgentInheritsNoDescriptorOfTheJob(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS != "linux" {
