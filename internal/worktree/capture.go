@@ -117,7 +117,7 @@ func (w *workspace) checkCapture(ctx context.Context, base string, s snapshot) e
 const jobStart = "reviewloop: start of a job"
 
 // madeHere matches the reflog's entries for new commits, as opposed to moves to existing ones.
-var madeHere = regexp.MustCompile(`^(commit|cherry-pick|revert|am)\b[^:]*:|^[^:]*\((pick|reword|edit|squash|fixup|continue)\):|: Merge made by`)
+var madeHere = regexp.MustCompile(`^(commit|cherry-pick|revert|am)\b[^:]*:|^(pull|rebase) .*\((pick|reword|edit|squash|fixup|continue)\):|: Merge made by`)
 
 // ownCommits returns the commits of base..head that were made in this checkout since the job
 // began, and records the others as foreign. Authorship cannot tell: the user pushes under the same name.

@@ -138,6 +138,23 @@ func TestSetupIsNeverTheFix(t *testing.T) {
 	w.fails(errOf(w.capture(base)), `same lines of "app.txt"`)
 }
 
+func TestAFolderOfSetupsMayJoinTheBranch(t *testing.T) {
+	w := newWorld(t)
+	w.setUp()
+	w.theyPush("mkdir deps; echo theirs > deps/tracked")
+	base, commit := w.fix("echo fix > deps/new")
+	w.equal("files", w.touched(base, commit), "deps/new "+ticketDoc)
+}
+
+func TestAFixRebasedByTheAgentIsStillItsFix(t *testing.T) {
+	w := newWorld(t)
+	base := w.start()
+	theirs := w.theyPush("echo theirs > theirs.txt")
+	w.agent("echo fix > fix.txt; git add -A; git commit -qm Fix; git pull -q --rebase " + w.URL + " topic")
+	commit := w.must(w.capture(base))
+	w.equal("replayed", w.must(w.Replay(t.Context(), base, commit, theirs)), commit)
+}
+
 func TestNoSetupInTheUsersCheckout(t *testing.T) {
 	w := usersWorld(t)
 	w.prepare()

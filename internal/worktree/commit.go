@@ -13,8 +13,6 @@ type commit struct {
 	message           string
 }
 
-func (c commit) merge() bool { return len(c.parents) > 1 }
-
 // commits lists a range, parents first.
 func (g git) commits(ctx context.Context, revs ...string) ([]commit, error) {
 	const fields = 7

@@ -35,7 +35,7 @@ func (w *world) serveLFS(out http.ResponseWriter, r *http.Request) {
 	out.Header().Set("Content-Type", "application/vnd.git-lfs+json")
 	switch name {
 	case "verify":
-		io.WriteString(out, `{"ours": [], "theirs": []}`)
+		_, _ = io.WriteString(out, `{"ours": [], "theirs": []}`)
 	case "batch":
 		var batch struct {
 			Operation string           `json:"operation"`

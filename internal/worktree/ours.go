@@ -108,13 +108,13 @@ func (w *workspace) reset(ctx context.Context, s *snapshot, target string, remot
 	if err := w.restoreSetup(ctx, target); err != nil {
 		return err
 	}
-	// A file that only the old .gitignore hid must not pass for the next fix.
+	// What is untracked now is nobody's fix: setup made it, or only the old .gitignore hid it.
+	// The list is made anew because a folder of setup's may have become part of the branch.
 	st, err := w.status(ctx, "normal")
 	if err != nil {
 		return err
 	}
-	w.state.Kept = slices.DeleteFunc(w.state.Kept, func(p string) bool { return !exists(filepath.Join(w.dir, p)) })
-	w.keepPaths(st.untracked)
+	w.state.Kept = leftBehind(st)
 	w.state.Head = target
 	if err := os.RemoveAll(filepath.Join(w.gitDir, fillingFile)); err != nil {
 		return err

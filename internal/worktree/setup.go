@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Local is a prepared checkout, as the supervisor sees it.
@@ -44,13 +43,7 @@ func (l Local) FinishSetup(ctx context.Context, lines []string) error {
 	if err != nil {
 		return err
 	}
-	w.keepPaths(st.untracked)
-	for _, f := range st.tracked {
-		if f.submodule {
-			w.keepPaths([]string{f.path})
-		}
-	}
-	w.state.SetupEdits = nil
+	w.state.Kept, w.state.SetupEdits = leftBehind(st), nil
 	s, err := w.snapshot(ctx, "")
 	if err != nil {
 		return err
@@ -62,12 +55,15 @@ func (l Local) FinishSetup(ctx context.Context, lines []string) error {
 	return w.saveState()
 }
 
-func (w *workspace) keepPaths(paths []string) {
-	for _, p := range paths {
-		if !under(strings.TrimSuffix(p, "/"), w.state.Kept) {
-			w.state.Kept = append(w.state.Kept, p)
+// leftBehind lists the untracked paths and the changed submodules.
+func leftBehind(st status) []string {
+	paths := slices.Clone(st.untracked)
+	for _, f := range st.tracked {
+		if f.submodule {
+			paths = append(paths, f.path)
 		}
 	}
+	return paths
 }
 
 // setupIntact reports whether what setup made is still on disk.
