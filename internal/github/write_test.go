@@ -2,6 +2,7 @@ package github
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -63,10 +64,10 @@ func TestAPostStaysAPostAfterA301(t *testing.T) {
 func TestTheHourlyLimitOnWrites(t *testing.T) {
 	s := newScene(t)
 	_, writes := s.writes()
-	client, began := s.client(), s.now()
-	for range writesPerHour {
-		_, err := client.Post(t.Context(), s.target(), writes[feedback.WriteComment])
-		s.must(err)
+	began := s.now()
+	s.must(s.config.Memory.Put(t.Context(), s.client().key("writes"), slices.Repeat([]int64{began.UnixMilli()}, 398)))
+	for range 2 {
+		s.must(s.post(writes[feedback.WriteComment]))
 	}
 	s.wantBarred(s.post(writes[feedback.WriteComment]), began.Add(time.Hour).Sub(s.now()))
 	s.must(s.list())

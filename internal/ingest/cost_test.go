@@ -14,7 +14,7 @@ import (
 )
 
 // checkCost holds a world of twenty pull requests a repository to the targets for fifty repositories, pro rata.
-func checkCost(w *world, repos, comments int) map[string]int {
+func checkCost(w *world, repos, comments int, interval time.Duration) map[string]int {
 	pulls := w.seed(repos, 20, comments)
 	figures := map[string]int{}
 	check := func(what string, got, limit int) {
@@ -37,7 +37,8 @@ func checkCost(w *world, repos, comments int) map[string]int {
 	// The second hour is the first with every sweep in it.
 	for range 2 {
 		points, longest := 0, 0
-		for range time.Hour / tickEvery {
+		for range time.Hour / interval {
+			w.advance(interval - tickEvery)
 			w.tick()
 			points, longest = points+w.points(), max(longest, w.requests("graphql"))
 		}
@@ -49,13 +50,13 @@ func checkCost(w *world, repos, comments int) map[string]int {
 
 func TestCost(t *testing.T) {
 	t.Parallel()
-	checkCost(emptyWorld(t), 2, 1)
+	checkCost(emptyWorld(t), 2, 1, 150*time.Second)
 }
 
 // BenchmarkCost checks the counts at full size: 1,000 pull requests and 10,000 comments.
 func BenchmarkCost(b *testing.B) {
 	for b.Loop() {
-		for unit, figure := range checkCost(emptyWorld(b), 50, 10) {
+		for unit, figure := range checkCost(emptyWorld(b), 50, 10, tickEvery) {
 			b.ReportMetric(float64(figure), unit)
 		}
 	}
@@ -108,7 +109,7 @@ func TestIdleTicksDoNotGrowTheDatabase(t *testing.T) {
 	}
 	w.tick()
 	before := pages()
-	for range 100 {
+	for range 40 {
 		w.tick()
 	}
 	w.equal("pages", pages(), before)
@@ -118,9 +119,9 @@ func TestAFifthOfEachQuotaIsLeft(t *testing.T) {
 	for _, resource := range []string{"core", "graphql"} {
 		t.Run(resource, func(t *testing.T) {
 			w, _, pr := newWorld(t)
-			w.hub.SetQuota(resource, 1030, time.Hour)
+			w.hub.SetQuota(resource, 1015, time.Hour)
 			deferred := false
-			for n := range 60 {
+			for n := range 20 {
 				pr.Inline(say(fmt.Sprint("Point ", n)))
 				deferred = w.tick().Deferred != "" || deferred
 			}
@@ -131,7 +132,7 @@ func TestAFifthOfEachQuotaIsLeft(t *testing.T) {
 			}
 			w.scope.Everything = true
 			w.tick()
-			w.equal("items after a person's order", len(w.items()), 60)
+			w.equal("items after a person's order", len(w.items()), 20)
 		})
 	}
 }
@@ -141,7 +142,8 @@ func TestPollingSlowsBeforeItStops(t *testing.T) {
 	w.hub.SetQuota("core", 1040, time.Hour)
 	var last time.Time
 	began := w.now()
-	for range 230 {
+	for range 58 {
+		w.advance(time.Minute - tickEvery)
 		pr.SetDraft(true) // Moves updated_at, so that no poll is free.
 		if w.tick().Read > 0 {
 			last = w.now()

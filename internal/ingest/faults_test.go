@@ -9,6 +9,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/fixtures"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/ingest"
 )
 
@@ -197,4 +198,51 @@ func TestAnInterruptedSyncIsNoFailure(t *testing.T) {
 	w.equal("failures", len(outcome.Failures), 0)
 	w.progress = nil
 	w.equal("readings", []int{outcome.Read, w.tick().Read}, []int{10, 15})
+}
+
+// replica answers readings as of some time ago.
+type replica struct {
+	ingest.GitHub
+	results []github.Result[*github.Pull]
+}
+
+func (r replica) Pulls(context.Context, []string) ([]github.Result[*github.Pull], error) {
+	return r.results, nil
+}
+
+func TestAReadingThatLagsBehindTheListIsRepeated(t *testing.T) {
+	w, _, pr := newWorld(t)
+	w.tick()
+	old, err := w.client().Pulls(t.Context(), []string{pr.NodeID})
+	w.must(err)
+	pr.Review("COMMENTED", say("Not replicated yet."))
+	w.advance(tickEvery)
+	ingest.New(ingest.Config{GitHub: replica{w.client(), old}, Store: w.store, Keep: w.keep, Now: w.now}).Sync(t.Context(), w.scope)
+	w.wantBodies()
+	w.tick()
+	w.wantBodies("Not replicated yet.")
+}
+
+func TestAPullRequestThatVanishesUnreadIsForgotten(t *testing.T) {
+	w, repo, _ := newWorld(t)
+	w.scope.Repos = nil
+	w.hub.Fail(fixtures.Fault{BodyMatch: "Pulls", Status: 200, Body: "{}"})
+	w.wantFailure(w.try(), "repo:acme/api")
+	repo.Vanish()
+	w.wantFailure(w.try(), "repo:acme/api", "not found")
+	w.equal("checked", w.tick().Checked("repo:acme/api"), true)
+	repo.Restore()
+	w.tick()
+	w.wantWatched("acme/api#1")
+}
+
+func TestAFailedSweepFallsBackOnReadingWhole(t *testing.T) {
+	w, _, pr := newWorld(t)
+	comment := pr.Inline(say("Close the file."))
+	w.tick()
+	comment.Resolve(true)
+	w.hub.Fail(fixtures.Fault{BodyMatch: "Sweep", Status: 502, Count: -1})
+	w.advance(5 * time.Minute)
+	w.tick()
+	w.equal("resolved", w.items()[0].Resolved, true)
 }

@@ -160,3 +160,25 @@ func TestABodyBecomesAnItemPerFinding(t *testing.T) {
 	items := w.read(pr).Items
 	w.equal("the same text from a user", items[len(items)-1].Body, strings.TrimSpace(nitpicks))
 }
+
+const outsideDiff = "<!-- greptile_comment -->\n\n<details><summary><h3>Comments Outside Diff (1)</h3></summary>\n\n" +
+	"1. `pool.go`, line 40\n\n   **The lock is never released.**\n\n</details>\n\n<!-- /greptile_comment -->\n"
+
+func TestFindingsInASummaryCountAsAReview(t *testing.T) {
+	w, _, pr := newWorld(t)
+	pr.Comment(byBot("greptile-apps", outsideDiff))
+	item := w.read(pr).Items[0]
+	w.equal("finding", []any{item.Source, item.Place()}, []any{feedback.Review, "pool.go:40"})
+}
+
+func TestFindingsInTheDescriptionNeedTheBotsHand(t *testing.T) {
+	w, repo, _ := newWorld(t)
+	pr := repo.OpenPR(fixtures.PRSpec{Author: "stranger", Body: outsideDiff})
+	w.equal("written by the author", len(w.read(pr).Items), 0)
+	pr.SetBody(outsideDiff, "greptile-apps")
+	w.equal("written by a user of that name", len(w.read(pr).Items), 0)
+	pr.SetBody(outsideDiff, "greptile-apps[bot]")
+	item := w.read(pr).Items[0]
+	w.equal("finding", []any{item.Source, item.Place(), item.Author.String(), item.Answers, strings.HasPrefix(item.Key, pr.NodeID+"#")},
+		[]any{feedback.Review, "pool.go:40", "greptile-apps[bot]", []feedback.Actor{stranger}, true})
+}

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 	"time"
-
-	"github.com/reviewloop/reviewloop/internal/github"
 )
 
 // round is a slow pass over every run, for the changes that no feed shows.
@@ -80,7 +78,7 @@ func (p *pass) sweep(ctx context.Context) error {
 			return err
 		}
 		results, err := p.config.GitHub.Digests(ctx, idsOf(batch))
-		if kind := github.KindOf(err); ctx.Err() != nil || blinding(err) || kind == github.Unreachable {
+		if ctx.Err() != nil || blinding(err) {
 			p.fail(ctx, CauseNetwork, cmp.Or(err, ctx.Err()))
 			return nil
 		}
@@ -89,12 +87,16 @@ func (p *pass) sweep(ctx context.Context) error {
 			t.Due = err != nil || results[i].Err != nil || results[i].Value != t.Digest
 			t.SweptAt, t.repo.dirty = p.began.Unix(), true
 		}
+		if err != nil {
+			p.config.Log.DebugContext(ctx, "a sweep failed, so its pull requests are read whole", "error", err)
+			break
+		}
 	}
 	return nil
 }
 
 func (p *pass) maySweep(ctx context.Context, cost int) (bool, error) {
-	if p.stopped() {
+	if p.stopped() || !p.reached {
 		return false, nil
 	}
 	quota, err := p.config.GitHub.Quota(ctx)
