@@ -263,6 +263,15 @@ func TestClaudeCanRunChecksThatNoRuleMatches(t *testing.T) {
 	c.contains(c.lastRequest(), "listed-app.txt")
 }
 
+func TestClaudeReadsOnlyTheWorktree(t *testing.T) {
+	t.Parallel()
+	c := newCLI(t, "claude", nil)
+	c.write("private.txt", "PRIVATE-FILE")
+	path := c.path("private.txt")
+	c.succeed(c.job(agentmodel.Shell("cat "+path), agentmodel.Tool("Read", map[string]string{"file_path": path}), fixed))
+	c.lacks(c.lastRequest(), "PRIVATE-FILE")
+}
+
 func TestClaudeRunsOnlyTheCommandsThatAreAllowed(t *testing.T) {
 	t.Parallel()
 	c := newCLI(t, "claude", map[string]string{"tool": "#!/bin/sh\necho fix > fix.txt\n"})

@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -171,6 +172,27 @@ func TestTheAgentDiesWithItsSupervisorWithoutAnOperator(t *testing.T) {
 	got := w.wait(job)
 	w.contains(got.Failure, "the supervisor died")
 	w.keptTheWork(got)
+}
+
+func TestASupervisorKilledAtAnyMomentLosesNoWork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, nil)
+	for delay := range 8 {
+		w.prepare()
+		job := w.job(`echo $$ >> "$OUT/pids"; echo fix > fix.txt; touch "$OUT/$0"`)
+		job.Agent.Args, job.Verify = []string{job.ID}, []string{`echo $$ >> "$OUT/pids"; sleep 100`}
+		w.start(job)
+		var state struct{ Data struct{ PID int } }
+		w.must(json.Unmarshal([]byte(w.read("jobs/"+job.ID+"/state.json")), &state))
+		time.Sleep(time.Duration(delay*delay) * 5 * time.Millisecond)
+		w.must(syscall.Kill(state.Data.PID, syscall.SIGKILL))
+		got := w.wait(job)
+		w.contains(got.Failure, "the supervisor died")
+		w.allEnded(w.pids("pids", strings.Count(w.read("pids"), "\n")))
+		if _, err := os.Stat(w.path(job.ID)); err == nil {
+			w.keptTheWork(got)
+		}
+	}
 }
 
 func TestInspectClearsUpAfterADeadSupervisorAndSparesOtherJobs(t *testing.T) {
