@@ -2,6 +2,7 @@ package feedback
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -44,7 +45,7 @@ type Dispatch struct {
 	StartedAt    time.Time
 
 	Stage Stage
-	// Job is the runner's current job: the agent's, or a verify after a replay.
+	// Job is the job whose result has yet to be read: the agent's, or a verify after a replay.
 	Job     string
 	Replays int
 	// Commit is the work to push, and Base the head that it is built on.
@@ -72,6 +73,15 @@ type Given struct {
 
 // Counts reports whether the dispatch counts as a round and against the daily limit.
 func (d *Dispatch) Counts() bool { return d.Outcome.counts() }
+
+// Jobs names the agent's job, and then the verify job of each replay.
+func (d *Dispatch) Jobs() []string {
+	jobs := []string{d.ID}
+	for replay := range d.Replays {
+		jobs = append(jobs, fmt.Sprintf("%s-replay-%d", d.ID, replay+1))
+	}
+	return jobs
+}
 
 // Claim returns what the agent said about an item.
 func (d *Dispatch) Claim(item int64) (Claim, bool) {

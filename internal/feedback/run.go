@@ -96,6 +96,8 @@ type Run struct {
 	RetryAt  time.Time
 	// Episode is the condition last alerted for this run, so that it alerts once.
 	Episode string
+	// HasFiles is set from the first dispatch until the worktree and logs are pruned.
+	HasFiles bool
 	// FailedOutput is the end of the output that failed the last dispatch, for the next prompt.
 	FailedOutput string
 }

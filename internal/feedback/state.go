@@ -82,6 +82,17 @@ func (s *State) With(status Status) []*Item {
 	return found
 }
 
+// OpenThreads returns the ids of the threads whose resolving would hide feedback that is not dealt with.
+func (s *State) OpenThreads() map[string]bool {
+	open := map[string]bool{}
+	for _, item := range s.Items {
+		if item.ThreadID != "" && (item.Status == New || item.Status == Queued || item.Status == Held) {
+			open[item.ThreadID] = true
+		}
+	}
+	return open
+}
+
 func (s *State) move(item *Item, to Status, reason string, now time.Time) {
 	if item.Status == to && item.Reason == reason {
 		return

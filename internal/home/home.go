@@ -80,5 +80,8 @@ func (h Home) Locks() string { return filepath.Join(h.State, "locks") }
 // Lock is the lock file with the given name.
 func (h Home) Lock(name string) string { return filepath.Join(h.Locks(), name+".lock") }
 
+// OperatorLock is held by the operator for as long as it runs.
+func (h Home) OperatorLock() string { return h.Lock("operator") }
+
 // RunLock is held by whoever starts or settles a dispatch of the run.
 func (h Home) RunLock(run int64) string { return h.Lock("run-" + strconv.FormatInt(run, 10)) }

@@ -30,7 +30,15 @@ func (s *Store) Episodes(ctx context.Context, prefix string) (episodes []Episode
 
 // BeginEpisode raises the alert, unless an episode with this cause is going on.
 func (s *Store) BeginEpisode(ctx context.Context, cause string, alert feedback.Alert) (began bool, err error) {
-	return s.alertIf(ctx, &alert, `INSERT OR IGNORE INTO episodes (cause, since, message) VALUES (?, ?, ?)`, cause, millis(alert.Time), alert.Message)
+	return s.alertIf(ctx, &alert, insertEpisode, cause, millis(alert.Time), alert.Message)
+}
+
+const insertEpisode = `INSERT OR IGNORE INTO episodes (cause, since, message) VALUES (?, ?, ?)`
+
+// NoteEpisode begins an episode that `status` shows but that is not worth an alert.
+func (s *Store) NoteEpisode(ctx context.Context, cause string, since time.Time, message string) error {
+	_, err := s.alertIf(ctx, nil, insertEpisode, cause, millis(since), message)
+	return err
 }
 
 // EndEpisode ends the episode with this cause. If there was one, it raises the alert, which may be nil.

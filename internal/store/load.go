@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
@@ -138,6 +139,12 @@ func (s *Store) key(ctx context.Context, query string, args ...any) (key int64, 
 		return 0, ErrNotFound
 	}
 	return key, s.explain(err)
+}
+
+// ReadAt returns when the run's pull request was last read.
+func (s *Store) ReadAt(ctx context.Context, key int64) (at time.Time, err error) {
+	err = s.reader.QueryRowContext(ctx, `SELECT read_at FROM runs WHERE key = ?`, key).Scan(asMillis{&at})
+	return at, s.explain(err)
 }
 
 func selectKeys(tx *sql.Tx, query string, args ...any) (keys []int64, err error) {

@@ -23,6 +23,7 @@ CREATE TABLE runs (
     obstacle      TEXT    NOT NULL,
     retry_at      INTEGER NOT NULL,
     episode       TEXT    NOT NULL,
+    has_files     INTEGER NOT NULL,
     failed_output TEXT    NOT NULL
 ) STRICT;
 CREATE INDEX runs_by_name ON runs (repo, number);

@@ -1,0 +1,135 @@
+// Package classify asks the model about a run's new items, once per text, and stores what it says.
+package classify
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+// Store saves the labels.
+type Store interface {
+	Update(ctx context.Context, key int64, change func(*feedback.State) error) error
+}
+
+// Step is the classify step of a tick.
+type Step struct {
+	Store  Store
+	Policy func() *policy.Policy
+	Getenv func(string) string
+	Now    func() time.Time
+
+	mu sync.Mutex
+	// classifier is kept for as long as its policy, since it learns what the server accepts.
+	classifier *intents.Classifier
+	builtFor   *policy.Policy
+	// refusal stands for the model's answer until restUntil, when its server has asked for a rest.
+	refusal   error
+	restUntil time.Time
+}
+
+func (s *Step) ask(ctx context.Context, p *policy.Policy, request intents.Request) (map[int64]intents.Label, error) {
+	s.mu.Lock()
+	if llm := p.Operator.LLM; s.builtFor != p {
+		s.builtFor, s.restUntil, s.classifier = p, time.Time{}, intents.NewClassifier(intents.Config{
+			BaseURL: llm.BaseURL, Model: llm.Model, APIKey: s.Getenv(llm.APIKeyEnv),
+			Guidance: llm.Guidance, Allowed: llm.AllowedIntents, Timeout: llm.Timeout,
+		})
+	}
+	classifier, refusal, resting := s.classifier, s.refusal, s.Now().Before(s.restUntil)
+	s.mu.Unlock()
+	if resting {
+		return nil, refusal
+	}
+	labels, err := classifier.Classify(ctx, request)
+	if server := (*intents.ServerError)(nil); errors.As(err, &server) && server.RetryAfter > 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.refusal, s.restUntil = err, s.Now().Add(server.RetryAfter)
+	}
+	return labels, err
+}
+
+// Wanted reports whether the model has something to label on the run.
+func Wanted(p *policy.Policy, state *feedback.State) bool {
+	return p.Operator.LLM.Mode != policy.Off && slices.ContainsFunc(state.Items, screen.NeedsLabel) && p.For(state.Run.PR.Repo).ReviewFeedback.Enabled
+}
+
+// ModelError is a model's failure. The items have their fallback recorded.
+type ModelError struct{ error }
+
+func (e ModelError) Unwrap() error { return e.error }
+
+// Label labels the run's new items. It takes one request unless they are too many for one.
+func (s *Step) Label(ctx context.Context, state *feedback.State) error {
+	p := s.Policy()
+	var modelErr error
+	for items := questions(p, state, s.Now()); len(items) > 0; {
+		asked := items
+		var labels map[int64]intents.Label
+		if modelErr == nil { // After a failure the rest fall back at once, instead of each waiting for a timeout.
+			asked = items[:intents.Fit(items)]
+			labels, modelErr = s.ask(ctx, p, intents.Request{Title: state.Run.PR.Title, Items: asked})
+		}
+		if ctx.Err() != nil {
+			return ctx.Err() // Our own shutdown says nothing about the model.
+		}
+		if err := s.record(ctx, state, asked, labels, modelErr); err != nil {
+			return err
+		}
+		items = items[len(asked):]
+	}
+	if modelErr != nil {
+		return ModelError{modelErr}
+	}
+	return nil
+}
+
+func questions(p *policy.Policy, state *feedback.State, now time.Time) []intents.Item {
+	screened := screen.For(p, state, now)
+	var items []intents.Item
+	for _, item := range state.Items {
+		if !screen.NeedsLabel(item) {
+			continue
+		}
+		question := intents.Item{ID: item.ID, Author: item.Author.Login, Bot: item.Author.Bot, Path: item.Path, Body: item.Body}
+		for _, other := range screened.Thread(item) {
+			if other.ID < item.ID && screened.Quotable(other) {
+				question.Thread = append(question.Thread, other.Body)
+			}
+		}
+		items = append(items, question)
+	}
+	return items
+}
+
+const maxReasonRunes = 300
+
+func (s *Step) record(ctx context.Context, asked *feedback.State, items []intents.Item, labels map[int64]intents.Label, modelErr error) error {
+	failure := "its answer had no valid entry for this item"
+	if modelErr != nil {
+		failure = safetext.Line(modelErr.Error(), maxReasonRunes)
+	}
+	return s.Store.Update(ctx, asked.Run.Key, func(state *feedback.State) error {
+		for _, question := range items {
+			item := state.Item(question.ID)
+			if item.Revision != asked.Item(question.ID).Revision {
+				continue
+			}
+			item.Label = feedback.Label{Failure: failure}
+			if label, ok := labels[item.ID]; ok {
+				item.Label = feedback.Label{Intent: string(label.Intent), Confidence: label.Confidence, Reason: safetext.Line(label.Reason, maxReasonRunes)}
+			}
+		}
+		screen.Apply(s.Policy(), state, s.Now())
+		return nil
+	})
+}

@@ -1,0 +1,21 @@
+package cli
+
+import (
+	"github.com/reviewloop/reviewloop/fixtures"
+	"github.com/reviewloop/reviewloop/internal/runner"
+)
+
+// runInternal runs the commands that reviewloop starts for itself. They handle
+// signals in their own way, and are no part of the interface.
+func runInternal(args []string) (code int, ran bool) {
+	if len(args) != 2 {
+		return 0, false
+	}
+	switch args[0] {
+	case "supervise":
+		return runner.Supervise(args[1]), true
+	case "demo-agent":
+		return fixtures.RunAgent(args[1]), true
+	}
+	return 0, false
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/reviewloop/reviewloop/internal/core"
+)
+
+func (a *app) iterateCommand() *cobra.Command {
+	var run, text string
+	var dryRun bool
+	command := &cobra.Command{
+		Use:   "iterate --run-id RUN --feedback TEXT",
+		Short: "Send your own feedback to a run's agent",
+		Long: `Send your own words to the agent, push what it changes, and wait for the result. This is your
+order, so it works in assist mode. Only these words go, and they are not posted on GitHub.`,
+		Example: `  reviewloop iterate --run-id acme/api#12 --feedback "Use a map here."
+  reviewloop iterate --run-id acme/api#12 --feedback - < notes.md`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			if text == "-" {
+				if text, err = readText(a.stdin); err != nil {
+					return err
+				}
+			}
+			return a.with(command.Context(), core.Options{DryRun: dryRun}, func(c *core.Core) error {
+				return c.Iterate(command.Context(), run, text)
+			})
+		},
+	}
+	command.Flags().StringVar(&run, "run-id", "", "the `RUN`: owner/repo#12, or the pull request's URL")
+	command.Flags().StringVar(&text, "feedback", "", "what the agent should do, as `TEXT`; - reads standard input")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, dryRunUsage)
+	cobra.CheckErr(command.MarkFlagRequired("run-id"))
+	cobra.CheckErr(command.MarkFlagRequired("feedback"))
+	return command
+}
+
+// readText reads a little more than may be typed, so that too much is refused and not cut. It follows a byte order mark.
+func readText(in io.Reader) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), core.MaxTyped+1))
+	if err != nil {
+		return "", fmt.Errorf("reading standard input: %w", err)
+	}
+	return string(text), nil
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reviewloop/reviewloop/operator"
+)
+
+func (a *app) operatorCommand() *cobra.Command {
+	var once bool
+	var options operator.Options
+	command := &cobra.Command{
+		Use:   "operator",
+		Short: "Watch pull requests, and alert or dispatch",
+		Long: `Run the loop until it is interrupted. With no policy it watches your own open pull requests
+in assist mode: it alerts, and writes nothing to GitHub.
+
+Edits to the policy take effect while it runs. Agents that are at work outlive it,
+and the next operator settles them. One operator runs per home.`,
+		Example: `  reviewloop operator
+  reviewloop operator --once --dry-run --policy auto.yaml
+  reviewloop operator --json | jq -r .message`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			options.PolicyFile, options.Env, options.Stdout, options.Log = a.policyFile, a.env, a.stdout, a.logger()
+			o, err := operator.Open(command.Context(), options)
+			if err != nil {
+				return err
+			}
+			if options.DryRun {
+				options.Log.Info("dry run: nothing is stored, sent or started")
+			}
+			if once {
+				return errors.Join(o.Once(command.Context()), o.Close())
+			}
+			return errors.Join(o.Run(command.Context()), o.Close())
+		},
+	}
+	command.Flags().BoolVar(&once, "once", false, "run one tick, wait for its agents, and exit")
+	command.Flags().BoolVar(&options.DryRun, "dry-run", false, dryRunUsage)
+	command.Flags().BoolVar(&options.JSON, "json", false, "print a line of JSON for each alert, dispatch and settling")
+	return command
+}
+
+const dryRunUsage = "print what would be written and started, and change nothing"

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	var runName, statusName string
+	var asJSON, full bool
+	command := &cobra.Command{
+		Use:   "list",
+		Short: "List feedback items, and why each has its status",
+		Example: `  reviewloop review list
+  reviewloop review list --run-id acme/api#12 --status held --full
+  reviewloop review list --json | jq '.[] | select(.status == "addressed") | .commit'`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			status := feedback.Status(strings.ToLower(statusName))
+			if status != "" && !slices.Contains(feedback.Statuses, status) {
+				return usagef("%q is no status; choose from %s", statusName, statusNames())
+			}
+			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
+				run, err := optionalRun(command.Context(), c, runName)
+				if err != nil {
+					return err
+				}
+				items, err := c.List(command.Context(), run, status)
+				switch {
+				case err != nil:
+					return err
+				case asJSON:
+					return a.printJSON(items)
+				case len(items) == 0:
+					fmt.Fprintln(a.stderr, "No items. `reviewloop review sync` reads GitHub now.")
+				}
+				a.printItems(items, full)
+				return nil
+			})
+		},
+	}
+	command.Flags().StringVar(&runName, "run-id", "", "only this `RUN`: owner/repo#12, or the pull request's URL")
+	command.Flags().StringVar(&statusName, "status", "", "only items with this `STATUS`: "+statusNames())
+	command.Flags().BoolVar(&full, "full", false, "print each item's whole text, hidden HTML included")
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+func statusNames() string {
+	names := make([]string, len(feedback.Statuses))
+	for i, status := range feedback.Statuses {
+		names[i] = string(status)
+	}
+	return strings.Join(names, ", ")
+}
+
+// lineWidth is where a line of other people's text is cut.
+const lineWidth = 200
+
+func (a *app) printItems(items []feedback.Listed, full bool) {
+	for _, item := range items {
+		where := feedback.Content{Path: item.Path, Line: item.Line}.Place()
+		a.printf("%s %s %s  %s\n", a.style.Bold(fmt.Sprintf("%4s", strconv.FormatInt(item.ID, 10))), a.statusWord(item.Status), item.Run,
+			safetext.Line(cmp.Or(item.Author, "ghost")+"  "+cmp.Or(where, string(item.Source)), lineWidth))
+		text := safetext.Line(item.Body, lineWidth)
+		if full {
+			text = safetext.Terminal(item.Body)
+		}
+		for line := range strings.SplitSeq(text, "\n") {
+			a.printf("     │ %s\n", line)
+		}
+		if item.Note != "" {
+			a.printf("     Your note: %s\n", safetext.Line(item.Note, lineWidth))
+		}
+		a.printf("     %s\n", a.style.Dim(safetext.Line(item.Reason, 2*lineWidth)))
+	}
+}
+
+func (a *app) statusWord(status feedback.Status) string {
+	word := fmt.Sprintf("%-9s", status)
+	switch status {
+	case feedback.Held, feedback.Declined:
+		return a.style.Yellow(word)
+	case feedback.Addressed, feedback.Answered:
+		return a.style.Green(word)
+	case feedback.Ignored:
+		return a.style.Dim(word)
+	}
+	return word
+}

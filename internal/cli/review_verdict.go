@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reviewloop/reviewloop/internal/core"
+)
+
+func (a *app) approveCommand() *cobra.Command {
+	var note string
+	command := &cobra.Command{
+		Use:   "approve ID...",
+		Short: "Let items through to the agent",
+		Long: `Let held, ignored or declined items through to the next dispatch. Your word outranks trust,
+the filters and the model. It covers the stored text, which is printed: an edit voids it.`,
+		Example: `  reviewloop review approve 7 9
+  reviewloop review approve 7 --note "A map, not a slice."`,
+		Args: needIDs,
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
+				items, err := c.Approve(command.Context(), itemIDs(args), note)
+				a.printItems(items, true)
+				return err
+			})
+		},
+	}
+	command.Flags().StringVar(&note, "note", "", "give the agent this `TEXT` beside the items, as your instruction")
+	return command
+}
+
+func (a *app) ignoreCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "ignore ID...",
+		Short:   "Keep items from the agent",
+		Long:    "Keep items from every dispatch. A bot that posts the same finding again on that pull request is ignored too.",
+		Example: "  reviewloop review ignore 8",
+		Args:    needIDs,
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
+				items, err := c.Ignore(command.Context(), itemIDs(args))
+				a.printItems(items, false)
+				return err
+			})
+		},
+	}
+}
+
+func needIDs(_ *cobra.Command, args []string) error {
+	if len(args) == 0 || len(itemIDs(args)) == 0 {
+		return errors.New("name items by their numbers, which `reviewloop review list` shows")
+	}
+	return nil
+}
+
+// itemIDs returns the items that the arguments name, or none if any is not a number.
+func itemIDs(args []string) []core.Seen {
+	var ids []core.Seen
+	for _, word := range strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return r == ' ' || r == ',' }) {
+		id, err := strconv.ParseInt(strings.TrimPrefix(word, "#"), 10, 64)
+		if err != nil {
+			return nil
+		}
+		ids = append(ids, core.Seen{ID: id})
+	}
+	return ids
+}

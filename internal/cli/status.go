@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/decide"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "Show what needs you, and where each run stands",
+		Long:  "Show what needs you, and then each run's feedback. It reads what is stored, and does not ask GitHub.",
+		Example: `  reviewloop status
+  reviewloop status --json | jq '.runs[] | select(.needs_you) | .id'`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
+				status, err := c.Status(command.Context())
+				switch {
+				case err != nil:
+					return err
+				case asJSON:
+					return a.printJSON(status)
+				}
+				page := statusPage{style: a.style, now: a.now()}
+				page.needsYou(status)
+				page.feedback(status)
+				page.operator(status)
+				_, err = fmt.Fprint(a.stdout, page.String())
+				return err
+			})
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+type statusPage struct {
+	strings.Builder
+	style safetext.Style
+	now   time.Time
+}
+
+func (p *statusPage) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+
+// plain keeps a reason, which may quote others, on its line.
+func plain(text string) string { return safetext.Line(text, 10*lineWidth) }
+
+func (p *statusPage) needsYou(status core.Status) {
+	if len(status.Problems) == 0 && status.Pause == nil && !slices.ContainsFunc(status.Runs, func(run core.RunStatus) bool { return run.NeedsYou }) {
+		p.line("Nothing needs you.\n")
+		return
+	}
+	p.line("%s", p.style.Bold("Needs you:"))
+	for _, problem := range status.Problems {
+		p.line("  %s", p.style.Red(plain(problem)))
+	}
+	if pause := status.Pause; pause != nil {
+		p.line("  All dispatch is paused%s: %s\n    Next: reviewloop resume", p.lasting(pause.Until), plain(pause.Reason))
+	}
+	for _, intent := range []intents.Intent{intents.EscalateBlocked, ""} {
+		for _, run := range status.Runs {
+			if run.NeedsYou && (run.Intent == string(intents.EscalateBlocked)) == (intent != "") {
+				p.line("  %s  %s", p.style.Bold(run.ID), p.reason(run))
+				p.next(run)
+			}
+		}
+	}
+	p.line("")
+}
+
+func (p *statusPage) lasting(until time.Time) string {
+	if !until.After(p.now) {
+		return ""
+	}
+	return " for another " + decide.Span(until.Sub(p.now).Round(time.Second))
+}
+
+func (p *statusPage) reason(run core.RunStatus) string {
+	if !run.Until.After(p.now) {
+		return plain(run.Reason)
+	}
+	return fmt.Sprintf("%s; next slot in %s", plain(run.Reason), decide.Span(run.Until.Sub(p.now).Round(time.Second)))
+}
+
+func (p *statusPage) next(run core.RunStatus) {
+	if run.Next != "" {
+		p.line("    Next: %s", run.Next)
+	}
+	if held := run.Feedback[feedback.Held]; held > 0 && run.Intent != string(intents.EscalateGuidance) {
+		p.line("    %s held: reviewloop review list --status held --run-id %s", feedback.Count(held, "item"), run.ID)
+	}
+}
+
+func (p *statusPage) feedback(status core.Status) {
+	p.line("%s", p.style.Bold("Review Feedback:"))
+	total, quiet := map[feedback.Status]int{}, 0
+	for _, run := range status.Runs {
+		items := 0
+		for name, count := range run.Feedback {
+			total[name], items = total[name]+count, items+count
+		}
+		if items == 0 && !run.Paused {
+			quiet++
+			continue
+		}
+		p.run(run, status.Mode)
+	}
+	switch {
+	case len(status.Runs) == 0:
+		p.line("  No pull request is watched yet.\n    Next: reviewloop review sync")
+	case quiet > 0:
+		p.line("  %s with no feedback", feedback.Count(quiet, "run"))
+	}
+	if len(status.Runs)-quiet > 1 {
+		p.line("  In all: %s", counts(total))
+	}
+	p.line("")
+}
+
+func (p *statusPage) run(run core.RunStatus, mode string) {
+	facts := []string{counts(run.Feedback)}
+	if run.Ticket != "" {
+		facts = append(facts, plain(run.Ticket))
+	}
+	if run.Paused {
+		facts = append(facts, "paused")
+	}
+	if run.CostUSD > 0 {
+		facts = append(facts, fmt.Sprintf("$%.2f", run.CostUSD))
+	}
+	if run.Tokens > 0 {
+		facts = append(facts, feedback.Count(int(run.Tokens), "token"))
+	}
+	if mode == policy.Auto && run.LastDispatch != "" {
+		facts = append(facts, feedback.Count(run.DispatchesLeft, "dispatch")+" left today")
+	}
+	p.line("  %s  %s", p.style.Bold(run.ID), strings.Join(facts, " · "))
+	if !run.NeedsYou && run.Feedback[feedback.New]+run.Feedback[feedback.Queued] > 0 {
+		p.line("    %s", p.reason(run))
+		p.next(run)
+	}
+	if run.LastDispatch != "" {
+		p.line("    %s", p.style.Dim("Last dispatch: "+plain(run.LastDispatch)))
+	}
+}
+
+func (p *statusPage) operator(status core.Status) {
+	running, synced := "running", "never"
+	if !status.OperatorRunning {
+		running = "not running; start it with: reviewloop operator"
+	}
+	if !status.LastSync.IsZero() {
+		synced = decide.Span(p.now.Sub(status.LastSync).Round(time.Second)) + " ago"
+	}
+	p.line("Operator:  %s mode, %s", status.Mode, running)
+	p.line("Last sync: %s", synced)
+	if rest, graphQL := status.Quota.REST, status.Quota.GraphQL; rest.Limit+graphQL.Limit > 0 {
+		p.line("Quota:     %d of %d REST requests and %d of %d GraphQL points left", rest.Remaining, rest.Limit, graphQL.Remaining, graphQL.Limit)
+	}
+	limits := status.Limits
+	if status.Mode == policy.Auto {
+		p.line("Cap:       %d of %d used in the last %s; %d of %d agents at work", limits.CapUsed, limits.Cap, limits.Interval, limits.Working, limits.MaxConcurrent)
+	}
+	switch {
+	case limits.BudgetUSD > 0:
+		p.line("Cost:      $%.2f in the last 24 hours; $%.2f of $%.2f left", limits.SpentUSD, max(limits.BudgetUSD-limits.SpentUSD, 0), limits.BudgetUSD)
+	case limits.SpentUSD > 0:
+		p.line("Cost:      $%.2f in the last 24 hours", limits.SpentUSD)
+	}
+}

@@ -1,0 +1,181 @@
+// Package core wires the steps and adapters of one home together, and holds the
+// operations that the operator and every way in share.
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/dispatch"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/github"
+	"github.com/reviewloop/reviewloop/internal/home"
+	"github.com/reviewloop/reviewloop/internal/ingest"
+	"github.com/reviewloop/reviewloop/internal/outbox"
+	"github.com/reviewloop/reviewloop/internal/prompt"
+	"github.com/reviewloop/reviewloop/internal/runner"
+	"github.com/reviewloop/reviewloop/internal/store"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+// Options says how to open a home.
+type Options struct {
+	Env home.Env
+	// PolicyFile replaces the home's policy, and must exist.
+	PolicyFile string
+	// AnyPolicy opens the home with the defaults if the policy is bad, for commands that must work in an emergency.
+	AnyPolicy bool
+	// DryRun works on a copy of the database, and starts and writes nothing.
+	DryRun bool
+	// Executable is the reviewloop binary that supervises agents. Empty means this one.
+	Executable string
+
+	Now    func() time.Time
+	Log    *slog.Logger
+	Report func(feedback.Event)
+}
+
+// Core is an open home.
+type Core struct {
+	Options
+	Home       home.Home
+	Store      *store.Store
+	GitHub     *github.Client
+	Runner     *runner.Local
+	Dispatcher *dispatch.Dispatcher
+	Writes     *outbox.Writes
+	// Policies is nil when AnyPolicy stood in for a bad policy.
+	Policies *policy.Watcher
+
+	syncer *ingest.Syncer
+}
+
+// Open loads the policy and opens the database.
+func Open(ctx context.Context, options Options) (_ *Core, err error) {
+	c := &Core{Options: options}
+	if c.Home, err = home.Find(c.Env); err != nil {
+		return nil, err
+	}
+	c.Policies, err = WatchPolicy(c.Home, c.PolicyFile)
+	if err != nil && !c.AnyPolicy {
+		return nil, err
+	}
+	if c.Executable == "" {
+		if c.Executable, err = os.Executable(); err != nil {
+			return nil, fmt.Errorf("cannot find the reviewloop binary: %w", err)
+		}
+	}
+	if c.DryRun {
+		err = c.useScratchHome(ctx)
+	} else {
+		err = c.Home.Create()
+	}
+	if err == nil {
+		c.Store, err = store.Open(ctx, c.Home.Database())
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.removeScratchHome())
+	}
+	c.wire()
+	return c, nil
+}
+
+// BadPolicy is a policy that could not be loaded.
+type BadPolicy struct{ error }
+
+func (e BadPolicy) Unwrap() error { return e.error }
+
+// WatchPolicy loads the given policy file, or else the home's if it has one.
+func WatchPolicy(h home.Home, file string) (*policy.Watcher, error) {
+	path := file
+	if path == "" {
+		path = h.Policy()
+	}
+	watcher, err := policy.Watch(path, file != "")
+	if err != nil {
+		return nil, BadPolicy{err}
+	}
+	return watcher, nil
+}
+
+// CheckTemplates loads the prompt templates that a policy names.
+func CheckTemplates(p *policy.Policy) error {
+	_, err := prompt.LoadTemplate(p.Agent.PromptTemplate)
+	for _, override := range p.Repos {
+		if override.Agent.PromptTemplate != "" {
+			_, overrideErr := prompt.LoadTemplate(override.Agent.PromptTemplate)
+			err = errors.Join(err, overrideErr)
+		}
+	}
+	if err != nil {
+		return BadPolicy{err}
+	}
+	return nil
+}
+
+func (c *Core) wire() {
+	c.GitHub = github.New(github.Config{APIURL: c.Policy().GitHub.APIURL, Memory: c.Store, Now: c.Now})
+	c.syncer = ingest.New(ingest.Config{GitHub: c.GitHub, Store: c.Store, Keep: c.keep, Now: c.Now, Log: c.Log, Progress: c.progress()})
+	c.Runner = runner.NewLocal(c.Home.Jobs(), []string{c.Executable, "supervise"}, c.Env)
+	c.Dispatcher = &dispatch.Dispatcher{
+		Store: c.Store, Runner: c.Runner, Refresh: c.Refresh, Policy: c.Policy, Token: c.GitHub.Token, Secrets: c.Secrets,
+		Home: c.Home, Env: c.Env, Now: c.Now, Log: c.Log, Report: c.Report, DryRun: c.DryRun,
+	}
+	c.Writes = &outbox.Writes{Store: c.Store, GitHub: c.GitHub, Refresh: c.Refresh, LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log}
+}
+
+// useScratchHome moves the state to a temporary copy. Worktrees keep their real paths, to be named but not touched.
+func (c *Core) useScratchHome(ctx context.Context) error {
+	original := c.Home.Database()
+	scratch, err := os.MkdirTemp("", "reviewloop-dry-run-")
+	c.Home.State = scratch
+	if err == nil {
+		err = os.Mkdir(c.Home.Locks(), 0o700)
+	}
+	if _, missing := os.Stat(original); err != nil || errors.Is(missing, fs.ErrNotExist) {
+		return err
+	}
+	return store.Copy(ctx, original, c.Home.Database())
+}
+
+func (c *Core) removeScratchHome() error {
+	if !c.DryRun {
+		return nil
+	}
+	return os.RemoveAll(c.Home.State)
+}
+
+// Close closes the home. Agents that are at work go on.
+func (c *Core) Close() error { return errors.Join(c.Store.Close(), c.removeScratchHome()) }
+
+// Policy returns the policy in force.
+func (c *Core) Policy() *policy.Policy {
+	if c.Policies == nil {
+		return policy.Default()
+	}
+	return c.Policies.Current()
+}
+
+var secretName = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY|WEBHOOK_URL)$`)
+
+// Secrets returns the values that must not be stored, logged or posted.
+func (c *Core) Secrets() []string {
+	p := c.Policy()
+	secrets := []string{c.Env.Get(p.Alerts.Slack.WebhookURLEnv), c.Env.Get(p.Operator.LLM.APIKeyEnv)}
+	if token, err := c.GitHub.Token(); err == nil {
+		secrets = append(secrets, token)
+	}
+	for _, pair := range c.Env {
+		if name, value, _ := strings.Cut(pair, "="); secretName.MatchString(name) {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}

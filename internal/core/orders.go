@@ -1,0 +1,208 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/reviewloop/reviewloop/internal/decide"
+	"github.com/reviewloop/reviewloop/internal/dispatch"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+// MaxTyped is the most bytes of typed feedback, or of a note.
+const MaxTyped = 100_000
+
+func checkTyped(what, text string) error {
+	switch {
+	case strings.TrimSpace(text) == "":
+		return BadInput{fmt.Errorf("%s is empty; say what the agent should do", what)}
+	case len(text) > MaxTyped:
+		return BadInput{fmt.Errorf("%s is longer than %d bytes; shorten it, or put it in a file on the branch and name that", what, MaxTyped)}
+	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+		return BadInput{fmt.Errorf("%s is not text; save it as UTF-8", what)}
+	}
+	return nil
+}
+
+// Iterate dispatches the user's own words on a run, and waits for the result.
+func (c *Core) Iterate(ctx context.Context, name, text string) error {
+	if err := checkTyped("the feedback", text); err != nil {
+		return err
+	}
+	state, err := c.Discover(ctx, name)
+	if err != nil {
+		return err
+	}
+	id, err := c.Type(ctx, state.Run, text)
+	if err != nil {
+		return err
+	}
+	err = c.order(ctx, state.Run, []int64{id})
+	if errors.As(err, new(*decide.Refusal)) {
+		err = fmt.Errorf("%w\nYour feedback is kept as item %d; send it with: reviewloop review sync --dispatch --run-id %s", err, id, state.Run.ID())
+	}
+	return errors.Join(err, c.finishOrders(ctx))
+}
+
+// Type stores the user's words as an item of the run, unless it is plain that they could not be dispatched.
+func (c *Core) Type(ctx context.Context, run feedback.Run, text string) (id int64, err error) {
+	if err := cmp.Or(checkTyped("the feedback", text), c.Dispatcher.CheckAgent(run)); err != nil {
+		return 0, err
+	}
+	if _, err := c.GitHub.Token(); err != nil {
+		return 0, err
+	}
+	p, now := c.Policy(), c.Now()
+	var item *feedback.Item
+	err = c.Store.UpdateWithUsage(ctx, run.Key, decide.Horizon(p, now), func(state *feedback.State, usage feedback.Usage) error {
+		if refusal := decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now)); refusal != nil && !passes(refusal) {
+			return refusal
+		}
+		item = state.Type(strings.TrimSpace(text), now)
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	return item.ID, nil
+}
+
+// Dispatch sends the new items of the runs to their agents on a person's order,
+// and waits for the results. It returns how many runs had any.
+func (c *Core) Dispatch(ctx context.Context, runs []feedback.Run) (int, error) {
+	var work sync.WaitGroup
+	places := make(chan struct{}, max(c.Policy().Agent.MaxConcurrent, 1))
+	errs := make([]error, len(runs))
+	ordered := 0
+	for i, run := range runs {
+		state, err := c.Store.State(ctx, run.Key)
+		if errs[i] = err; err != nil {
+			break
+		}
+		var ids []int64
+		for _, item := range state.With(feedback.New) {
+			ids = append(ids, item.ID)
+		}
+		if len(ids) == 0 {
+			continue
+		}
+		ordered++
+		places <- struct{}{}
+		work.Go(func() {
+			defer func() { <-places }()
+			errs[i] = c.order(ctx, run, ids)
+		})
+	}
+	work.Wait()
+	return ordered, errors.Join(append(errs, c.finishOrders(ctx))...)
+}
+
+// order sends each of the items once, in as many dispatches as they need.
+func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64) error {
+	var failures []error
+	for waited := false; len(ids) > 0; {
+		started, err := c.Dispatcher.Iterate(ctx, run.Key, func(item *feedback.Item) bool { return slices.Contains(ids, item.ID) })
+		var refusal *decide.Refusal
+		switch {
+		case errors.Is(err, dispatch.ErrNothingToSend):
+			// The operator may have taken them first.
+			return errors.Join(append(failures, c.follow(ctx, run.Key))...)
+		case errors.As(err, &refusal) && passes(refusal):
+			if !waited {
+				c.Log.Info("waiting: "+refusal.Reason, "run", run.ID())
+			}
+			waited, err = true, c.makeRoom(ctx)
+		case err == nil:
+			ids = slices.DeleteFunc(ids, func(id int64) bool {
+				return slices.ContainsFunc(started.Batch, func(given feedback.Given) bool { return given.Item == id })
+			})
+			if err = c.follow(ctx, run.Key); err == nil {
+				failures = append(failures, c.failureOf(ctx, run.Key, started.ID))
+			}
+		}
+		if err != nil {
+			return errors.Join(append(failures, fmt.Errorf("%s: %w", run.ID(), err))...)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// passes reports whether an order can wait a refusal out.
+func passes(refusal *decide.Refusal) bool {
+	return refusal.Limit == decide.Busy || refusal.Limit == decide.Concurrency
+}
+
+// makeRoom settles what has finished, since there may be no operator to do it, and waits a moment.
+func (c *Core) makeRoom(ctx context.Context) error {
+	if c.DryRun {
+		return errors.New("an agent is at work, and a real run would wait for it")
+	}
+	if err := c.SettleFinished(ctx); err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(250 * time.Millisecond):
+	}
+	return ctx.Err()
+}
+
+// SettleFinished settles every dispatch whose job has ended, without waiting for the others.
+func (c *Core) SettleFinished(ctx context.Context) error {
+	if c.DryRun {
+		return nil
+	}
+	keys, err := c.Store.Unsettled(ctx)
+	for _, key := range keys {
+		_, advanceErr := c.Dispatcher.Advance(ctx, key)
+		err = errors.Join(err, advanceErr)
+	}
+	return err
+}
+
+func (c *Core) follow(ctx context.Context, key int64) error {
+	if c.DryRun {
+		return nil
+	}
+	if err := c.Dispatcher.Follow(ctx, key); err != nil {
+		return fmt.Errorf("%w; the dispatch goes on, and the operator or `reviewloop review sync` will settle it", err)
+	}
+	return nil
+}
+
+// failureOf returns an error if a dispatch left its work undone.
+func (c *Core) failureOf(ctx context.Context, key int64, id string) error {
+	state, err := c.Store.State(ctx, key)
+	if err != nil {
+		return err
+	}
+	done := state.Dispatches[slices.IndexFunc(state.Dispatches, func(d *feedback.Dispatch) bool { return d.ID == id })]
+	if done.Stage == feedback.Awaiting {
+		c.Report(feedback.Event{Time: c.Now(), Kind: feedback.EventSettle, Run: state.Run.ID(), Message: "the agent's work waits for you: reviewloop diff " + state.Run.ID()})
+	}
+	failed := slices.ContainsFunc(done.Batch, func(given feedback.Given) bool {
+		item := state.Item(given.Item)
+		claim, _ := done.Claim(given.Item)
+		return item.Attempts > 0 && (item.Status == feedback.New || item.Status == feedback.Held) && claim.Outcome != feedback.ClaimNeedsHuman
+	})
+	if done.Stage == feedback.Settled && (done.Outcome != feedback.Completed || failed) {
+		return fmt.Errorf("%s: the dispatch did not deal with all of its feedback; see: reviewloop logs %[1]s", state.Run.ID())
+	}
+	return nil
+}
+
+// finishOrders posts the replies and updates the decisions, as the operator would.
+func (c *Core) finishOrders(ctx context.Context) error {
+	if c.DryRun || ctx.Err() != nil {
+		return nil
+	}
+	_, err := c.Writes.Flush(ctx)
+	return errors.Join(err, c.Reconsider(ctx))
+}

@@ -1,0 +1,178 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/store"
+	"github.com/reviewloop/reviewloop/internal/worktree"
+)
+
+// BadInput is an argument that could never work, as opposed to one that names nothing at present.
+type BadInput struct{ error }
+
+func (e BadInput) Unwrap() error { return e.error }
+
+// Unknown is a run, ticket or item that the store does not have.
+type Unknown struct{ error }
+
+// FindRun returns the run that an id or a pull request's URL names.
+func (c *Core) FindRun(ctx context.Context, name string) (*feedback.State, error) {
+	ref, err := feedback.ParseRef(name)
+	if err != nil {
+		return nil, BadInput{err}
+	}
+	key, err := c.Store.FindRun(ctx, ref)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, Unknown{fmt.Errorf("there is no run %s; `reviewloop status` lists the runs, and `reviewloop track %[1]s` adds this one", ref)}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.Store.State(ctx, key)
+}
+
+// Discover is FindRun that first syncs if the run is unknown, since it may be one that the policy watches.
+func (c *Core) Discover(ctx context.Context, name string) (*feedback.State, error) {
+	state, err := c.FindRun(ctx, name)
+	if !errors.As(err, &Unknown{}) {
+		return state, err
+	}
+	_, syncErr := c.Sync(ctx, false)
+	if state, err = c.FindRun(ctx, name); err != nil {
+		return nil, cmp.Or(syncErr, err)
+	}
+	return state, nil
+}
+
+// RunsOfTicket returns the watched runs with a ticket, in any letter case.
+func (c *Core) RunsOfTicket(ctx context.Context, ticket string) ([]feedback.Run, error) {
+	runs, err := c.WatchedRuns(ctx)
+	runs = slices.DeleteFunc(runs, func(run feedback.Run) bool { return !strings.EqualFold(run.Ticket(), ticket) })
+	if err == nil && len(runs) == 0 {
+		err = Unknown{fmt.Errorf("no run has the ticket %q; give it to one with: reviewloop track PR --ticket %[1]q", ticket)}
+	}
+	return runs, err
+}
+
+// WatchedRuns returns the runs that the operator watches.
+func (c *Core) WatchedRuns(ctx context.Context) ([]feedback.Run, error) {
+	runs, err := c.Store.Runs(ctx)
+	return slices.DeleteFunc(runs, func(run feedback.Run) bool { return !run.Watched() }), err
+}
+
+// Tracking holds what `track` may set. A nil field is left as it is, and an empty one is cleared.
+type Tracking struct {
+	Worktree, Ticket, TaskType, Session *string
+}
+
+// Track watches a pull request whatever the policy says, and syncs it.
+func (c *Core) Track(ctx context.Context, ref feedback.Ref, tracking Tracking) (*feedback.State, error) {
+	if kind := tracking.TaskType; kind != nil && *kind != "" {
+		if !strings.EqualFold(*kind, feedback.TaskReview) {
+			return nil, BadInput{fmt.Errorf("%q is no task type; give %s, or an empty one to clear it", *kind, feedback.TaskReview)}
+		}
+		tracking.TaskType = new(feedback.TaskReview)
+	}
+	if dir := tracking.Worktree; dir != nil && *dir != "" {
+		checkout, err := worktree.Describe(ctx, *dir, c.Env)
+		if err != nil {
+			return nil, err
+		}
+		tracking.Worktree = &checkout.Top
+	}
+	snapshot, err := c.syncer.Find(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if !snapshot.PR.Open {
+		return nil, fmt.Errorf("%s is closed, so there is nothing to watch; reopen it on GitHub first", ref)
+	}
+	if err := c.checkUnshared(ctx, snapshot.PR, tracking.Worktree); err != nil {
+		return nil, err
+	}
+	// The settings decide what a merge takes, so they come first, and they are saved even if the snapshot is overtaken.
+	var key int64
+	settings := func(state *feedback.State) error {
+		run := &state.Run
+		key, run.Tracking, run.Obstacle = run.Key, feedback.Tracked, ""
+		for field, value := range map[*string]*string{&run.Worktree: tracking.Worktree, &run.GivenTicket: tracking.Ticket, &run.TaskType: tracking.TaskType, &run.Session: tracking.Session} {
+			if value != nil {
+				*field = *value
+			}
+		}
+		return nil
+	}
+	err = c.Store.Upsert(ctx, snapshot, func(state *feedback.State) error {
+		defer c.merge(state, snapshot, true)
+		return settings(state)
+	})
+	if err == nil && key == 0 {
+		if key, err = c.Store.FindRun(ctx, feedback.Ref{Repo: snapshot.PR.Repo, Number: snapshot.PR.Number}); err == nil {
+			err = c.Store.Update(ctx, key, settings)
+		}
+	}
+	if err = cmp.Or(err, c.Reconsider(ctx)); err != nil {
+		return nil, err
+	}
+	return c.Store.State(ctx, key)
+}
+
+// checkUnshared keeps two agents out of one folder, which two pull requests from one branch would allow.
+func (c *Core) checkUnshared(ctx context.Context, pr feedback.PullRequest, dir *string) error {
+	if dir == nil || *dir == "" {
+		return nil
+	}
+	runs, err := c.WatchedRuns(ctx)
+	for _, run := range runs {
+		if run.PR.NodeID != pr.NodeID && run.Worktree == *dir && run.PR.Branch == pr.Branch {
+			return fmt.Errorf("%s is already the worktree of %s; leave out --worktree, and reviewloop keeps one of its own", *dir, run.ID())
+		}
+	}
+	return err
+}
+
+// Resolve returns the pull request that name gives, or if name is empty, that of the branch checked out in dir.
+func (c *Core) Resolve(ctx context.Context, name, dir string) (feedback.Ref, error) {
+	if name != "" {
+		ref, err := feedback.ParseRef(name)
+		if err != nil {
+			err = BadInput{err}
+		}
+		return ref, err
+	}
+	checkout, err := worktree.Describe(ctx, dir, c.Env)
+	if err != nil {
+		return feedback.Ref{}, BadInput{fmt.Errorf("name a pull request, as owner/repo#12 or by its URL, or run this in a checkout of its branch: %w", err)}
+	}
+	ref, err := c.syncer.FindByBranch(ctx, checkout.Remotes, checkout.PushRepo, checkout.Branch)
+	if err != nil && checkout.LocalBranch != checkout.Branch { // A branch made from main may still have main as its upstream.
+		return c.syncer.FindByBranch(ctx, checkout.Remotes, checkout.PushRepo, checkout.LocalBranch)
+	}
+	return ref, err
+}
+
+// Untrack stops watching a run, whatever the policy says, and ends its dispatch if it has one.
+func (c *Core) Untrack(ctx context.Context, ref feedback.Ref) error {
+	state, err := c.Discover(ctx, ref.String())
+	if err != nil {
+		return err
+	}
+	var busy bool
+	err = c.Store.Update(ctx, state.Run.Key, func(state *feedback.State) error {
+		state.Run.Tracking = feedback.Untracked
+		if dispatch := state.Unsettled(); dispatch != nil {
+			busy, dispatch.Cancel = true, feedback.Stopped
+		}
+		return nil
+	})
+	if err == nil && busy {
+		err = c.Dispatcher.Follow(ctx, state.Run.Key)
+	}
+	return err
+}

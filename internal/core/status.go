@@ -1,0 +1,186 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/decide"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/github"
+	"github.com/reviewloop/reviewloop/internal/ingest"
+	"github.com/reviewloop/reviewloop/internal/outbox"
+	"github.com/reviewloop/reviewloop/internal/store"
+)
+
+// Status is the state of a home. The JSON names are those of `status --json`.
+type Status struct {
+	Mode            string       `json:"mode"`
+	OperatorRunning bool         `json:"operator_running"`
+	LastSync        time.Time    `json:"last_sync,omitzero"`
+	Quota           github.Quota `json:"quota"`
+	Limits          Limits       `json:"limits"`
+	// Pause is the pause of all dispatch, if there is one.
+	Pause *feedback.Pause `json:"pause,omitempty"`
+	// Problems holds what is wrong apart from any one run.
+	Problems []string    `json:"problems"`
+	Runs     []RunStatus `json:"runs"`
+}
+
+// Limits is how much is used of the limits that all runs share.
+type Limits struct {
+	Cap           int     `json:"cap"`
+	CapUsed       int     `json:"cap_used"`
+	Interval      string  `json:"dispatch_interval"`
+	MaxConcurrent int     `json:"max_concurrent"`
+	Working       int     `json:"working"`
+	BudgetUSD     float64 `json:"daily_budget_usd"`
+	SpentUSD      float64 `json:"spent_usd"`
+}
+
+// RunStatus is the state of one run.
+type RunStatus struct {
+	ID       string `json:"id"`
+	URL      string `json:"url"`
+	Title    string `json:"title"`
+	Ticket   string `json:"ticket"`
+	TaskType string `json:"task_type"`
+	// Worktree is empty until the run has one.
+	Worktree string `json:"worktree"`
+	Complete bool   `json:"complete"`
+	Paused   bool   `json:"paused"`
+
+	Intent string `json:"intent"`
+	Reason string `json:"reason"`
+	// Until is when the gate's refusal ends by itself.
+	Until    time.Time               `json:"until,omitzero"`
+	Next     string                  `json:"next"`
+	NeedsYou bool                    `json:"needs_you"`
+	Feedback map[feedback.Status]int `json:"feedback"`
+
+	// LastDispatch says how the last one ended, or why it has not.
+	LastDispatch   string  `json:"last_dispatch"`
+	DispatchesLeft int     `json:"dispatches_left_today"`
+	Session        string  `json:"session"`
+	Tokens         int64   `json:"tokens"`
+	CostUSD        float64 `json:"cost_usd"`
+}
+
+// Status reads the state of the home from the store alone.
+func (c *Core) Status(ctx context.Context) (Status, error) {
+	p, now := c.Policy(), c.Now()
+	summaries, summariesErr := c.Store.Summaries(ctx)
+	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
+	vitals, vitalsErr := ingest.Health(ctx, c.Store)
+	quota, quotaErr := c.GitHub.Quota(ctx)
+	problems, problemsErr := c.problems(ctx)
+	if err := cmp.Or(summariesErr, usageErr, vitalsErr, quotaErr, problemsErr); err != nil {
+		return Status{}, err
+	}
+	ledger, shared := decide.NewLedger(p, usage, now), p.GitPR.ReviewFeedback
+	status := Status{
+		Mode: shared.Mode, OperatorRunning: c.OperatorRunning(), LastSync: vitals.LastGood, Quota: quota, Problems: problems, Runs: []RunStatus{},
+		Limits: Limits{
+			Cap: shared.AutoDispatchCapPerInterval, CapUsed: ledger.InWindow(), Interval: decide.Span(shared.DispatchInterval),
+			MaxConcurrent: p.Agent.MaxConcurrent, Working: ledger.Working(), BudgetUSD: p.Agent.DailyBudgetUSD, SpentUSD: ledger.Spent,
+		},
+	}
+	for _, pause := range []feedback.Pause{usage.AgentPause, usage.UserPause} {
+		if pause.Active(now) {
+			status.Pause = &pause
+		}
+	}
+	for _, summary := range summaries {
+		if summary.Run.Watched() || summary.Unsettled() != nil {
+			run := c.runStatus(summary, now)
+			run.DispatchesLeft = max(p.For(summary.Run.PR.Repo).ReviewFeedback.MaxDispatchesPerDay-ledger.Today(summary.Run.Key), 0)
+			status.Runs = append(status.Runs, run)
+		}
+	}
+	return status, nil
+}
+
+func (c *Core) runStatus(summary store.Summary, now time.Time) RunStatus {
+	run, decision := summary.Run, summary.Decision
+	status := RunStatus{
+		ID: run.ID(), URL: run.PR.URL, Title: run.PR.Title, Ticket: run.Ticket(), TaskType: run.TaskType, Worktree: run.Worktree,
+		Complete: summary.Unsettled() == nil, Paused: run.Pause.Active(now), Session: run.Session,
+		Intent: cmp.Or(decision.Intent, string(intents.Noop)), Reason: cmp.Or(decision.Reason, "not decided yet"), Until: decision.Until, Next: decision.Next,
+		Feedback: make(map[feedback.Status]int, len(feedback.Statuses)),
+	}
+	for _, name := range feedback.Statuses {
+		status.Feedback[name] = summary.Counts[name]
+	}
+	automatic := status.Intent == string(intents.ReviewFeedbackReady) && decision.Gate != ""
+	status.NeedsYou = status.Intent != string(intents.Noop) && !automatic || summary.Counts[feedback.Held] > 0
+	if run.Worktree == "" && run.HasFiles {
+		status.Worktree = c.Dispatcher.LocalTree(run, "").Dir()
+	}
+	for _, dispatch := range summary.Dispatches {
+		status.LastDispatch = cmp.Or(dispatch.Reason, dispatch.Stuck)
+		if dispatch.Result != nil {
+			status.Tokens += dispatch.Result.Tokens
+			status.CostUSD += dispatch.Result.CostUSD
+		}
+	}
+	return status
+}
+
+func (c *Core) problems(ctx context.Context) ([]string, error) {
+	problems := []string{}
+	episodes, err := c.Store.Episodes(ctx, "")
+	for _, episode := range episodes {
+		if !strings.HasPrefix(episode.Cause, outbox.NoticePrefix) {
+			problems = append(problems, episode.Message)
+		}
+	}
+	for _, lane := range []store.Lane{store.Slack, store.Command, store.GitHub} {
+		entries, waitingErr := c.Store.Waiting(ctx, lane)
+		err = cmp.Or(err, waitingErr)
+		if at := slices.IndexFunc(entries, func(e store.Entry) bool { return e.Error != "" }); at >= 0 {
+			problems = append(problems, fmt.Sprintf("%s to %s not yet delivered: %s", feedback.Count(len(entries), "message"), lane, entries[at].Error))
+		}
+	}
+	return problems, err
+}
+
+// OperatorRunning reports whether an operator has this home.
+func (c *Core) OperatorRunning() bool {
+	lock := flock.New(c.Home.OperatorLock(), flock.SetPermissions(0o600))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// List returns items by id: those of one run, or with a nil run those of every
+// run but the ones that are no longer wanted. An empty status stands for all.
+func (c *Core) List(ctx context.Context, run *feedback.Run, status feedback.Status) ([]feedback.Listed, error) {
+	runs, err := c.Store.Runs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var keys []int64
+	for _, other := range runs {
+		wanted := other.Tracking == feedback.Discovered || other.Tracking == feedback.Tracked
+		if run == nil && wanted || run != nil && run.Key == other.Key {
+			keys = append(keys, other.Key)
+		}
+	}
+	states, err := c.Store.Items(ctx, keys)
+	listed := []feedback.Listed{}
+	for _, state := range states {
+		for _, item := range state.Items {
+			if status == "" || item.Status == status {
+				listed = append(listed, item.Listed(state.Run.ID()))
+			}
+		}
+	}
+	slices.SortFunc(listed, func(a, b feedback.Listed) int { return cmp.Compare(a.ID, b.ID) })
+	return listed, err
+}

@@ -1,0 +1,211 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/agent"
+	"github.com/reviewloop/reviewloop/internal/dispatch"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+// Stop ends a run's dispatch. Its work is kept under a backup ref, and its items are held.
+func (c *Core) Stop(ctx context.Context, run feedback.Run) error {
+	return c.instruct(ctx, run, func(d *feedback.Dispatch) error {
+		if d == nil {
+			return fmt.Errorf("no agent is at work on %s; to keep one from starting, run: reviewloop pause %[1]s", run.ID())
+		}
+		d.Cancel = feedback.Stopped
+		return nil
+	})
+}
+
+// Publish pushes and answers the work that waits for a person. If id is given, it must be that dispatch's.
+func (c *Core) Publish(ctx context.Context, run feedback.Run, id string) error {
+	err := c.instruct(ctx, run, func(d *feedback.Dispatch) error {
+		if err := checkAwaiting(run, d, id); err != nil {
+			return err
+		}
+		id, d.Released = d.ID, true
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return c.failureOf(ctx, run.Key, id)
+}
+
+// Discard drops the work that waits for a person. It is kept under a backup ref, and its items are held.
+func (c *Core) Discard(ctx context.Context, run feedback.Run, id string) error {
+	return c.instruct(ctx, run, func(d *feedback.Dispatch) error {
+		if err := checkAwaiting(run, d, id); err != nil {
+			return err
+		}
+		d.Cancel = feedback.Discarded
+		return nil
+	})
+}
+
+func checkAwaiting(run feedback.Run, d *feedback.Dispatch, id string) error {
+	switch {
+	case d == nil:
+		return fmt.Errorf("nothing waits to be published on %s; work waits only with git_pr.review_feedback.publish set to ask", run.ID())
+	case d.Stage != feedback.Awaiting:
+		return fmt.Errorf("the dispatch on %s is still at work; follow it with: reviewloop logs -f %[1]s", run.ID())
+	case id != "" && id != d.ID:
+		return fmt.Errorf("other work waits on %s than the one that you saw; look again with: reviewloop diff %[1]s", run.ID())
+	}
+	return nil
+}
+
+// instruct stores a person's word on the unsettled dispatch, which may be nil, and sees it carried out.
+func (c *Core) instruct(ctx context.Context, run feedback.Run, word func(*feedback.Dispatch) error) error {
+	if err := c.Store.Update(ctx, run.Key, func(state *feedback.State) error { return word(state.Unsettled()) }); err != nil {
+		return err
+	}
+	if c.Policies == nil {
+		// Settling needs the user's policy; ending the agent does not.
+		state, err := c.Store.State(ctx, run.Key)
+		if err != nil || state.LastDispatch().Job == "" {
+			return err
+		}
+		return c.Runner.Stop(ctx, state.LastDispatch().Job)
+	}
+	return errors.Join(c.follow(ctx, run.Key), c.finishOrders(ctx))
+}
+
+// NoDispatch is the error for a run that has nothing to show yet.
+func NoDispatch(run feedback.Run) error {
+	return fmt.Errorf("%s has had no dispatch yet; start one with: reviewloop review sync --dispatch --run-id %[1]s", run.ID())
+}
+
+// Logs copies a dispatch's logs, and with follow goes on until its job has ended. They hold other people's text.
+func (c *Core) Logs(ctx context.Context, d *feedback.Dispatch, to io.Writer, follow bool) error {
+	for _, job := range d.Jobs() {
+		// A replay with nothing to verify has no job, and a job that never started no log.
+		if _, err := os.Stat(c.Runner.Log(job)); err != nil && job != d.Job {
+			continue
+		}
+		if err := c.Runner.Follow(ctx, job, to, follow); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Proposal is what a dispatch changed, and what publishing it would write on GitHub.
+type Proposal struct {
+	Dispatch *feedback.Dispatch
+	Diff     string
+	// Writes is set only while the dispatch waits for a person.
+	Writes []feedback.Write
+}
+
+// Diff returns the work of a run's last dispatch.
+func (c *Core) Diff(ctx context.Context, run feedback.Run) (proposal Proposal, err error) {
+	state, err := c.Store.State(ctx, run.Key)
+	if err != nil {
+		return proposal, err
+	}
+	last := state.LastDispatch()
+	switch {
+	case last == nil:
+		return proposal, NoDispatch(run)
+	case last.Stage == feedback.Working:
+		return proposal, checkAwaiting(run, last, "")
+	}
+	proposal.Dispatch = new(*last)
+	ending := feedback.Ending{Outcome: feedback.Completed}
+	if last.Commit != "" && (last.Stage != feedback.Awaiting || last.HasFix()) {
+		ending.Proof = last.Commit
+		proposal.Diff, err = c.Dispatcher.LocalTree(run, last.Worktree).Diff(ctx, last.Base, last.Commit)
+	}
+	if last.Stage == feedback.Awaiting {
+		// Settling this copy of the state, which is never saved, gives the very replies that publishing would.
+		settings := c.Policy().For(run.PR.Repo).ReviewFeedback
+		settled := state.Settle(ending, feedback.Retry{MaxAttempts: settings.MaxAttempts}, c.Now())
+		proposal.Writes = dispatch.Replies(settings, state, settled, c.Secrets())
+	}
+	return proposal, err
+}
+
+// Pause stops new dispatches, on one run or with a nil run on all. A zero duration lasts until Resume.
+func (c *Core) Pause(ctx context.Context, run *feedback.Run, duration time.Duration) (feedback.Pause, error) {
+	pause := feedback.Pause{Reason: "you paused it"}
+	if duration > 0 {
+		pause.Until = c.Now().Add(duration)
+	}
+	return pause, c.setPause(ctx, run, pause)
+}
+
+// Resume ends the pause of one run, or with a nil run the pause of all dispatch, whoever set it.
+func (c *Core) Resume(ctx context.Context, run *feedback.Run) error {
+	if run == nil {
+		_, err := c.Store.EndEpisode(ctx, dispatch.LimitCause, nil)
+		if err = cmp.Or(err, c.Store.SetAgentPause(ctx, feedback.Pause{})); err != nil {
+			return err
+		}
+	}
+	return c.setPause(ctx, run, feedback.Pause{})
+}
+
+func (c *Core) setPause(ctx context.Context, run *feedback.Run, pause feedback.Pause) (err error) {
+	if run == nil {
+		err = c.Store.SetUserPause(ctx, pause)
+	} else {
+		err = c.Store.Update(ctx, run.Key, func(state *feedback.State) error {
+			state.Run.Pause = pause
+			return nil
+		})
+	}
+	return cmp.Or(err, c.Reconsider(ctx))
+}
+
+// Handover is where and how a person goes on with a run themselves.
+type Handover struct {
+	Dir string
+	// Argv opens the agent's session, or a shell where the agent has none.
+	Argv []string
+}
+
+// Takeover pauses a run, stops its agent if one is at work, and readies its worktree for a person.
+func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handover, err error) {
+	if err := c.setPause(ctx, &run, feedback.Pause{Reason: "you took it over"}); err != nil {
+		return handover, err
+	}
+	// This waits for a dispatch that was being started as the pause came.
+	if _, err := c.Dispatcher.Advance(ctx, run.Key); err != nil {
+		c.Log.Warn("could not settle the last dispatch", "run", run.ID(), "error", err)
+	}
+	state, err := c.Store.State(ctx, run.Key)
+	if err != nil {
+		return handover, err
+	}
+	if busy := state.Unsettled(); busy != nil && busy.Stage != feedback.Awaiting {
+		if err := c.Stop(ctx, run); err != nil {
+			return handover, err
+		}
+		if state, err = c.Store.State(ctx, run.Key); err != nil {
+			return handover, err
+		}
+	}
+	run = state.Run
+	handover.Dir = c.Dispatcher.LocalTree(run, run.Worktree).Dir()
+	if _, missing := os.Stat(handover.Dir); missing != nil {
+		if _, err := c.Dispatcher.Checkout(ctx, run); err != nil {
+			return handover, err
+		}
+	}
+	settings := c.Policy().For(run.PR.Repo).Agent
+	if settings.Kind == "command" {
+		handover.Argv = []string{cmp.Or(c.Env.Get("SHELL"), "/bin/sh")}
+		return handover, nil
+	}
+	handover.Argv, err = agent.Interactive(dispatch.AgentTask(settings, run))
+	return handover, err
+}

@@ -1,0 +1,67 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/store"
+)
+
+// Seen is an item as a person saw it. An empty Revision stands for the stored one.
+type Seen struct {
+	ID       int64
+	Revision string
+}
+
+// Approve lets the items through to the next dispatch, with the note as the user's instruction.
+func (c *Core) Approve(ctx context.Context, seen []Seen, note string) ([]feedback.Listed, error) {
+	if err := checkTyped("the note", note); note != "" && err != nil {
+		return nil, err
+	}
+	return c.judge(ctx, seen, func(state *feedback.State, item *feedback.Item) error { return state.Approve(item, note, c.Now()) })
+}
+
+// Ignore keeps the items from every dispatch.
+func (c *Core) Ignore(ctx context.Context, seen []Seen) ([]feedback.Listed, error) {
+	return c.judge(ctx, seen, func(state *feedback.State, item *feedback.Item) error { return state.Dismiss(item, c.Now()) })
+}
+
+// judge gives a verdict on all of the items, or on none.
+func (c *Core) judge(ctx context.Context, seen []Seen, verdict func(*feedback.State, *feedback.Item) error) (judged []feedback.Listed, err error) {
+	var keys []int64
+	for _, one := range seen {
+		key, err := c.Store.RunOfItem(ctx, one.ID)
+		if errors.Is(err, store.ErrNotFound) {
+			err = Unknown{fmt.Errorf("there is no item %d; `reviewloop review list` shows the ids", one.ID)}
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	err = c.Store.UpdateAll(ctx, keys, func(state *feedback.State) error {
+		for _, one := range seen {
+			item := state.Item(one.ID)
+			if item == nil {
+				continue
+			}
+			if one.Revision != "" && one.Revision != item.Revision {
+				return fmt.Errorf("item %d was edited after you read it; read it again", item.ID)
+			}
+			if err := verdict(state, item); err != nil {
+				return err
+			}
+			judged = append(judged, item.Listed(state.Run.ID()))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return judged, c.Reconsider(ctx)
+}

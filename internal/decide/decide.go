@@ -1,0 +1,110 @@
+// Package decide joins the rules and the gate: given what is stored and the
+// time, it says what should happen to each run. It does no I/O.
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/policy"
+	"github.com/reviewloop/reviewloop/rules"
+)
+
+// Run is one run under one policy at one time.
+type Run struct {
+	State *feedback.State
+	// Facts and Verdict are set by Evaluate.
+	Facts   rules.Facts
+	Verdict rules.Verdict
+	// Wants is set when the rules ask for an automatic dispatch, and Refusal when the gate then says no.
+	Wants   bool
+	Refusal *Refusal
+
+	policy   *policy.Policy
+	settings policy.ReviewFeedback
+	screen   *screen.Screen
+	now      time.Time
+	blocked  *Refusal
+}
+
+// For returns a run to decide on. Its state must have been screened.
+func For(p *policy.Policy, state *feedback.State, now time.Time) *Run {
+	return &Run{State: state, policy: p, settings: p.For(state.Run.PR.Repo).ReviewFeedback, screen: screen.For(p, state, now), now: now}
+}
+
+// Evaluate runs the rules.
+func (r *Run) Evaluate(ledger *Ledger) *Run {
+	r.Facts = r.screen.Facts()
+	if r.unwatched() != nil {
+		r.Verdict = rules.Verdict{Intent: intents.Noop}
+		return r
+	}
+	r.blocked = r.stuck()
+	if r.automatic() && r.Facts.Run.Complete {
+		r.blocked = r.exhausted(ledger)
+	}
+	r.applyRules()
+	r.Wants = r.Verdict.Intent == intents.ReviewFeedbackReady && !r.assists()
+	// Only trying again shows that an obstacle is gone, so it changes the verdict but not the wish.
+	if r.blocked == nil && r.automatic() && r.obstacle() != nil {
+		r.blocked = r.obstacle()
+		r.applyRules()
+	}
+	return r
+}
+
+func (r *Run) applyRules() {
+	if r.blocked != nil {
+		r.Facts.Run.Blocked = r.blocked.Reason
+	}
+	r.Verdict = r.policy.RuleSet().Evaluate(&r.Facts, r.now)
+}
+
+// automatic reports whether there is feedback that auto mode would take.
+func (r *Run) automatic() bool { return r.settings.Mode == policy.Auto && r.Facts.Feedback.New > 0 }
+
+// assists reports whether ready feedback is alerted instead of dispatched. A rule can only lower the mode.
+func (r *Run) assists() bool {
+	return r.settings.Mode != policy.Auto || r.Verdict.Mode == policy.Assist
+}
+
+// Admitted reports whether the run is to be dispatched.
+func (r *Run) Admitted() bool { return r.Wants && r.Refusal == nil }
+
+// All decides on every run, and shares out the cap and the agents: people's
+// feedback before bots', then the longest-waiting run. The runs in starting
+// were admitted earlier and keep their places. Those in tried take none.
+func All(p *policy.Policy, states []*feedback.State, usage feedback.Usage, starting, tried map[int64]bool, now time.Time) []*Run {
+	ledger := NewLedger(p, usage, now)
+	for key := range starting {
+		ledger.Reserve(key, now)
+	}
+	runs := make([]*Run, len(states))
+	var wanting []*Run
+	for i, state := range states {
+		runs[i] = For(p, state, now).Evaluate(ledger)
+		if runs[i].Wants && !starting[state.Run.Key] {
+			wanting = append(wanting, runs[i])
+		}
+	}
+	slices.SortStableFunc(wanting, func(a, b *Run) int {
+		return cmp.Or(cmp.Compare(b.priority(), a.priority()), cmp.Compare(b.Facts.Feedback.WaitedFor, a.Facts.Feedback.WaitedFor))
+	})
+	for _, run := range wanting {
+		if run.Refusal = run.Admit(ledger); run.Refusal == nil && !tried[run.State.Run.Key] {
+			ledger.Reserve(run.State.Run.Key, now)
+		}
+	}
+	return runs
+}
+
+func (r *Run) priority() int {
+	if slices.ContainsFunc(r.State.With(feedback.New), (*feedback.Item).Personal) {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,126 @@
+package decide
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"strconv"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/rules"
+)
+
+// Record is the part of a stored decision that explains it. The JSON names are a storage format.
+type Record struct {
+	Facts rules.Facts  `json:"facts"`
+	Trace []rules.Step `json:"trace"`
+	// Wants is whether the rules asked for an automatic dispatch, and Limit what refused it.
+	Wants bool  `json:"wants,omitempty"`
+	Limit Limit `json:"limit,omitempty"`
+}
+
+// GateOpen is the gate's answer when it admits a dispatch.
+const GateOpen = "open"
+
+// Changed reports whether Store would change anything.
+func (r *Run) Changed() bool {
+	return r.decision().Digest != r.State.Decision.Digest || r.obstacleIsMoot()
+}
+
+// Store puts the decision into the state, if it differs from the last one.
+func (r *Run) Store() error {
+	if r.obstacleIsMoot() {
+		r.State.Run.Obstacle = ""
+	}
+	decision := r.decision()
+	if decision.Digest == r.State.Decision.Digest {
+		return nil
+	}
+	record := Record{Facts: r.Facts, Trace: r.Verdict.Trace, Wants: r.Wants}
+	if r.Refusal != nil {
+		record.Limit = r.Refusal.Limit
+	}
+	var err error
+	decision.Record, err = json.Marshal(record)
+	r.State.Decision = decision
+	return err
+}
+
+func (r *Run) obstacleIsMoot() bool { return r.obstacle() != nil && !r.automatic() }
+
+func (r *Run) decision() feedback.Decision {
+	decision := feedback.Decision{At: r.now, Intent: string(r.Verdict.Intent), Rule: r.Verdict.Rule}
+	decision.Reason, decision.Next = r.explain()
+	switch {
+	case r.Verdict.Intent == intents.EscalateBlocked && r.blocked != nil:
+		decision.Until = r.blocked.Until
+	case r.Refusal != nil:
+		decision.Gate, decision.Until, decision.Next = r.Refusal.Reason, r.Refusal.Until, r.Refusal.Next
+		decision.Reason += ", but " + r.Refusal.Reason
+	case r.Wants:
+		decision.Gate = GateOpen
+	}
+	if failures := r.Verdict.Failures(); len(failures) > 0 {
+		decision.Reason += fmt.Sprintf(" (the rule %s failed, so nothing starts by itself)", failures[0].Rule)
+	}
+
+	digest := fnv.New64a()
+	tally := r.Facts.Feedback
+	fmt.Fprintln(digest, decision.Intent, decision.Rule, decision.Reason, decision.Gate, decision.Next, decision.Until.Unix())
+	fmt.Fprintln(digest, r.Facts.Run, r.Facts.PR, r.Facts.Policy, tally.New, tally.Held, tally.Queued, r.Verdict.Trace)
+	for _, item := range r.State.With(feedback.New) {
+		digest.Write([]byte(item.Revision + item.Label.Intent))
+	}
+	decision.Digest = strconv.FormatUint(digest.Sum64(), 36)
+	return decision
+}
+
+// explain returns the verdict in words, and the command to type.
+func (r *Run) explain() (reason, next string) {
+	tally := r.Facts.Feedback
+	switch intent := r.Verdict.Intent; {
+	case intent == intents.ReviewFeedbackReady:
+		reason = feedback.Count(tally.New, "item") + " of review feedback ready"
+		if r.assists() {
+			next = r.dispatchCommand()
+		}
+	case !r.Verdict.BuiltIn && r.Verdict.Rule != "":
+		reason = cmp.Or(r.Verdict.Reason, "the rule "+r.Verdict.Rule+" matched")
+		if intent != intents.Noop {
+			next = r.command("review list --run-id")
+		}
+	case intent == intents.EscalateBlocked && r.blocked != nil:
+		reason, next = r.blocked.Reason, r.blocked.Next
+	case intent == intents.EscalateGuidance && r.Facts.Run.AwaitingPublish:
+		reason, next = "the agent's work waits for you to publish or discard it", r.command("diff")
+	case intent == intents.EscalateGuidance:
+		reason, next = r.explainHeld()
+	default:
+		reason, next = r.explainWaiting()
+	}
+	return reason, next
+}
+
+func (r *Run) explainHeld() (reason, next string) {
+	held := r.State.With(feedback.Held)
+	next = r.command("review list --status held --run-id")
+	if len(held) == 1 {
+		next = fmt.Sprintf("reviewloop review approve %d", held[0].ID)
+	}
+	return feedback.Count(len(held), "item") + " held for you to approve or ignore", next
+}
+
+func (r *Run) explainWaiting() (reason, next string) {
+	if refusal := cmp.Or(r.unwatched(), r.busy()); refusal != nil {
+		return refusal.Reason, refusal.Next
+	}
+	switch tally := r.Facts.Feedback; {
+	case tally.Unlabelled > 0:
+		return "waiting for the model to label " + feedback.Count(tally.Unlabelled, "item"), ""
+	case tally.New > 0:
+		return "waiting for the quiet period of " + Span(r.settings.QuietPeriod) + " to pass", ""
+	}
+	return "no feedback is waiting", ""
+}

@@ -1,0 +1,277 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+// Follow advances a run's dispatch until it is settled, waits for a person, or cannot go on.
+func (d *Dispatcher) Follow(ctx context.Context, key int64) error {
+	for {
+		job, err := d.Advance(ctx, key)
+		if job == "" || err != nil {
+			return err
+		}
+		if err := d.await(ctx, job); err != nil {
+			return err
+		}
+	}
+}
+
+const inspectEvery = 100 * time.Millisecond
+
+func (d *Dispatcher) await(ctx context.Context, job string) error {
+	ticker := time.NewTicker(inspectEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-ticker.C:
+		}
+		if progress, _, err := d.Runner.Inspect(ctx, job); err != nil || progress != feedback.Running {
+			return err
+		}
+	}
+}
+
+// Advance takes a run's dispatch as far as it can go without waiting for a job,
+// and returns the job that is running, if any. After an error the dispatch stays
+// unsettled, since it is not known to have failed.
+func (d *Dispatcher) Advance(ctx context.Context, key int64) (running string, err error) {
+	lock, err := d.lock(ctx, key)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	running, err = d.advance(ctx, key)
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	return running, errors.Join(err, d.noteStuck(ctx, key, err))
+}
+
+func (d *Dispatcher) noteStuck(ctx context.Context, key int64, cause error) error {
+	return d.Store.Update(ctx, key, func(state *feedback.State) error {
+		switch dispatch := state.Unsettled(); {
+		case dispatch == nil:
+		case cause == nil:
+			dispatch.Stuck, dispatch.StuckSince = "", time.Time{}
+		case dispatch.Stuck == "":
+			dispatch.Stuck, dispatch.StuckSince = d.oneLine(cause.Error()), d.Now()
+		}
+		return nil
+	})
+}
+
+// settling is one pass over one dispatch, with the run's lock held.
+type settling struct {
+	*Dispatcher
+	state    *feedback.State
+	dispatch *feedback.Dispatch
+	// fresh is set once the pull request has been read again in this pass.
+	fresh bool
+	// resting is set when nothing more can be done for now.
+	resting bool
+}
+
+func (d *Dispatcher) advance(ctx context.Context, key int64) (running string, err error) {
+	s := &settling{Dispatcher: d}
+	for !s.resting {
+		// Each step starts from what is stored, as it would after a crash.
+		if s.state, err = d.Store.State(ctx, key); err != nil {
+			return "", err
+		}
+		if s.dispatch = s.state.Unsettled(); s.dispatch == nil {
+			return "", nil
+		}
+		if err := s.step(ctx); err != nil {
+			return "", err
+		}
+	}
+	return s.dispatch.Job, nil
+}
+
+func (s *settling) step(ctx context.Context) error {
+	dispatch, pr := s.dispatch, s.state.Run.PR
+	switch {
+	case dispatch.Job != "":
+		return s.inspect(ctx)
+	case dispatch.Cancel != "" || dispatch.Result.Stopped:
+		return s.cancel(ctx)
+	case dispatch.GitHubAccess && dispatch.Stage == feedback.Working && !s.fresh:
+		return s.refresh(ctx) // What the agent posted must be seen while it counts as the agent's.
+	case dispatch.Result.Limit != nil:
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Limited, Reason: dispatch.Result.Limit.Reason})
+	case dispatch.Result.Failure != "":
+		return s.fail(ctx, dispatch.Result.Failure)
+	case !dispatch.HasFix() && !dispatch.HasAnswers():
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Completed})
+	case !pr.Open:
+		return s.closed(ctx)
+	case s.whyAsk() != "":
+		return s.ask(ctx)
+	case !s.fresh:
+		return s.refresh(ctx)
+	case !dispatch.HasFix():
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Completed})
+	case dispatch.Stage != feedback.Publishing:
+		return s.change(ctx, func(_ *feedback.State, d *feedback.Dispatch) { d.Stage = feedback.Publishing })
+	}
+	return s.publish(ctx)
+}
+
+// change saves a change to the dispatch. A step that was taken is recorded even during a shutdown.
+func (s *settling) change(ctx context.Context, change func(*feedback.State, *feedback.Dispatch)) error {
+	return s.Store.Update(context.WithoutCancel(ctx), s.state.Run.Key, func(state *feedback.State) error {
+		change(state, state.Unsettled())
+		return nil
+	})
+}
+
+func (s *settling) refresh(ctx context.Context) error {
+	s.fresh = true
+	return s.Refresh(ctx, s.state.Run)
+}
+
+func (s *settling) inspect(ctx context.Context) error {
+	progress, result, err := s.Runner.Inspect(ctx, s.dispatch.Job)
+	switch {
+	case err != nil:
+		return err
+	case progress == feedback.Finished:
+		return s.record(ctx, result)
+	case progress == feedback.NotStarted && s.dispatch.Cancel != "":
+		return s.cancel(ctx)
+	case progress == feedback.NotStarted && s.dispatch.Result == nil:
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Abandoned, Reason: "its dispatch was never started"})
+	}
+	s.resting = true
+	switch {
+	case progress == feedback.NotStarted:
+		return s.Runner.Start(ctx, verifyJob(s.Policy(), s.state, s.tree().Dir()))
+	case s.dispatch.Cancel != "":
+		return s.Runner.Stop(ctx, s.dispatch.Job)
+	}
+	return nil
+}
+
+// record stores a job's result, and with it the id of the commit to push.
+func (s *settling) record(ctx context.Context, result feedback.Result) error {
+	secrets := s.Secrets()
+	result.Failure, result.Output = s.oneLine(result.Failure), safetext.Redact(result.Output, secrets...)
+	if result.Report != nil {
+		for i, claim := range result.Report.Items {
+			result.Report.Items[i].Reply = safetext.Redact(claim.Reply, secrets...)
+		}
+	}
+	if s.dispatch.Result == nil {
+		if err := s.noteLimit(ctx, result); err != nil {
+			return err
+		}
+	}
+	return s.change(ctx, func(state *feedback.State, dispatch *feedback.Dispatch) {
+		dispatch.Job, state.Run.FailedOutput = "", result.Output
+		if dispatch.Result != nil {
+			if dispatch.Result.Stopped = result.Stopped; result.Failure != "" {
+				dispatch.Result.Failure = "after the replay on the branch's new head, " + result.Failure
+			}
+			return
+		}
+		result.Output = ""
+		dispatch.Result, dispatch.Commit = &result, result.Commit
+		if result.Session != "" {
+			state.Run.Session = result.Session
+		}
+	})
+}
+
+// LimitCause is the episode of an agent that cannot work. It lasts over several
+// pauses, so that each further try does not alert again.
+const LimitCause = "agent limit"
+
+func (s *settling) noteLimit(ctx context.Context, result feedback.Result) error {
+	alert := feedback.Alert{Time: s.Now(), Intent: string(intents.Noop), Message: "the agent works again"}
+	if result.Limit == nil {
+		usage, err := s.Store.Usage(ctx, alert.Time)
+		if err == nil && result.Failure == "" && !usage.AgentPause.Active(alert.Time) {
+			_, err = s.Store.EndEpisode(ctx, LimitCause, &alert)
+		}
+		return err
+	}
+	result.Limit.Reason = s.oneLine(result.Limit.Reason)
+	if err := s.Store.SetAgentPause(ctx, *result.Limit); err != nil {
+		return err
+	}
+	until := "you resume"
+	if !result.Limit.Until.IsZero() {
+		until = result.Limit.Until.Local().Format("Mon 15:04 MST")
+	}
+	alert.Intent, alert.Next = string(intents.EscalateBlocked), "reviewloop resume"
+	alert.Message = fmt.Sprintf("all dispatch is paused until %s: %s", until, result.Limit.Reason)
+	_, err := s.Store.BeginEpisode(ctx, LimitCause, alert)
+	return err
+}
+
+// whyAsk says why a person must see the result before it is published, or "".
+func (s *settling) whyAsk() string {
+	settings := s.Policy().For(s.state.Run.PR.Repo).ReviewFeedback
+	switch {
+	case s.dispatch.Released:
+		return ""
+	case settings.Publish == "ask":
+		return "publish is set to ask"
+	case !s.dispatch.Ordered && (settings.Mode != policy.Auto || !settings.Enabled):
+		return "auto mode was switched off while the agent worked"
+	}
+	return ""
+}
+
+func (s *settling) ask(ctx context.Context) error {
+	if s.dispatch.Stage == feedback.Awaiting {
+		s.resting = true
+		return nil
+	}
+	// A push may have landed just before a crash, and is then past asking about.
+	if proved, err := s.endIfPushed(ctx); proved || err != nil {
+		return err
+	}
+	return s.change(ctx, func(state *feedback.State, dispatch *feedback.Dispatch) {
+		dispatch.Stage = feedback.Awaiting
+		state.Announce(feedback.Alert{
+			Time: s.Now(), Intent: string(intents.EscalateGuidance), Next: "reviewloop diff " + state.Run.ID(),
+			Message: "the agent's work waits for you to publish or discard it, since " + s.whyAsk(),
+		}, state.With(feedback.Queued))
+	})
+}
+
+func (s *settling) cancel(ctx context.Context) error {
+	// A person must be able to end a dispatch while the remote cannot be asked.
+	if proved, err := s.endIfPushed(ctx); proved {
+		return err
+	}
+	if s.dispatch.Cancel == feedback.Discarded {
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Discarded, Reason: "you discarded the agent's work"})
+	}
+	return s.end(ctx, feedback.Ending{Outcome: feedback.Stopped, Reason: "you stopped the agent"})
+}
+
+func (s *settling) closed(ctx context.Context) error {
+	pr := s.state.Run.PR
+	if s.dispatch.HasFix() && pr.Head == s.dispatch.Commit {
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Completed, Proof: pr.Head})
+	}
+	return s.end(ctx, feedback.Ending{Outcome: feedback.Closed, Reason: screen.ClosedReason(pr)})
+}
+
+func (s *settling) fail(ctx context.Context, reason string) error {
+	return s.end(ctx, feedback.Ending{Outcome: feedback.Failed, Reason: s.oneLine(reason)})
+}

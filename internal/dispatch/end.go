@@ -1,0 +1,112 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/prompt"
+	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+// end settles the dispatch: statuses, replies and alerts are stored together or not at all.
+func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
+	kept := s.keepUnpushed(ctx, ending)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	p, secrets := s.Policy(), s.Secrets()
+	settings := p.For(s.state.Run.PR.Repo).ReviewFeedback
+	retry := feedback.Retry{MaxAttempts: settings.MaxAttempts, Backoff: settings.DispatchInterval}
+	event := feedback.Event{Kind: feedback.EventSettle, Run: s.state.Run.ID(), Intent: string(intents.ReviewFeedbackReady)}
+	err := s.change(ctx, func(state *feedback.State, dispatch *feedback.Dispatch) {
+		event.Time = s.Now()
+		settled := state.Settle(ending, retry, event.Time)
+		dispatch.Reason = summarize(ending, settled) + kept
+		event.Message = dispatch.Reason
+		screen.Apply(p, state, event.Time)
+		if ending.Outcome == feedback.Completed && state.Run.PR.Open {
+			state.Effects.Writes = Replies(settings, state, settled, secrets)
+		}
+		declined := slices.DeleteFunc(settled, func(item *feedback.Item) bool { return item.Status != feedback.Declined || !item.Personal() })
+		if len(declined) > 0 {
+			state.Announce(feedback.Alert{
+				Time: event.Time, Intent: string(intents.EscalateGuidance),
+				Message: "the agent declined " + feedback.Count(len(declined), "item") + " from a person",
+				Next:    fmt.Sprintf("reviewloop review approve %d --note TEXT", declined[0].ID),
+			}, declined)
+		}
+	})
+	if err == nil {
+		s.Report(event)
+	}
+	return err
+}
+
+// keepUnpushed saves work that did not reach the remote, and says where, as the end of a sentence.
+func (s *settling) keepUnpushed(ctx context.Context, ending feedback.Ending) string {
+	idle := ending.Outcome == feedback.Completed && s.dispatch.Commit == ""
+	if ending.Proof != "" || idle || s.dispatch.Result == nil {
+		return ""
+	}
+	tree := s.tree()
+	switch ref, err := tree.Rescue(ctx, s.dispatch.ID, s.dispatch.Base); {
+	case err != nil:
+		return "; the worktree is left as it is: " + s.oneLine(err.Error())
+	case ref != "":
+		return fmt.Sprintf("; the work is kept as %s in %s", ref, tree.GitDir())
+	}
+	return ""
+}
+
+func summarize(ending feedback.Ending, settled []*feedback.Item) string {
+	switch ending.Outcome {
+	case feedback.Completed:
+	case feedback.Failed:
+		return "failed: " + ending.Reason
+	default:
+		return ending.Reason
+	}
+	var parts []string
+	if ending.Proof != "" {
+		parts = append(parts, "pushed "+feedback.ShortCommit(ending.Proof))
+	}
+	for _, status := range []feedback.Status{feedback.Addressed, feedback.Answered, feedback.Declined, feedback.Held, feedback.New} {
+		alike := slices.DeleteFunc(slices.Clone(settled), func(item *feedback.Item) bool { return item.Status != status })
+		switch count := feedback.Count(len(alike), "item"); {
+		case len(alike) == 0:
+		case status == feedback.New:
+			parts = append(parts, count+" to be tried again ("+alike[0].Reason+")")
+		default:
+			parts = append(parts, count+" "+string(status))
+		}
+	}
+	if len(settled) == 0 {
+		parts = append(parts, "its feedback was edited meanwhile")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Replies returns what to write on GitHub about the items that the run's last dispatch settled.
+func Replies(settings policy.ReviewFeedback, state *feedback.State, settled []*feedback.Item, secrets []string) []feedback.Write {
+	dispatch := state.LastDispatch()
+	answers := prompt.Answers{
+		DispatchID: dispatch.ID, PR: state.Run.PR, Viewer: state.Run.Viewer, Reported: dispatch.Result.Report != nil,
+		Reply: settings.Reply, Resolve: settings.Resolve, Rerequest: settings.RerequestReview, Secrets: secrets,
+		StillOpen: state.OpenThreads(), Opener: map[string]feedback.Actor{},
+	}
+	for _, item := range settled {
+		claim, _ := dispatch.Claim(item.ID)
+		answers.Items = append(answers.Items, prompt.Answer{Item: *item, Text: claim.Reply})
+	}
+	for _, item := range state.Items {
+		if item.ThreadID != "" && item.SourceID == item.ThreadRoot {
+			answers.Opener[item.ThreadID] = item.Author
+		}
+	}
+	return prompt.Replies(answers)
+}

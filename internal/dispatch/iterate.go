@@ -1,0 +1,219 @@
+package dispatch
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/agent"
+	"github.com/reviewloop/reviewloop/internal/decide"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/prompt"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/internal/worktree"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+// Order is a person's order to dispatch. It says which of the run's new items they mean.
+type Order func(*feedback.Item) bool
+
+// ErrNothingToSend means that the run, read again, has nothing for an agent after all.
+var ErrNothingToSend = errors.New("no feedback is waiting")
+
+// Iterate is the one way to start a dispatch: automatic when order is nil. It reads
+// the pull request again, and passes the gate in the transaction that claims the
+// batch. A no from the gate is a *decide.Refusal.
+func (d *Dispatcher) Iterate(ctx context.Context, key int64, order Order) (*feedback.Dispatch, error) {
+	lock, err := d.lock(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+
+	state, err := d.admit(ctx, key, order)
+	if err == nil {
+		err = d.Refresh(ctx, state.Run)
+	}
+	if err == nil {
+		state, err = d.admit(ctx, key, order)
+	}
+	if err != nil {
+		return nil, err
+	}
+	site, err := d.prepare(ctx, state.Run)
+	if err != nil {
+		return nil, d.obstructed(ctx, key, err)
+	}
+	dispatch, job, err := d.claim(ctx, key, order, site)
+	if err != nil {
+		return nil, err
+	}
+	return dispatch, d.launch(context.WithoutCancel(ctx), key, dispatch, job, site)
+}
+
+// admit asks the gate ahead of the claim, to spare GitHub and git a dispatch that would be refused.
+func (d *Dispatcher) admit(ctx context.Context, key int64, order Order) (*feedback.State, error) {
+	p, now := d.Policy(), d.Now()
+	state, err := d.Store.State(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	usage, err := d.Store.Usage(ctx, decide.Horizon(p, now))
+	if err != nil {
+		return nil, err
+	}
+	_, err = d.choose(p, state, decide.NewLedger(p, usage, now), order)
+	return state, err
+}
+
+// choose returns the items to send, if the gate allows any.
+func (d *Dispatcher) choose(p *policy.Policy, state *feedback.State, ledger *decide.Ledger, order Order) ([]*feedback.Item, error) {
+	now := d.Now()
+	screen.Apply(p, state, now)
+	run := decide.For(p, state, now)
+	var items []*feedback.Item
+	var refusal *decide.Refusal
+	if order != nil {
+		items = slices.DeleteFunc(state.With(feedback.New), func(item *feedback.Item) bool { return !order(item) })
+		refusal = run.AdmitOrder(ledger)
+	} else if run.Evaluate(ledger).Wants {
+		items, refusal = run.Due(), run.Admit(ledger)
+	}
+	switch {
+	case len(items) == 0:
+		return nil, ErrNothingToSend
+	case refusal != nil:
+		return nil, refusal
+	}
+	return items, nil
+}
+
+// site is a worktree that is ready for an agent.
+type site struct {
+	tree     worktree.Tree
+	head     string
+	template *prompt.Template
+
+	conventionsFile, conventions string
+}
+
+// CheckAgent says why the run's agent could not be started, if it could not.
+func (d *Dispatcher) CheckAgent(run feedback.Run) error {
+	settings := d.Policy().For(run.PR.Repo).Agent
+	if _, err := prompt.LoadTemplate(settings.PromptTemplate); err != nil {
+		return err
+	}
+	return agent.Check(AgentTask(settings, run), d.Env)
+}
+
+func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run) (site site, err error) {
+	settings := d.Policy().For(run.PR.Repo).Agent
+	if site.template, err = prompt.LoadTemplate(settings.PromptTemplate); err != nil {
+		return site, err
+	}
+	if err := agent.Check(AgentTask(settings, run), d.Env); err != nil {
+		return site, err
+	}
+	site.tree, site.head = d.remoteTree(run, run.Worktree), run.PR.Head
+	if d.DryRun {
+		return site, nil
+	}
+	if site.head, err = d.Checkout(ctx, run); err != nil {
+		return site, err
+	}
+	if names := agent.ConventionsFiles(settings.Kind); len(names) > 0 {
+		site.conventionsFile, site.conventions, err = site.tree.Conventions(ctx, run.PR.BaseCloneURL, run.PR.Base, names...)
+	}
+	return site, err
+}
+
+// Checkout brings the run's worktree to the head of its pull request, and returns that head.
+func (d *Dispatcher) Checkout(ctx context.Context, run feedback.Run) (string, error) {
+	if run.PR.HeadCloneURL == "" {
+		return "", errors.New("the repository that the pull request comes from was deleted, so there is nowhere to push; open a new pull request")
+	}
+	if !run.HasFiles {
+		err := d.Store.Update(ctx, run.Key, func(state *feedback.State) error {
+			state.Run.HasFiles = true
+			return nil
+		})
+		if err != nil {
+			return "", err
+		}
+	}
+	return d.remoteTree(run, run.Worktree).Prepare(ctx)
+}
+
+// obstructed notes why a dispatch could not start. That costs neither an attempt nor a place under the cap.
+func (d *Dispatcher) obstructed(ctx context.Context, key int64, cause error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	refusal := &decide.Refusal{Limit: decide.Obstacle, Reason: d.oneLine(cause.Error())}
+	err := d.Store.Update(ctx, key, func(state *feedback.State) error {
+		state.Run.Obstacle, state.Run.RetryAt = refusal.Reason, d.Now().Add(d.Policy().GitPR.ReviewFeedback.DispatchInterval)
+		return nil
+	})
+	return errors.Join(refusal, err)
+}
+
+// oneLine makes other programs' words fit to be stored as a reason.
+func (d *Dispatcher) oneLine(text string) string {
+	const maxRunes = 1000
+	return safetext.Line(safetext.Redact(text, d.Secrets()...), maxRunes)
+}
+
+func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site site) (dispatch *feedback.Dispatch, job feedback.Job, err error) {
+	p := d.Policy()
+	err = d.Store.UpdateWithUsage(ctx, key, decide.Horizon(p, d.Now()), func(state *feedback.State, usage feedback.Usage) error {
+		now := d.Now()
+		ledger := decide.NewLedger(p, usage, now)
+		items, err := d.choose(p, state, ledger, order)
+		if err != nil {
+			return err
+		}
+		entries := batchOf(screen.For(p, state, now), state, items)
+		dispatch = &feedback.Dispatch{
+			ID: now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]), Ordered: order != nil,
+			Worktree: site.tree.UserDir, Base: site.head, GitHubAccess: p.For(state.Run.PR.Repo).Agent.GitHubAccess,
+		}
+		for _, entry := range entries {
+			dispatch.Batch = append(dispatch.Batch, feedback.Given{Item: entry.Item.ID, Revision: entry.Item.Revision})
+		}
+		if err := state.Claim(dispatch, now); err != nil {
+			return err
+		}
+		if job, err = agentJob(p, state, site, entries, now); err != nil {
+			return err
+		}
+		job.Agent.BudgetUSD, _ = ledger.BudgetLeft(p)
+		if d.DryRun {
+			dispatch.Stage, dispatch.Outcome = feedback.Settled, feedback.Completed
+		}
+		return nil
+	})
+	return dispatch, job, err
+}
+
+func (d *Dispatcher) launch(ctx context.Context, key int64, dispatch *feedback.Dispatch, job feedback.Job, site site) error {
+	event := feedback.Event{Time: d.Now(), Kind: feedback.EventDispatch, Run: job.Run, Intent: string(intents.ReviewFeedbackReady)}
+	items := feedback.Count(len(dispatch.Batch), "item")
+	if d.DryRun {
+		event.Message, event.Preview = "would send "+items+" to the agent", preview(job, site)
+		d.Report(event)
+		return nil
+	}
+	if err := d.Runner.Start(ctx, job); err != nil {
+		// Settling finds out whether anything was started, and puts the items back if not.
+		_, settleErr := d.advance(ctx, key)
+		return errors.Join(d.obstructed(ctx, key, fmt.Errorf("cannot start the agent: %w", err)), settleErr)
+	}
+	event.Message = "sent " + items + " to the agent"
+	d.Report(event)
+	return nil
+}

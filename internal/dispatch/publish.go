@@ -1,0 +1,121 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/worktree"
+)
+
+// maxReplays bounds how often a dispatch chases a branch that keeps moving.
+const maxReplays = 3
+
+func (s *settling) tree() worktree.Tree { return s.remoteTree(s.state.Run, s.dispatch.Worktree) }
+
+// publish takes the commit one step towards the remote. Only the remote's own
+// word proves a push: neither git's exit status nor GitHub's API, which lags.
+func (s *settling) publish(ctx context.Context) error {
+	if s.state.Run.PR.HeadCloneURL == "" {
+		return s.fail(ctx, "the repository that the pull request comes from was deleted")
+	}
+	head, pushed, err := s.remote(ctx)
+	if err != nil || pushed {
+		return s.conclude(ctx, err)
+	}
+	if ahead, err := s.buildsOn(ctx, head); err != nil {
+		return s.failUnlessInterrupted(ctx, err)
+	} else if !ahead {
+		return s.replay(ctx, head)
+	}
+
+	pushErr := s.tree().Push(ctx, s.dispatch.Commit, head)
+	headNow, pushed, err := s.remote(ctx)
+	switch {
+	case err != nil || pushed:
+		return s.conclude(ctx, err)
+	case pushErr == nil:
+		return s.fail(ctx, "the commit was pushed, but someone removed it from the branch at once")
+	case headNow != head:
+		return s.replay(ctx, headNow)
+	}
+	return s.failUnlessInterrupted(ctx, pushErr)
+}
+
+// remote returns the head of the branch, and whether it holds the dispatch's commit.
+func (s *settling) remote(ctx context.Context) (head string, pushed bool, err error) {
+	tree := s.tree()
+	if head, err = tree.RemoteHead(ctx); err == nil {
+		pushed, err = tree.Contains(ctx, head, s.dispatch.Commit)
+	}
+	return head, pushed, err
+}
+
+// conclude ends a dispatch whose commit the remote holds, or deals with the error of asking it.
+func (s *settling) conclude(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Completed, Proof: s.dispatch.Commit})
+	case errors.Is(err, worktree.ErrBranchGone):
+		return s.fail(ctx, "the pull request's branch was deleted")
+	}
+	if _, gone := os.Stat(s.dispatch.Worktree); s.dispatch.Worktree != "" && errors.Is(gone, fs.ErrNotExist) {
+		return s.fail(ctx, "your worktree "+s.dispatch.Worktree+" was deleted")
+	}
+	return err
+}
+
+func (s *settling) endIfPushed(ctx context.Context) (proved bool, err error) {
+	if s.dispatch.Stage != feedback.Publishing {
+		return false, nil
+	}
+	_, pushed, err := s.remote(ctx)
+	if !pushed {
+		if errors.Is(err, worktree.ErrBranchGone) {
+			err = nil
+		}
+		return false, err
+	}
+	return true, s.conclude(ctx, nil)
+}
+
+// buildsOn reports whether a push onto head would add the dispatch's commits and no others.
+// The head is past the base when an agent with GitHub access has pushed some of them itself.
+func (s *settling) buildsOn(ctx context.Context, head string) (bool, error) {
+	if head == s.dispatch.Base {
+		return true, nil
+	}
+	tree := s.tree()
+	if keptBase, err := tree.Contains(ctx, head, s.dispatch.Base); err != nil || !keptBase {
+		return false, err
+	}
+	return tree.Contains(ctx, s.dispatch.Commit, head)
+}
+
+func (s *settling) replay(ctx context.Context, head string) error {
+	if s.dispatch.Replays >= maxReplays {
+		return s.fail(ctx, fmt.Sprintf("the branch moved %d times while the fix was being pushed", maxReplays+1))
+	}
+	commit, err := s.tree().Replay(ctx, s.dispatch.Base, s.dispatch.Commit, head)
+	if err != nil {
+		return s.failUnlessInterrupted(ctx, fmt.Errorf("the branch moved while the agent worked: %w", err))
+	}
+	verify := s.Policy().For(s.state.Run.PR.Repo).Agent.Verify
+	return s.change(ctx, func(_ *feedback.State, dispatch *feedback.Dispatch) {
+		dispatch.Base, dispatch.Commit = head, commit
+		if dispatch.Replays++; len(verify) > 0 {
+			dispatch.Job = dispatch.Jobs()[dispatch.Replays]
+		}
+	})
+}
+
+// failUnlessInterrupted keeps our own shutdown from costing an attempt.
+func (s *settling) failUnlessInterrupted(ctx context.Context, cause error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return s.fail(ctx, cause.Error())
+}

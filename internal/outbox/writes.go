@@ -1,0 +1,207 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/github"
+	"github.com/reviewloop/reviewloop/internal/store"
+)
+
+// GitHub is what writing needs of the client.
+type GitHub interface {
+	Post(ctx context.Context, pr feedback.PullRequest, w feedback.Write) (sourceID string, err error)
+	FindPosted(ctx context.Context, pr feedback.PullRequest, w feedback.Write) (sourceID string, found bool, err error)
+}
+
+// Writes is the lane of replies, comments and resolving. Any process may flush it; they take turns.
+type Writes struct {
+	Store  Store
+	GitHub GitHub
+	// Refresh reads a run's pull request again and stores what it finds.
+	Refresh  func(ctx context.Context, run feedback.Run) error
+	LockFile string
+	Now      func() time.Time
+	Log      *slog.Logger
+
+	// backoffs is by run, and guarded by the lock.
+	backoffs map[int64]*backoff
+}
+
+// Flush implements Lane. A run's writes go in order, and one that fails holds up only its own run.
+func (w *Writes) Flush(ctx context.Context) (again time.Time, err error) {
+	lock := flock.New(w.LockFile, flock.SetPermissions(0o600))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return time.Time{}, err
+	}
+	defer lock.Close()
+	entries, err := w.Store.Waiting(ctx, store.GitHub)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if w.backoffs == nil {
+		w.backoffs = map[int64]*backoff{}
+	}
+	waiting := map[int64]bool{}
+	for _, entry := range entries {
+		if wait := w.backoffs[entry.Run]; waiting[entry.Run] || (wait != nil && w.Now().Before(wait.until)) {
+			waiting[entry.Run], again = true, earliest(again, wait.until)
+			continue
+		}
+		failure := w.deliver(ctx, entry)
+		if ctx.Err() != nil {
+			return time.Time{}, ctx.Err()
+		}
+		if failure == nil {
+			delete(w.backoffs, entry.Run)
+			continue
+		}
+		if err := w.postpone(ctx, entry, failure); err != nil {
+			return time.Time{}, err
+		}
+		waiting[entry.Run], again = true, earliest(again, w.backoffs[entry.Run].until)
+	}
+	return again, nil
+}
+
+func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
+	state, err := w.current(ctx, entry)
+	if err != nil {
+		return err
+	}
+	if entry.Attempts > 0 {
+		if id, found, err := w.GitHub.FindPosted(ctx, state.Run.PR, entry.Write); err != nil {
+			return err
+		} else if found {
+			return w.finish(ctx, state.Run, entry, id, "")
+		}
+	}
+	if reason := moot(state, entry.Write); reason != "" {
+		return w.finish(ctx, state.Run, entry, "", reason)
+	}
+	if entry.Write.Kind == feedback.WriteResolve && state.Run.MoreToTake {
+		return errors.New("the thread may hold feedback that max_items_per_sync has not let in yet")
+	}
+	if err := w.Store.Attempting(ctx, entry.ID); err != nil {
+		return err
+	}
+	sendCtx, cancel := outlast(ctx)
+	defer cancel()
+	id, err := w.GitHub.Post(sendCtx, state.Run.PR, entry.Write)
+	if github.Permanent(err) {
+		return errors.Join(w.refused(ctx, state.Run, entry, err), w.finish(ctx, state.Run, entry, "", err.Error()))
+	}
+	if err == nil {
+		_, err = w.Store.EndEpisode(context.WithoutCancel(ctx), refusedCause(state.Run, entry), nil)
+		err = errors.Join(err, w.finish(ctx, state.Run, entry, id, ""))
+	}
+	return err
+}
+
+// freshFor is how long the reading that settling made stands in for a new one.
+const freshFor = 30 * time.Second
+
+// current returns the run as it is now. Resolving always looks first, since it would hide a follow-up.
+func (w *Writes) current(ctx context.Context, entry store.Entry) (*feedback.State, error) {
+	state, err := w.Store.State(ctx, entry.Run)
+	if err != nil || (entry.Write.Kind != feedback.WriteResolve && w.Now().Sub(entry.CreatedAt) < freshFor) {
+		return state, err
+	}
+	if err := w.Refresh(ctx, state.Run); err != nil {
+		return nil, err
+	}
+	return w.Store.State(ctx, entry.Run)
+}
+
+// moot says why a write is no longer wanted, or "".
+func moot(state *feedback.State, write feedback.Write) string {
+	if !state.Run.PR.Open {
+		return "the pull request is closed"
+	}
+	if write.ThreadID == "" {
+		return ""
+	}
+	standing := false
+	for _, item := range state.Items {
+		standing = standing || item.ThreadID == write.ThreadID && !item.Deleted
+	}
+	replied := true
+	for _, reply := range state.Replies {
+		if reply.ThreadID == write.ThreadID {
+			replied = reply.SourceID != ""
+		}
+	}
+	switch {
+	case !standing:
+		return "the thread was deleted"
+	case write.Kind != feedback.WriteResolve:
+	case state.OpenThreads()[write.ThreadID]:
+		return "the thread has new feedback"
+	case !replied:
+		return "the reply before it was not posted"
+	}
+	return ""
+}
+
+func (w *Writes) finish(ctx context.Context, run feedback.Run, entry store.Entry, sourceID, givenUp string) error {
+	if givenUp != "" {
+		w.Log.Info("left out a write to GitHub", "run", run.ID(), "kind", entry.Write.Kind, "why", givenUp)
+	}
+	if _, err := w.Store.EndEpisode(context.WithoutCancel(ctx), lateCause(entry), nil); err != nil {
+		return err
+	}
+	return w.Store.FinishWrite(ctx, entry, sourceID, givenUp)
+}
+
+// NoticePrefix begins the causes of episodes that are said once and need no mending.
+const NoticePrefix = "notice: "
+
+func refusedCause(run feedback.Run, entry store.Entry) string {
+	return fmt.Sprintf("%s%s refused in %s", NoticePrefix, entry.Write.Kind, run.PR.Repo)
+}
+
+func lateCause(entry store.Entry) string { return fmt.Sprintf("write %d", entry.ID) }
+
+var doing = map[feedback.WriteKind]string{
+	feedback.WriteReply: "reply", feedback.WriteComment: "comment",
+	feedback.WriteResolve: "resolve a thread", feedback.WriteRerequest: "ask for another review",
+}
+
+// refused says once per repository that a kind of write is not allowed.
+func (w *Writes) refused(ctx context.Context, run feedback.Run, entry store.Entry, cause error) error {
+	_, err := w.Store.BeginEpisode(ctx, refusedCause(run, entry), w.alert(run, "could not "+doing[entry.Write.Kind]+": "+cause.Error()))
+	return err
+}
+
+// lateAfter is how long a write may fail before a person hears of it.
+const lateAfter = 10 * time.Minute
+
+func (w *Writes) postpone(ctx context.Context, entry store.Entry, cause error) error {
+	if w.backoffs[entry.Run] == nil {
+		w.backoffs[entry.Run] = &backoff{}
+	}
+	w.backoffs[entry.Run].failed(w.Now())
+	state, err := w.Store.State(ctx, entry.Run)
+	if err != nil {
+		return err
+	}
+	w.Log.Warn("could not "+doing[entry.Write.Kind]+", and will try again", "run", state.Run.ID(), "error", cause)
+	if w.Now().Sub(entry.CreatedAt) > lateAfter {
+		alert := w.alert(state.Run, "still trying to "+doing[entry.Write.Kind]+": "+cause.Error())
+		if _, err := w.Store.BeginEpisode(ctx, lateCause(entry), alert); err != nil {
+			return err
+		}
+	}
+	return w.Store.Postpone(ctx, time.Time{}, cause.Error(), entry.ID)
+}
+
+func (w *Writes) alert(run feedback.Run, message string) feedback.Alert {
+	return feedback.Alert{Time: w.Now(), Run: run.ID(), Title: run.PR.Title, URL: run.PR.URL, Intent: string(intents.EscalateBlocked), Message: message}
+}

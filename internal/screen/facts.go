@@ -1,0 +1,62 @@
+package screen
+
+import (
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/policy"
+	"github.com/reviewloop/reviewloop/rules"
+)
+
+// Facts returns what the rules know about the run, but for run.blocked, which is the gate's to say.
+func (s *Screen) Facts() rules.Facts {
+	facts := rules.Facts{Run: s.run, PR: s.pr, Policy: rules.Policy{Mode: s.settings.Mode, QuietPeriod: s.settings.QuietPeriod}}
+	tally := &facts.Feedback
+	for _, item := range s.state.Items {
+		switch item.Status {
+		case feedback.Held:
+			tally.Held++
+		case feedback.Queued:
+			tally.Queued++
+		case feedback.New:
+			age := max(s.now.Sub(item.WrittenAt), 0)
+			if tally.New++; tally.New == 1 || age < tally.QuietFor {
+				tally.QuietFor = age
+			}
+			tally.WaitedFor = max(tally.WaitedFor, age)
+			tally.Items = append(tally.Items, s.ItemFacts(item))
+			if s.AwaitsLabel(item) {
+				tally.Unlabelled++
+			}
+		}
+	}
+	return facts
+}
+
+// AwaitsLabel reports whether an item may not be dispatched automatically until the model has been asked.
+func (s *Screen) AwaitsLabel(item *feedback.Item) bool {
+	return s.policy.Operator.LLM.Mode == policy.Auto && NeedsLabel(item)
+}
+
+// ItemFacts returns what filters and rules know about an item.
+func (s *Screen) ItemFacts(item *feedback.Item) rules.Item {
+	return rules.Item{
+		Source: string(item.Source), Author: item.Author.Login, Bot: item.Author.Bot, ByMe: s.state.Run.IsViewer(item.Author),
+		Path: item.Path, Line: item.Line, Body: item.Body, Severity: item.Severity, Outdated: item.Outdated,
+		Intent: item.Label.Intent, Confidence: item.Label.Confidence,
+	}
+}
+
+func runFacts(state *feedback.State) rules.Run {
+	run, dispatch := state.Run, state.Unsettled()
+	return rules.Run{
+		ID: run.ID(), Repo: run.PR.Repo, Ticket: run.Ticket(), TaskType: run.TaskType,
+		Complete: dispatch == nil, Rounds: state.Rounds(),
+		AwaitingPublish: dispatch != nil && dispatch.Stage == feedback.Awaiting,
+	}
+}
+
+func prFacts(pr feedback.PullRequest) rules.PR {
+	return rules.PR{
+		Number: pr.Number, Title: pr.Title, Author: pr.Author.Login, Draft: pr.Draft, Labels: pr.Labels,
+		Branch: pr.Branch, Base: pr.Base, Fork: pr.Fork, Approved: pr.Approved,
+	}
+}

@@ -1,0 +1,62 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/classify"
+	"github.com/reviewloop/reviewloop/internal/decide"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+// The causes of episodes that concern all runs, and so alert once instead of once per run.
+const (
+	sharedPrefix = "shared: "
+	policyCause  = "policy"
+	modelCause   = "model"
+)
+
+// escalateShared alerts for a used-up budget and for rules that fail.
+func (o *Operator) escalateShared(ctx context.Context, runs []*decide.Run) error {
+	problems := map[string]string{}
+	for _, run := range runs {
+		if run.Refusal != nil && run.Refusal.Limit == decide.Budget {
+			problems[sharedPrefix+"budget"] = "automatic dispatch has stopped: " + run.Refusal.Reason
+		}
+		for _, failure := range run.Verdict.Failures() {
+			problems[sharedPrefix+"rule "+failure.Rule] = fmt.Sprintf("the rule %s fails on %s, where nothing starts by itself until it is mended: %s", failure.Rule, run.Facts.Run.ID, failure.Error)
+		}
+	}
+	episodes, err := o.core.Store.Episodes(ctx, sharedPrefix)
+	for _, episode := range episodes {
+		if problems[episode.Cause] == "" {
+			_, endErr := o.core.Store.EndEpisode(ctx, episode.Cause, nil)
+			err = errors.Join(err, endErr)
+		}
+		delete(problems, episode.Cause)
+	}
+	for cause, message := range problems {
+		err = errors.Join(err, o.begin(ctx, cause, message, ""))
+	}
+	return err
+}
+
+// escalateModel logs each failure of the model, which on_error has dealt with, and passes other errors on.
+func (o *Operator) escalateModel(ctx context.Context, err error) error {
+	if errors.As(err, &classify.ModelError{}) {
+		o.core.Log.Warn("the model gave no labels", "on_error", o.core.Policy().Operator.LLM.OnError, "error", err)
+		return o.core.Store.NoteEpisode(ctx, modelCause, o.core.Now(), "the model gave no labels: "+err.Error())
+	}
+	if err == nil {
+		_, err = o.core.Store.EndEpisode(ctx, modelCause, nil)
+	}
+	return err
+}
+
+func (o *Operator) begin(ctx context.Context, cause, message, next string) error {
+	alert := feedback.Alert{Time: o.core.Now(), Intent: string(intents.EscalateBlocked), Message: message, Next: next}
+	_, err := o.core.Store.BeginEpisode(ctx, cause, alert)
+	return err
+}

@@ -1,0 +1,198 @@
+// Package operator is reviewloop's loop. On every tick it settles finished
+// dispatches, syncs review feedback from GitHub, screens and classifies it,
+// applies the rules and the gate, and then alerts or dispatches.
+//
+// The loop works from what is stored and what GitHub says now, so a missed
+// tick or a crash loses nothing.
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/reviewloop/reviewloop/internal/classify"
+	"github.com/reviewloop/reviewloop/internal/console"
+	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/home"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+)
+
+// Options configures an Operator. The zero value is the user's own set-up.
+type Options struct {
+	// PolicyFile replaces the policy in reviewloop's home.
+	PolicyFile string
+	// Env names the home and the secrets, and is passed on to git and agents. Nil means this process's.
+	Env []string
+	// Executable is the reviewloop binary, which supervises agents. Empty means this process's.
+	Executable string
+	// DryRun prints what would be written and started, and changes nothing.
+	DryRun bool
+	// Stdout receives alerts and events, as lines of JSON if JSON is set. Nil means os.Stdout.
+	Stdout io.Writer
+	JSON   bool
+	// Log and Now default to slog.Default and time.Now.
+	Log *slog.Logger
+	Now func() time.Time
+}
+
+// ErrAlreadyRunning means that another operator has the same home.
+var ErrAlreadyRunning = errors.New("another operator is already running")
+
+// Operator runs the loop for one home. Its methods must not be called concurrently.
+type Operator struct {
+	core   *core.Core
+	lock   *flock.Flock
+	events *console.Events
+	model  *classify.Step
+	lanes  []*lane
+
+	// labelling, starting, following and pruning hold the slow work on each run, which goes on beside the loop.
+	labelling, starting, following, pruning *tasks
+	// tried holds the runs on which this tick has tried a dispatch.
+	tried map[int64]bool
+	// progressed asks the loop to act again, and settled to alert again, without waiting for a tick.
+	progressed, settled signal
+}
+
+// Open loads the policy, opens the store and claims the home for this operator.
+func Open(ctx context.Context, options Options) (*Operator, error) {
+	if options.Env == nil {
+		options.Env = os.Environ()
+	}
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	env, stdout := home.Env(options.Env), cmp.Or(options.Stdout, io.Writer(os.Stdout))
+	events := &console.Events{Out: stdout, Style: safetext.StyleFor(stdout, env.Get), JSON: options.JSON}
+	c, err := core.Open(ctx, core.Options{
+		Env: env, PolicyFile: options.PolicyFile, DryRun: options.DryRun, Executable: options.Executable,
+		Now: options.Now, Log: cmp.Or(options.Log, slog.Default()), Report: events.Report,
+	})
+	if err != nil {
+		return nil, err
+	}
+	o := &Operator{
+		core: c, events: events, lock: flock.New(c.Home.OperatorLock(), flock.SetPermissions(0o600)),
+		model:      &classify.Step{Store: c.Store, Policy: c.Policy, Getenv: env.Get, Now: c.Now},
+		progressed: newSignal(), settled: newSignal(), tried: map[int64]bool{},
+	}
+	const modelRequestsAtOnce = 4
+	o.labelling, o.starting = newTasks(modelRequestsAtOnce, o.progressed), newTasks(0, o.progressed)
+	o.following, o.pruning = newTasks(0, o.settled), newTasks(1, newSignal())
+	o.lanes = o.newLanes()
+	if err = o.claimHome(ctx); err == nil {
+		_, err = c.GitHub.Token()
+	}
+	if err != nil {
+		return nil, errors.Join(err, o.Close())
+	}
+	o.logWarnings()
+	return o, nil
+}
+
+func (o *Operator) claimHome(ctx context.Context) error {
+	// `status` holds the lock for an instant, to see whether anyone does.
+	patience, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	_, err := o.lock.TryLockContext(patience, 10*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%w in %s; stop it first, or give this one another REVIEWLOOP_HOME", ErrAlreadyRunning, o.core.Home.State)
+	}
+	return err
+}
+
+// Close releases the home. Agents that are at work go on, and the next operator settles them.
+func (o *Operator) Close() error { return errors.Join(o.lock.Close(), o.core.Close()) }
+
+// Once runs one tick, waits for the model and the agents, settles, and tries the
+// outbox. It returns an error if the sync failed or a dispatch could not be settled.
+func (o *Operator) Once(ctx context.Context) error {
+	_, err := o.core.Store.EndEpisode(ctx, policyCause, nil)
+	if settleErr := o.core.SettleFinished(ctx); settleErr != nil {
+		o.core.Log.Debug("settling failed, and is tried again after the sync", "error", settleErr)
+	}
+	o.beginTick()
+	err = errors.Join(err, o.sync(ctx), o.act(ctx, dispatching))
+	// A label can make a run ready, and a start that came to nothing frees its place for another.
+	for ctx.Err() == nil && (o.labelling.busy() || o.starting.busy() || o.progressed.pending()) {
+		if o.progressed.wait(ctx) {
+			err = errors.Join(err, o.act(ctx, dispatching))
+		}
+	}
+	err = errors.Join(err, o.settle(ctx))
+	if o.following.busy() { // Alerts need not wait for the agents.
+		err = errors.Join(err, o.flush(ctx))
+	}
+	err = errors.Join(err, o.starting.wait(), o.following.wait(), o.act(ctx, alerting), o.prune(ctx), o.flush(ctx))
+	o.waitForTasks()
+	if ctx.Err() != nil {
+		o.core.Log.Info("stopped; agents that are at work go on")
+		return nil
+	}
+	return err
+}
+
+// Run ticks at once and then on the policy's schedule, until ctx ends. It follows edits to the policy file.
+func (o *Operator) Run(ctx context.Context) error {
+	due := newSignal()
+	background := newTasks(0, newSignal())
+	background.start(0, func() error { return o.followPolicy(ctx, due) })
+	for i, lane := range o.lanes {
+		background.start(int64(i+1), func() error { return lane.serve(ctx, o.core.Log) })
+	}
+	p := o.core.Policy()
+	o.core.Log.Info("watching for review feedback", "mode", p.GitPR.ReviewFeedback.Mode, "schedule", p.Operator.Schedule)
+
+	due.raise()
+	var lastFailure string
+	for ctx.Err() == nil {
+		var err error
+		select {
+		case <-ctx.Done():
+		case <-due:
+			err = o.tick(ctx)
+			repeated := messageOf(err) == lastFailure
+			if lastFailure = messageOf(err); repeated {
+				err = nil
+			}
+		case <-o.progressed:
+			err = errors.Join(o.settle(ctx), o.act(ctx, dispatching))
+		case <-o.settled:
+			err = o.act(ctx, alerting)
+		}
+		if err != nil && ctx.Err() == nil {
+			o.core.Log.Error("the tick did not go through", "error", err)
+		}
+		for _, lane := range o.lanes {
+			lane.due.raise()
+		}
+	}
+	o.waitForTasks()
+	o.core.Log.Info("stopped; agents that are at work go on")
+	return background.wait()
+}
+
+func messageOf(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+func (o *Operator) allTasks() []*tasks {
+	return []*tasks{o.labelling, o.starting, o.following, o.pruning}
+}
+
+func (o *Operator) waitForTasks() {
+	for _, work := range o.allTasks() {
+		_ = work.wait() // Each task has logged its own failure.
+	}
+}
