@@ -45,8 +45,8 @@ var botAliases = map[string]string{"copilot": "copilot-pull-request-reviewer"}
 // in [bot] names only a bot, since anyone can register a user of that name.
 func listed(logins []string, actor feedback.Actor, run feedback.Run) bool {
 	return slices.ContainsFunc(logins, func(entry string) bool {
-		if entry == "@me" {
-			return run.IsViewer(actor)
+		if entry == "*" || entry == "@me" {
+			return entry == "*" || run.IsViewer(actor)
 		}
 		login, onlyBot := strings.CutSuffix(strings.ToLower(strings.TrimPrefix(entry, "@")), "[bot]")
 		if alias, ok := botAliases[login]; ok && actor.Bot {
