@@ -26,7 +26,9 @@ type Watcher struct {
 	once bool
 
 	mu sync.Mutex
-	// loaded is the content behind current, and seen what the last polls found.
+	// good is the last policy that was taken whole. It is current, unless brake has lowered its mode.
+	good *Policy
+	// loaded is the content behind good, and seen what the last polls found.
 	loaded, seen content
 	polls, due   int
 	err          error
@@ -56,7 +58,7 @@ func Watch(path string, required bool) (*Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Watcher{path: path, loaded: found, seen: found}
+	w := &Watcher{path: path, good: p, loaded: found, seen: found}
 	if info, err := os.Stat(path); err == nil {
 		w.once = !info.Mode().IsRegular()
 	}
@@ -86,12 +88,31 @@ func (w *Watcher) Poll() (changed bool, err error) {
 	}
 	if found == w.loaded {
 		w.err = nil
-		return false, nil
+		return w.current.Swap(w.good) != w.good, nil
 	}
-	if w.polls++; w.polls == w.due {
+	switch w.polls++; w.polls {
+	case w.due:
 		changed, w.err = w.take(found, readErr)
+	case settlePolls:
+		changed = w.brake(found)
 	}
 	return changed, w.err
+}
+
+// brake lets the kill switch through while the rest of a file that looks cut off waits:
+// the policy in force goes to assist, and keeps its filters. A mere start of
+// the loaded file is no edit, and says assist only because that is the default.
+func (w *Watcher) brake(found content) bool {
+	lowered := *w.Current()
+	if lowered.GitPR.ReviewFeedback.Mode != Auto || strings.HasPrefix(w.loaded.data, found.data) {
+		return false
+	}
+	if p, err := Parse([]byte(found.data), w.path); err != nil || p.blank || p.GitPR.ReviewFeedback.Mode == Auto {
+		return false
+	}
+	lowered.GitPR.ReviewFeedback.Mode = Assist
+	w.current.Store(&lowered)
+	return true
 }
 
 func (w *Watcher) take(found content, readErr error) (bool, error) {
@@ -111,7 +132,7 @@ func (w *Watcher) take(found content, readErr error) (bool, error) {
 	if _, midLine := w.cutOff(found); midLine {
 		return false, w.refuseLoss("the file seems cut off in its last line; if it is whole, end it with a line break")
 	}
-	w.loaded = found
+	w.loaded, w.good = found, p
 	w.current.Store(p)
 	return true, nil
 }

@@ -115,3 +115,34 @@ func TestAFileThatAppearsLater(t *testing.T) {
 		t.Error("the file was not picked up")
 	}
 }
+
+func TestTheKillSwitchDoesNotWaitForTheEndOfTheFile(t *testing.T) {
+	short := clean[:strings.Index(clean, "rules:")]
+	for _, text := range []string{strings.Replace(short, "auto", "assist", 1), feedback("mode: assist"), "{}"} {
+		w, path := watch(t, clean)
+		inForce := func(wantPolls int, mode string, rules int) {
+			t.Helper()
+			polls, err := settle(w)
+			if p := w.Current(); polls != wantPolls || err != nil || p.For("acme/api").ReviewFeedback.Mode != mode || len(p.Rules) != rules {
+				t.Fatalf("%q: after %d polls: %s, %d rules, %v", text, polls, p.GitPR.ReviewFeedback.Mode, len(p.Rules), err)
+			}
+		}
+		write(t, path, text)
+		inForce(2, policy.Assist, 1)
+		write(t, path, clean)
+		inForce(1, policy.Auto, 1)
+		write(t, path, text)
+		inForce(2, policy.Assist, 1)
+		inForce(18, policy.Assist, 0)
+	}
+}
+
+func TestAWriteThatStopsBeforeTheModeIsNoKillSwitch(t *testing.T) {
+	w, path := watch(t, clean)
+	write(t, path, clean[:strings.Index(clean, "git_pr:")])
+	for range 10 {
+		if changed, err := w.Poll(); changed || err != nil {
+			t.Fatalf("got %v, %v", changed, err)
+		}
+	}
+}
