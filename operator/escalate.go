@@ -7,6 +7,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/classify"
+	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/decide"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
@@ -15,7 +16,6 @@ import (
 const (
 	sharedPrefix = "shared: "
 	policyCause  = "policy"
-	modelCause   = "model"
 )
 
 // escalateShared alerts for a used-up budget and for rules that fail.
@@ -43,14 +43,15 @@ func (o *Operator) escalateShared(ctx context.Context, runs []*decide.Run) error
 	return err
 }
 
-// escalateModel logs each failure of the model, which on_error has dealt with, and passes other errors on.
-func (o *Operator) escalateModel(ctx context.Context, err error) error {
+// label logs each failure of the model, which on_error has dealt with, and passes other errors on.
+func (o *Operator) label(ctx context.Context, key int64) error {
+	asked, err := o.model.Label(ctx, key)
 	if errors.As(err, &classify.ModelError{}) {
 		o.core.Log.Warn("the model gave no labels", "on_error", o.core.Policy().Operator.LLM.OnError, "error", err)
-		return o.core.Store.NoteEpisode(ctx, modelCause, o.core.Now(), "the model gave no labels: "+err.Error())
+		return o.core.Store.NoteEpisode(ctx, core.ModelCause, o.core.Now(), "the model gave no labels: "+err.Error())
 	}
-	if err == nil {
-		_, err = o.core.Store.EndEpisode(ctx, modelCause, nil)
+	if asked && err == nil {
+		_, err = o.core.Store.EndEpisode(ctx, core.ModelCause, nil)
 	}
 	return err
 }

@@ -22,7 +22,7 @@ type lane struct {
 func (o *Operator) newLanes() []*lane {
 	c := o.core
 	alerts := func(name store.Lane, sink func() outbox.Sink) *outbox.Alerts {
-		return &outbox.Alerts{Store: c.Store, Lane: name, Sink: sink, Now: c.Now, Log: c.Log}
+		return &outbox.Alerts{Store: c.Store, Lane: name, Sink: sink, Complete: c.WithPolicy, Now: c.Now, Log: c.Log}
 	}
 	lanes := []*lane{{alerts(store.Stdout, o.stdoutSink), newSignal()}}
 	if c.DryRun {
@@ -57,12 +57,12 @@ func (o *Operator) commandSink() outbox.Sink {
 }
 
 // serve flushes the lane whenever it is due, and when a retry is.
-func (l *lane) serve(ctx context.Context, log *slog.Logger) error {
+func (l *lane) serve(ctx context.Context, log *slog.Logger) {
 	var retry <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
-			return nil
+			return
 		case <-l.due:
 		case <-retry:
 		}

@@ -14,6 +14,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -103,7 +104,7 @@ func (o *Operator) claimHome(ctx context.Context) error {
 	patience, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
 	defer cancel()
 	_, err := o.lock.TryLockContext(patience, 10*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return fmt.Errorf("%w in %s; stop it first, or give this one another REVIEWLOOP_HOME", ErrAlreadyRunning, o.core.Home.State)
 	}
 	return err
@@ -116,6 +117,13 @@ func (o *Operator) Close() error { return errors.Join(o.lock.Close(), o.core.Clo
 // outbox. It returns an error if the sync failed or a dispatch could not be settled.
 func (o *Operator) Once(ctx context.Context) error {
 	_, err := o.core.Store.EndEpisode(ctx, policyCause, nil)
+	// One tick can take long, and the kill switch must work in it too.
+	following, stopFollowing := context.WithCancel(ctx)
+	var follower sync.WaitGroup
+	follower.Go(func() { o.followPolicy(following, newSignal()) })
+	defer follower.Wait()
+	defer stopFollowing()
+
 	if settleErr := o.core.SettleFinished(ctx); settleErr != nil {
 		o.core.Log.Debug("settling failed, and is tried again after the sync", "error", settleErr)
 	}
@@ -143,10 +151,11 @@ func (o *Operator) Once(ctx context.Context) error {
 // Run ticks at once and then on the policy's schedule, until ctx ends. It follows edits to the policy file.
 func (o *Operator) Run(ctx context.Context) error {
 	due := newSignal()
-	background := newTasks(0, newSignal())
-	background.start(0, func() error { return o.followPolicy(ctx, due) })
-	for i, lane := range o.lanes {
-		background.start(int64(i+1), func() error { return lane.serve(ctx, o.core.Log) })
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { o.followPolicy(ctx, due) })
+	for _, lane := range o.lanes {
+		background.Go(func() { lane.serve(ctx, o.core.Log) })
 	}
 	p := o.core.Policy()
 	o.core.Log.Info("watching for review feedback", "mode", p.GitPR.ReviewFeedback.Mode, "schedule", p.Operator.Schedule)
@@ -177,7 +186,7 @@ func (o *Operator) Run(ctx context.Context) error {
 	}
 	o.waitForTasks()
 	o.core.Log.Info("stopped; agents that are at work go on")
-	return background.wait()
+	return nil
 }
 
 func messageOf(err error) string {

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/robfig/cron/v3"
@@ -14,7 +15,7 @@ const pollPolicyEvery = 250 * time.Millisecond
 
 // followPolicy raises due on the policy's schedule, and reloads the policy when its file changes.
 // The reload has a goroutine of its own, so that assist takes hold even in the middle of a long sync.
-func (o *Operator) followPolicy(ctx context.Context, due signal) error {
+func (o *Operator) followPolicy(ctx context.Context, due signal) {
 	scheduler := cron.New()
 	current := o.core.Policy()
 	entry := scheduler.Schedule(current.Schedule(), cron.FuncJob(due.raise))
@@ -27,7 +28,7 @@ func (o *Operator) followPolicy(ctx context.Context, due signal) error {
 	for {
 		select {
 		case <-ctx.Done():
-			return nil
+			return
 		case <-poll.C:
 		}
 		changed, err := o.core.Policies.Poll()
@@ -57,7 +58,8 @@ func (o *Operator) followPolicy(ctx context.Context, due signal) error {
 func (o *Operator) notePolicy(ctx context.Context, problem error) error {
 	if problem != nil {
 		o.core.Log.Error("the policy was not reloaded", "error", problem)
-		return o.begin(ctx, policyCause, "the edited policy was refused, and the last good one stays in force: "+problem.Error(), "reviewloop policy check")
+		message := fmt.Sprintf("the edited policy was refused, and the last good one stays in force, in %s mode: %v", o.core.Policy().GitPR.ReviewFeedback.Mode, problem)
+		return o.begin(ctx, policyCause, message, "reviewloop policy check")
 	}
 	_, err := o.core.Store.EndEpisode(ctx, policyCause, &feedback.Alert{Time: o.core.Now(), Intent: string(intents.Noop), Message: "the policy is valid again, and in force"})
 	return err

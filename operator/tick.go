@@ -88,7 +88,7 @@ func (o *Operator) classify(ctx context.Context, states []*feedback.State, label
 	for _, state := range states {
 		if key := state.Run.Key; !labelling[key] && classify.Wanted(p, state) {
 			o.labelling.start(key, func() error {
-				return o.logged(ctx, "could not store the model's labels", o.escalateModel(ctx, o.model.Label(ctx, state)))
+				return o.logged(ctx, "could not store the model's labels", o.label(ctx, key))
 			})
 		}
 	}

@@ -2,6 +2,7 @@
 package classify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,8 +16,9 @@ import (
 	"github.com/reviewloop/reviewloop/policy"
 )
 
-// Store saves the labels.
+// Store holds the items and saves their labels.
 type Store interface {
+	State(ctx context.Context, key int64) (*feedback.State, error)
 	Update(ctx context.Context, key int64, change func(*feedback.State) error) error
 }
 
@@ -60,7 +62,7 @@ func (s *Step) ask(ctx context.Context, p *policy.Policy, request intents.Reques
 
 // Wanted reports whether the model has something to label on the run.
 func Wanted(p *policy.Policy, state *feedback.State) bool {
-	return p.Operator.LLM.Mode != policy.Off && slices.ContainsFunc(state.Items, screen.NeedsLabel) && p.For(state.Run.PR.Repo).ReviewFeedback.Enabled
+	return p.Operator.LLM.Mode != policy.Off && state.Run.Watched() && slices.ContainsFunc(state.Items, screen.NeedsLabel) && p.For(state.Run.PR.Repo).ReviewFeedback.Enabled
 }
 
 // ModelError is a model's failure. The items have their fallback recorded.
@@ -69,46 +71,58 @@ type ModelError struct{ error }
 func (e ModelError) Unwrap() error { return e.error }
 
 // Label labels the run's new items. It takes one request unless they are too many for one.
-func (s *Step) Label(ctx context.Context, state *feedback.State) error {
-	p := s.Policy()
-	var modelErr error
-	for items := questions(p, state, s.Now()); len(items) > 0; {
-		asked := items
-		var labels map[int64]intents.Label
-		if modelErr == nil { // After a failure the rest fall back at once, instead of each waiting for a timeout.
-			asked = items[:intents.Fit(items)]
-			labels, modelErr = s.ask(ctx, p, intents.Request{Title: state.Run.PR.Title, Items: asked})
+// It reports whether the model was asked at all.
+func (s *Step) Label(ctx context.Context, key int64) (asked bool, err error) {
+	for ; ; asked = true {
+		// Read afresh for each request: while it waited its turn, an item may have been held or the model switched off.
+		p := s.Policy()
+		state, err := s.Store.State(ctx, key)
+		if err != nil {
+			return asked, err
 		}
+		if screen.Apply(p, state, s.Now()); !Wanted(p, state) {
+			return asked, nil
+		}
+		request := requestFor(p, state, s.Now())
+		waiting := request.Items
+		request.Items = waiting[:intents.Fit(waiting)]
+		labels, modelErr := s.ask(ctx, p, request)
 		if ctx.Err() != nil {
-			return ctx.Err() // Our own shutdown says nothing about the model.
+			return true, ctx.Err() // Our own shutdown says nothing about the model.
 		}
-		if err := s.record(ctx, state, asked, labels, modelErr); err != nil {
-			return err
+		if modelErr != nil { // The rest fall back at once, instead of each waiting for a timeout.
+			return true, cmp.Or(s.record(ctx, state, waiting, labels, modelErr), error(ModelError{modelErr}))
 		}
-		items = items[len(asked):]
+		if err := s.record(ctx, state, request.Items, labels, nil); err != nil {
+			return true, err
+		}
 	}
-	if modelErr != nil {
-		return ModelError{modelErr}
-	}
-	return nil
 }
 
-func questions(p *policy.Policy, state *feedback.State, now time.Time) []intents.Item {
+// requestFor returns all that the model has yet to label. The title and the names
+// of files are the words of the pull request's author, so a stranger's are left out.
+func requestFor(p *policy.Policy, state *feedback.State, now time.Time) (request intents.Request) {
 	screened := screen.For(p, state, now)
-	var items []intents.Item
+	trusted := screened.Trusts(state.Run.PR.Author)
+	if trusted {
+		request.Title = state.Run.PR.Title
+	}
 	for _, item := range state.Items {
 		if !screen.NeedsLabel(item) {
 			continue
 		}
-		question := intents.Item{ID: item.ID, Author: item.Author.Login, Bot: item.Author.Bot, Path: item.Path, Body: item.Body}
+		question := intents.Item{ID: item.ID, Author: item.Author.Login, Bot: item.Author.Bot, Body: item.Body}
+		if trusted {
+			question.Path = item.Path
+		}
 		for _, other := range screened.Thread(item) {
 			if other.ID < item.ID && screened.Quotable(other) {
 				question.Thread = append(question.Thread, other.Body)
 			}
 		}
-		items = append(items, question)
+		request.Items = append(request.Items, question)
 	}
-	return items
+	return request
 }
 
 const maxReasonRunes = 300

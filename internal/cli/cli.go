@@ -5,7 +5,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -93,6 +92,10 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			err := cmp.Or(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+			// An unset shell variable must not fall back on another policy, which may be in auto mode.
+			if command.Flag("policy").Changed && a.policyFile == "" {
+				err = errors.New("--policy is empty; name a file, or leave it out to use the policy in reviewloop's home")
+			}
 			a.running = err == nil
 			return err
 		},
@@ -159,6 +162,9 @@ func (a *app) with(ctx context.Context, options core.Options, do func(*core.Core
 	if err != nil {
 		return err
 	}
+	if options.DryRun {
+		options.Log.Info(dryRunNotice)
+	}
 	return errors.Join(do(c), c.Close())
 }
 
@@ -203,9 +209,4 @@ func first(args []string) string {
 
 func (a *app) printf(format string, args ...any) { fmt.Fprintf(a.stdout, format, args...) }
 
-func (a *app) printJSON(value any) error {
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
+func (a *app) printJSON(value any) error { return console.WriteJSON(a.stdout, "  ", value) }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -24,7 +26,7 @@ order, so it works in assist mode. Only these words go, and they are not posted 
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if text == "-" {
-				if text, err = readText(a.stdin); err != nil {
+				if text, err = readText(command.Context(), a.stdin); err != nil {
 					return err
 				}
 			}
@@ -42,8 +44,20 @@ order, so it works in assist mode. Only these words go, and they are not posted 
 }
 
 // readText reads a little more than may be typed, so that too much is refused and not cut. It follows a byte order mark.
-func readText(in io.Reader) (string, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), core.MaxTyped+1))
+func readText(ctx context.Context, in io.Reader) (string, error) {
+	var text []byte
+	read := make(chan error, 1)
+	go func() { // A read cannot be cancelled, and Ctrl-C must work while the user types.
+		var err error
+		text, err = io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), core.MaxTyped+1))
+		read <- err
+	}()
+	var err error
+	select {
+	case <-ctx.Done():
+		return "", errors.New("interrupted; nothing was sent")
+	case err = <-read:
+	}
 	if err != nil {
 		return "", fmt.Errorf("reading standard input: %w", err)
 	}

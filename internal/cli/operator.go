@@ -30,7 +30,7 @@ and the next operator settles them. One operator runs per home.`,
 				return err
 			}
 			if options.DryRun {
-				options.Log.Info("dry run: nothing is stored, sent or started")
+				options.Log.Info(dryRunNotice)
 			}
 			if once {
 				return errors.Join(o.Once(command.Context()), o.Close())
@@ -44,4 +44,7 @@ and the next operator settles them. One operator runs per home.`,
 	return command
 }
 
-const dryRunUsage = "print what would be written and started, and change nothing"
+const (
+	dryRunUsage  = "print what would be written and started, and change nothing"
+	dryRunNotice = "dry run: nothing is stored, posted or started"
+)

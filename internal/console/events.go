@@ -2,7 +2,6 @@
 package console
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"sync"
@@ -27,7 +26,7 @@ func (e *Events) Alert(a feedback.Alert) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.JSON {
-		return json.NewEncoder(e.Out).Encode(struct {
+		return WriteJSON(e.Out, "", struct {
 			Kind feedback.EventKind `json:"event"`
 			feedback.Alert
 		}{feedback.EventAlert, a})
@@ -41,7 +40,7 @@ func (e *Events) Report(event feedback.Event) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.JSON {
-		_ = json.NewEncoder(e.Out).Encode(event)
+		_ = WriteJSON(e.Out, "", event)
 		return
 	}
 	const maxRunes = 2000

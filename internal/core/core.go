@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -161,6 +162,24 @@ func (c *Core) Policy() *policy.Policy {
 		return policy.Default()
 	}
 	return c.Policies.Current()
+}
+
+var plainWord = regexp.MustCompile(`^[\w./@+-]+$`)
+
+// WithPolicy completes a command that we suggest with the --policy in use. Typed
+// without it, the command would run another agent, past other filters and checks.
+func (c *Core) WithPolicy(command string) string {
+	if c.PolicyFile == "" || command == "" {
+		return command
+	}
+	path, err := filepath.Abs(c.PolicyFile)
+	if info, statErr := os.Stat(path); err != nil || statErr == nil && !info.Mode().IsRegular() {
+		return command // A pipe cannot be named again.
+	}
+	if !plainWord.MatchString(path) {
+		path = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	}
+	return command + " --policy " + path
 }
 
 var secretName = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY|WEBHOOK_URL)$`)

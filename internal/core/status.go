@@ -17,6 +17,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/ingest"
 	"github.com/reviewloop/reviewloop/internal/outbox"
 	"github.com/reviewloop/reviewloop/internal/store"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 // Status is the state of a home. The JSON names are those of `status --json`.
@@ -111,7 +112,7 @@ func (c *Core) runStatus(summary store.Summary, now time.Time) RunStatus {
 	status := RunStatus{
 		ID: run.ID(), URL: run.PR.URL, Title: run.PR.Title, Ticket: run.Ticket(), TaskType: run.TaskType, Worktree: run.Worktree,
 		Complete: summary.Unsettled() == nil, Paused: run.Pause.Active(now), Session: run.Session,
-		Intent: cmp.Or(decision.Intent, string(intents.Noop)), Reason: cmp.Or(decision.Reason, "not decided yet"), Until: decision.Until, Next: decision.Next,
+		Intent: cmp.Or(decision.Intent, string(intents.Noop)), Reason: cmp.Or(decision.Reason, "not decided yet"), Until: decision.Until, Next: c.WithPolicy(decision.Next),
 		Feedback: make(map[feedback.Status]int, len(feedback.Statuses)),
 	}
 	for _, name := range feedback.Statuses {
@@ -132,11 +133,15 @@ func (c *Core) runStatus(summary store.Summary, now time.Time) RunStatus {
 	return status
 }
 
+// ModelCause names the episode in which the classifier fails. Only an answer ends it.
+const ModelCause = "model"
+
 func (c *Core) problems(ctx context.Context) ([]string, error) {
 	problems := []string{}
 	episodes, err := c.Store.Episodes(ctx, "")
 	for _, episode := range episodes {
-		if !strings.HasPrefix(episode.Cause, outbox.NoticePrefix) {
+		moot := episode.Cause == ModelCause && c.Policy().Operator.LLM.Mode == policy.Off
+		if !moot && !strings.HasPrefix(episode.Cause, outbox.NoticePrefix) {
 			problems = append(problems, episode.Message)
 		}
 	}
