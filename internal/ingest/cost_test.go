@@ -3,36 +3,30 @@ package ingest_test
 import (
 	"database/sql"
 	"fmt"
-	"io"
-	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/reviewloop/reviewloop/fixtures"
 )
 
-// checkCost holds a world of twenty pull requests a repository to the targets for fifty repositories, pro rata.
-func checkCost(w *world, repos, comments int, interval time.Duration) map[string]int {
+// TestCost holds two repositories to the targets for fifty, pro rata. The full size is in benchmarks.
+func TestCost(t *testing.T) {
+	t.Parallel()
+	const repos, comments, interval = 2, 1, 150 * time.Second
+	w := emptyWorld(t)
 	pulls := w.seed(repos, 20, comments)
-	figures := map[string]int{}
-	check := func(what string, got, limit int) {
-		figures[what] = got
-		w.atMost(what, got, limit)
-	}
 	w.tick()
 	w.equal("items", len(w.items()), repos*20*comments)
-	check("first-requests", w.hub.Stats().Requests, 300*repos/50)
-	check("first-points", w.points(), 800*repos/50)
+	w.atMost("first-requests", w.hub.Stats().Requests, 300*repos/50)
+	w.atMost("first-points", w.points(), 800*repos/50)
 
 	w.tick()
-	check("idle-requests", w.hub.Stats().Requests, 2*repos)
-	check("idle-points", w.points(), 0)
+	w.atMost("idle-requests", w.hub.Stats().Requests, 2*repos)
+	w.atMost("idle-points", w.points(), 0)
 
 	pulls[7].Inline(say("Add a test."))
 	w.equal("readings", w.tick().Read, 1)
-	check("comment-points", w.points(), 5)
+	w.atMost("comment-points", w.points(), 5)
 
 	// The second hour is the first with every sweep in it.
 	for range 2 {
@@ -42,59 +36,9 @@ func checkCost(w *world, repos, comments int, interval time.Duration) map[string
 			w.tick()
 			points, longest = points+w.points(), max(longest, w.requests("graphql"))
 		}
-		check("hour-points", points, 1000*repos/50)
-		check("tick-queries", longest, 3)
+		w.atMost("hour-points", points, 1000*repos/50)
+		w.atMost("tick-queries", longest, 3)
 	}
-	return figures
-}
-
-func TestCost(t *testing.T) {
-	t.Parallel()
-	checkCost(emptyWorld(t), 2, 1, 150*time.Second)
-}
-
-// BenchmarkCost checks the counts at full size: 1,000 pull requests and 10,000 comments.
-func BenchmarkCost(b *testing.B) {
-	for b.Loop() {
-		for unit, figure := range checkCost(emptyWorld(b), 50, 10, tickEvery) {
-			b.ReportMetric(float64(figure), unit)
-		}
-	}
-}
-
-// BenchmarkIdleTick compares a tick with asking for each pull request's comments.
-func BenchmarkIdleTick(b *testing.B) {
-	w := emptyWorld(b)
-	pulls := w.seed(50, 20, 10)
-	w.tick()
-	for _, latency := range []time.Duration{0, 50 * time.Millisecond} {
-		w.hub.SetLatency(latency)
-		b.Run(fmt.Sprint("sync/", latency), func(b *testing.B) {
-			for b.Loop() {
-				w.tick()
-			}
-		})
-		b.Run(fmt.Sprint("baseline/", latency), func(b *testing.B) {
-			for b.Loop() {
-				w.hub.SetQuota("core", 5000, time.Hour)
-				for _, pr := range pulls {
-					w.getComments(pr)
-				}
-			}
-		})
-	}
-}
-
-func (w *world) getComments(pr *fixtures.PR) {
-	request, err := http.NewRequest(http.MethodGet, w.hub.URL+"/repos/"+strings.Replace(pr.ID(), "#", "/pulls/", 1)+"/comments", nil)
-	w.must(err)
-	request.Header.Set("Authorization", "Bearer "+fixtures.Token)
-	response, err := http.DefaultClient.Do(request)
-	w.must(err)
-	defer response.Body.Close()
-	_, err = io.Copy(io.Discard, response.Body)
-	w.must(err)
-	w.equal("status", response.StatusCode, http.StatusOK)
 }
 
 func TestIdleTicksDoNotGrowTheDatabase(t *testing.T) {

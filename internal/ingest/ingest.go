@@ -39,6 +39,7 @@ type Store interface {
 	Put(ctx context.Context, key string, value any) error
 	Delete(ctx context.Context, key string) error
 	Runs(ctx context.Context) ([]feedback.Run, error)
+	ReadAt(ctx context.Context, runKey int64) (time.Time, error)
 	Update(ctx context.Context, runKey int64, change func(*feedback.State) error) error
 }
 

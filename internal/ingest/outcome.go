@@ -15,6 +15,7 @@ const (
 	CauseToken   = "token"
 	CauseNetwork = "network"
 	CauseStore   = "store"
+	CauseQuota   = "quota"
 
 	causeRepo   = "repo:"
 	causeSearch = "search:"
@@ -54,28 +55,36 @@ func (o Outcome) Checked(cause string) bool {
 }
 
 // fail records an error under its cause, unless the cause is wider: the token,
-// the network, or throttling, which is no failure.
-func (p *pass) fail(ctx context.Context, cause string, err error) {
+// the network, or throttling, which is no failure unless it lasts. It returns
+// the failure if the thing that was asked for may be to blame.
+func (p *pass) fail(ctx context.Context, cause string, err error) *Failure {
 	switch kind := github.KindOf(err); {
 	case ctx.Err() != nil:
 		p.halted, p.outcome.Deferred = true, interrupted
-		return
+		return nil
 	case kind == github.RateLimited:
-		p.halted, p.outcome.Deferred = true, err.Error()
-		return
+		p.halted, p.outcome.Deferred, p.starved = true, err.Error(), err.Error()
+		return nil
 	case kind == github.Unauthorized:
-		p.halted, cause = true, CauseToken
+		p.halted = true
+		p.record(Failure{CauseToken, err})
+		return nil
 	case kind == github.Unreachable:
 		p.unreachable++
 		cause = CauseNetwork
 	}
-	if !slices.ContainsFunc(p.outcome.Failures, func(f Failure) bool { return f.Cause == cause }) {
-		p.outcome.Failures = append(p.outcome.Failures, Failure{cause, err})
+	p.record(Failure{cause, err})
+	return &Failure{cause, err}
+}
+
+func (p *pass) record(failure Failure) {
+	if !slices.ContainsFunc(p.outcome.Failures, func(f Failure) bool { return f.Cause == failure.Cause }) {
+		p.outcome.Failures = append(p.outcome.Failures, failure)
 	}
 }
 
 // failIn records an error about a repository, or about the named part of it.
-func (p *pass) failIn(ctx context.Context, r *repo, what string, err error) {
+func (p *pass) failIn(ctx context.Context, r *repo, what string, err error) *Failure {
 	r.unchecked = true
 	switch github.KindOf(err) {
 	case github.Unreachable:
@@ -86,7 +95,7 @@ func (p *pass) failIn(ctx context.Context, r *repo, what string, err error) {
 	if !blinding(err) {
 		err = fmt.Errorf("%s: %w", what, err)
 	}
-	p.fail(ctx, causeRepo+r.key, err)
+	return p.fail(ctx, causeRepo+r.key, err)
 }
 
 // blinding reports whether an error would meet any other request too.
@@ -109,6 +118,7 @@ func (p *pass) postpone(reason string) {
 
 func (p *pass) finish() Outcome {
 	checked := map[string]bool{CauseStore: p.concluded, CauseToken: p.reached, CauseNetwork: p.reached && !p.halted}
+	checked[CauseQuota] = p.concluded && p.reached && !p.halted && p.starved == ""
 	for _, r := range p.repos {
 		checked[causeRepo+r.key] = p.concluded && r.polled && !r.unchecked
 		checked[CauseNetwork] = checked[CauseNetwork] && !r.Unreachable

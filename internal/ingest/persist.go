@@ -48,6 +48,7 @@ func (p *pass) saveLedger(ctx context.Context) error {
 
 func (p *pass) conclude(ctx context.Context) error {
 	p.ledger.SyncedAt = p.began
+	p.judgeStarvation()
 	for _, r := range p.repos {
 		if r.Unreachable && r.polled && !r.unchecked {
 			r.Unreachable, r.dirty = false, true
@@ -60,7 +61,7 @@ func (p *pass) conclude(ctx context.Context) error {
 		return err
 	}
 	p.concluded = true
-	if !p.reached || p.halted || p.behind || len(p.outcome.Failures) > 0 {
+	if !p.reached || p.halted || p.behind || p.starved != "" || len(p.outcome.Failures) > 0 {
 		return nil
 	}
 	return p.config.Store.Put(ctx, vitalsKey, Vitals{LastGood: p.config.Now().UTC().Truncate(time.Second)})

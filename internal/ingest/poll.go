@@ -29,7 +29,7 @@ var errTooManyOpen = errors.New("it has over 20,000 open pull requests: leave wa
 func (p *pass) poll(ctx context.Context) error {
 	p.unreachable = 0
 	if !p.scope.Everything && p.began.Before(p.ledger.PollAfter) && p.ledger.PollAfter.Sub(p.began) <= time.Hour {
-		p.postpone("polling is slowed to make the REST quota last; the next poll is at " + p.ledger.PollAfter.Local().Format(time.TimeOnly))
+		p.starve("polling is slowed to make the REST quota last; the next poll is at " + p.ledger.PollAfter.Local().Format(time.TimeOnly))
 		return nil
 	}
 	quota, err := p.config.GitHub.Quota(ctx)
@@ -42,16 +42,7 @@ func (p *pass) poll(ctx context.Context) error {
 		if p.stopped() || !p.mayPoll(quota.REST) {
 			break
 		}
-		spent, err := p.pollRepo(ctx, r)
-		if err != nil {
-			r.broken = true
-			p.failIn(ctx, r, r.key, err)
-		}
-		if github.KindOf(err) == github.NotFound {
-			for id := range r.Pulls {
-				p.abandon(r, id)
-			}
-		}
+		spent := p.pollRepo(ctx, r)
 		if !p.halted {
 			r.polled, p.ledger.LastPolled = true, r.key
 		}
@@ -71,7 +62,7 @@ func (p *pass) poll(ctx context.Context) error {
 
 func (p *pass) mayPoll(allowance github.Allowance) bool {
 	if !p.scope.Everything && !affords(allowance, feedsPerRepo) {
-		p.postpone(reserved("REST", allowance))
+		p.starve(reserved("REST", allowance))
 		return false
 	}
 	if !p.ledger.Polls.room(pollRate, p.config.Now(), feedsPerRepo) {
@@ -88,10 +79,27 @@ type poller struct {
 	spent int
 }
 
-func (p *pass) pollRepo(ctx context.Context, r *repo) (spent int, err error) {
+func (p *pass) pollRepo(ctx context.Context, r *repo) (spent int) {
+	if r.broken = p.rests(r, r.Trouble); r.broken {
+		return 0
+	}
 	poller := &poller{pass: p, repo: r}
-	err = poller.pollFeeds(ctx)
-	return poller.spent, err
+	err := poller.pollFeeds(ctx)
+	if err == nil {
+		r.Trouble, r.dirty = nil, r.dirty || r.Trouble != nil
+		return poller.spent
+	}
+	r.broken = true
+	// Being offline costs no quota, and its end should be noticed at once.
+	if failure := p.failIn(ctx, r, r.key, err); github.KindOf(err) != github.Unreachable {
+		r.Trouble, r.dirty = r.Trouble.after(failure, p.began), true
+	}
+	if github.KindOf(err) == github.NotFound {
+		for id := range r.Pulls {
+			p.abandon(r, id)
+		}
+	}
+	return poller.spent
 }
 
 func (p *poller) pollFeeds(ctx context.Context) error {

@@ -20,7 +20,7 @@ const (
 func (p *pass) read(ctx context.Context) error {
 	p.unreachable = 0
 	stale := rereads.share(p.tasks(false), p.began, p.began.Sub(p.ledger.SyncedAt))
-	due := p.tasks(true)
+	due := slices.DeleteFunc(p.tasks(true), func(t task) bool { return p.rests(t.repo, t.Trouble) })
 	slices.SortFunc(due, func(a, b task) int {
 		return cmp.Or(cmp.Compare(p.rank(a), p.rank(b)), cmp.Compare(b.UpdatedAt/3600, a.UpdatedAt/3600),
 			cmp.Compare(a.repo.key, b.repo.key), cmp.Compare(a.Number, b.Number))
@@ -54,7 +54,7 @@ func (p *pass) read(ctx context.Context) error {
 // before them those that changed this very second, which may have passed by their turn.
 func (p *pass) rank(t task) int {
 	switch {
-	case t.Failed:
+	case t.Trouble != nil:
 		return 2
 	case t.UpdatedAt >= p.serverTime.Unix()-1:
 		return 1
@@ -75,7 +75,7 @@ func (p *pass) mayRead(ctx context.Context) (bool, error) {
 	}
 	quota, err := p.config.GitHub.Quota(ctx)
 	if err == nil && !affords(quota.GraphQL, readCost) {
-		p.postpone(reserved("GraphQL", quota.GraphQL))
+		p.starve(reserved("GraphQL", quota.GraphQL))
 		return false, nil
 	}
 	return err == nil, err
@@ -114,8 +114,8 @@ func (p *pass) readTogether(ctx context.Context, batch []task) {
 			failure = p.keep(ctx, t, results[i].Value, readAt)
 		}
 		if t.repo.dirty = true; failure != nil {
-			t.Due, t.Failed = true, !blinding(failure)
-			p.failIn(ctx, t.repo, feedback.Ref{Repo: t.repo.name(), Number: t.Number}.String(), failure)
+			name := feedback.Ref{Repo: t.repo.name(), Number: t.Number}.String()
+			t.Due, t.Trouble = true, t.Trouble.after(p.failIn(ctx, t.repo, name, failure), p.began)
 		}
 		if github.KindOf(failure) == github.NotFound {
 			p.abandon(t.repo, t.id)
@@ -132,14 +132,29 @@ func (p *pass) keep(ctx context.Context, t task, pull *github.Pull, readAt time.
 	if err := p.config.Keep(ctx, snapshot); err != nil {
 		return err
 	}
+	refused, err := p.refusedAsOld(ctx, t)
+	if err != nil {
+		return err
+	}
 	p.outcome.Read++
 	delete(p.ledger.Found, t.id)
-	t.Due, t.Failed = unsettled(pull, time.Unix(t.UpdatedAt, 0)), false
+	t.Due, t.Trouble = refused || unsettled(pull, time.Unix(t.UpdatedAt, 0)), nil
 	t.ReadAt, t.SweptAt, t.Digest = readAt.Unix(), readAt.Unix(), pull.Digest()
 	if !t.Due && !snapshot.PR.Open {
 		delete(t.repo.Pulls, t.id)
 	}
 	return nil
+}
+
+// refusedAsOld reports whether the store holds a reading from the future, as it does after
+// the clock was set back. It has then taken this one for an overtaken reading, and dropped it.
+func (p *pass) refusedAsOld(ctx context.Context, t task) (bool, error) {
+	run := p.runs[t.id]
+	if run == nil {
+		return false, nil
+	}
+	readAt, err := p.config.Store.ReadAt(ctx, run.Key)
+	return readAt.After(p.config.Now()), err
 }
 
 // unsettled reports whether a reading may lack something that no feed will point out again.

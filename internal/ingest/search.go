@@ -111,7 +111,7 @@ func (p *pass) search(ctx context.Context) error {
 	for _, author := range authors {
 		err := p.searchFor(ctx, author, p.ledger.Authors[author])
 		if github.KindOf(err) == github.RateLimited {
-			p.postpone(err.Error()) // Searches have a quota of their own, so polling may still work.
+			p.starve(err.Error()) // Searches have a quota of their own, so polling may still work.
 			break
 		}
 		if err != nil {

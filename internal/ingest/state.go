@@ -22,8 +22,10 @@ type ledger struct {
 	LastPolled string    `json:"last_polled,omitempty"`
 	PollAfter  time.Time `json:"poll_after,omitzero"`
 	SyncedAt   time.Time `json:"synced_at,omitzero"`
-	Polls      bucket    `json:"polls"`
-	Searches   bucket    `json:"searches"`
+	// StarvedSince is when limits began to hold up every sync.
+	StarvedSince time.Time `json:"starved_since,omitzero"`
+	Polls        bucket    `json:"polls"`
+	Searches     bucket    `json:"searches"`
 
 	Authors map[string]*searchState `json:"authors,omitempty"`
 	// Found holds, by node id, what a search found and no sync has read yet.
@@ -46,7 +48,8 @@ type repoState struct {
 	RelistAt  time.Time `json:"relist_at,omitzero"`
 	Signature string    `json:"signature,omitempty"`
 	// Unreachable holds off the network's recovery until this repository has had its turn.
-	Unreachable bool `json:"unreachable,omitempty"`
+	Unreachable bool     `json:"unreachable,omitempty"`
+	Trouble     *trouble `json:"trouble,omitempty"`
 
 	Changes      cursor `json:"changes,omitzero"`
 	Inline       cursor `json:"inline,omitzero"`
@@ -69,8 +72,8 @@ type cursor struct {
 type pullState struct {
 	Number int  `json:"n"`
 	Due    bool `json:"due,omitempty"`
-	// Failed sends it to the back of the queue.
-	Failed bool `json:"failed,omitempty"`
+	// Trouble sends it to the back of the queue.
+	Trouble *trouble `json:"trouble,omitempty"`
 	// UpdatedAt is the latest that a list showed, by GitHub's clock.
 	UpdatedAt int64  `json:"updated,omitempty"`
 	ReadAt    int64  `json:"read,omitempty"`
@@ -135,6 +138,8 @@ type pass struct {
 	unreachable int
 	// halted is set when no further request can succeed in this sync.
 	halted bool
+	// starved names the limit that kept this sync from polling or reading, if one did.
+	starved string
 	// behind is set when changes are known of and were not read.
 	behind             bool
 	reached, concluded bool

@@ -82,17 +82,27 @@ func (p *pass) sweep(ctx context.Context) error {
 			p.fail(ctx, CauseNetwork, cmp.Or(err, ctx.Err()))
 			return nil
 		}
+		if err != nil {
+			p.config.Log.DebugContext(ctx, "a sweep failed, so some of its pull requests are read whole", "error", err)
+			p.readSomeInstead(batch)
+			break
+		}
 		for i, t := range batch {
 			// Reading it whole is also how an error is traced to its repository.
-			t.Due = err != nil || results[i].Err != nil || results[i].Value != t.Digest
+			t.Due = results[i].Err != nil || results[i].Value != t.Digest
 			t.SweptAt, t.repo.dirty = p.began.Unix(), true
-		}
-		if err != nil {
-			p.config.Log.DebugContext(ctx, "a sweep failed, so its pull requests are read whole", "error", err)
-			break
 		}
 	}
 	return nil
+}
+
+// readSomeInstead stands in for a failed sweep with one batch of readings, the oldest.
+// Reading all of them every five minutes would cost twenty-five times as much as the sweep.
+func (p *pass) readSomeInstead(batch []task) {
+	slices.SortStableFunc(batch, func(a, b task) int { return cmp.Compare(a.ReadAt, b.ReadAt) })
+	for i, t := range batch {
+		t.Due, t.SweptAt, t.repo.dirty = i < readBatch, p.began.Unix(), true
+	}
 }
 
 func (p *pass) maySweep(ctx context.Context, cost int) (bool, error) {
