@@ -30,8 +30,10 @@ import (
 type Options struct {
 	// PolicyFile replaces the policy in reviewloop's home.
 	PolicyFile string
-	// Env names the home and the secrets, and is passed on to git and agents. Nil means this process's.
+	// Env names the home, the Slack webhook and the model's key, and is passed on to git and agents. Nil means this process's.
 	Env []string
+	// Token is for the policy's GitHub host. Empty means gh's login, as this process's environment has it.
+	Token string
 	// Executable is the reviewloop binary, which supervises agents. Empty means this process's.
 	Executable string
 	// DryRun prints what would be written and started, and changes nothing.
@@ -74,7 +76,7 @@ func Open(ctx context.Context, options Options) (*Operator, error) {
 	env, stdout := home.Env(options.Env), cmp.Or(options.Stdout, io.Writer(os.Stdout))
 	events := &console.Events{Out: stdout, Style: safetext.StyleFor(stdout, env.Get), JSON: options.JSON}
 	c, err := core.Open(ctx, core.Options{
-		Env: env, PolicyFile: options.PolicyFile, DryRun: options.DryRun, Executable: options.Executable,
+		Env: env, Token: options.Token, PolicyFile: options.PolicyFile, DryRun: options.DryRun, Executable: options.Executable,
 		Now: options.Now, Log: cmp.Or(options.Log, slog.Default()), Report: events.Report,
 	})
 	if err != nil {

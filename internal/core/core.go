@@ -29,6 +29,8 @@ import (
 // Options says how to open a home.
 type Options struct {
 	Env home.Env
+	// Token replaces gh's login.
+	Token string
 	// PolicyFile replaces the home's policy, and must exist.
 	PolicyFile string
 	// AnyPolicy opens the home with the defaults if the policy is bad, for commands that must work in an emergency.
@@ -122,7 +124,7 @@ func CheckTemplates(p *policy.Policy) error {
 }
 
 func (c *Core) wire() {
-	c.GitHub = github.New(github.Config{APIURL: c.Policy().GitHub.APIURL, Memory: c.Store, Now: c.Now})
+	c.GitHub = github.New(github.Config{APIURL: c.Policy().GitHub.APIURL, Token: c.Token, Memory: c.Store, Now: c.Now})
 	c.syncer = ingest.New(ingest.Config{GitHub: c.GitHub, Store: c.Store, Keep: c.keep, Now: c.Now, Log: c.Log, Progress: c.progress()})
 	c.Runner = runner.NewLocal(c.Home.Jobs(), []string{c.Executable, "supervise"}, c.Env)
 	c.Dispatcher = &dispatch.Dispatcher{
