@@ -16,8 +16,10 @@ type cache struct {
 }
 
 type cached struct {
-	version int64
-	state   *feedback.State
+	version, itemsVersion int64
+	// items outlasts changes to the rest of a watched run. It is nil until it is read.
+	items []*feedback.Item
+	state *feedback.State
 	// whole is false when only the run was read, without its parts.
 	whole bool
 }
@@ -52,22 +54,25 @@ func (s *Store) refresh(ctx context.Context, withParts bool) (all []cached, err 
 		entries := make(map[int64]cached, len(s.cache.entries))
 		var keys, stale []int64
 		err := each(tx, func(rows *sql.Rows) error {
-			var key, version int64
-			if err := rows.Scan(&key, &version); err != nil {
+			var key, version, itemsVersion int64
+			if err := rows.Scan(&key, &version, &itemsVersion); err != nil {
 				return err
 			}
 			entry, known := s.cache.entries[key]
 			if !known || entry.version != version {
-				entry, stale = cached{version: version}, append(stale, key)
+				if entry.itemsVersion != itemsVersion {
+					entry.items = nil
+				}
+				entry, stale = cached{version: version, itemsVersion: itemsVersion, items: entry.items}, append(stale, key)
 			}
 			entries[key], keys = entry, append(keys, key)
 			return nil
-		}, `SELECT key, version FROM runs ORDER BY key`)
+		}, `SELECT key, version, items_version FROM runs ORDER BY key`)
 		if err == nil {
-			err = fill(tx, entries, stale)
+			err = fillRuns(tx, entries, stale)
 		}
 		if err == nil && withParts {
-			err = fill(tx, entries, lackingParts(entries), allParts...)
+			err = fillParts(tx, entries)
 		}
 		if err != nil {
 			return err
@@ -81,19 +86,40 @@ func (s *Store) refresh(ctx context.Context, withParts bool) (all []cached, err 
 	return all, err
 }
 
-func lackingParts(entries map[int64]cached) (keys []int64) {
-	for key, entry := range entries {
-		if !entry.whole && entry.state.Run.Watched() {
-			keys = append(keys, key)
+func fillRuns(tx *sql.Tx, entries map[int64]cached, keys []int64) error {
+	loaded, err := load(tx, keys)
+	for key, state := range loaded {
+		entry := entries[key]
+		if entry.state = state; !state.Run.Watched() {
+			entry.items = nil
 		}
+		entries[key] = entry
 	}
-	return keys
+	return err
 }
 
-func fill(tx *sql.Tx, entries map[int64]cached, keys []int64, parts ...part) error {
-	loaded, err := load(tx, keys, parts...)
+// fillParts completes the watched runs.
+func fillParts(tx *sql.Tx, entries map[int64]cached) error {
+	var keys, lackingItems []int64
+	for key, entry := range entries {
+		if entry.whole || !entry.state.Run.Watched() {
+			continue
+		}
+		if keys = append(keys, key); entry.items == nil {
+			lackingItems = append(lackingItems, key)
+		}
+	}
+	loaded, err := load(tx, keys, loadDispatches, loadDecisions, loadReplies)
+	if err == nil && len(lackingItems) > 0 {
+		err = loadItems(tx, loaded, lackingItems)
+	}
 	for key, state := range loaded {
-		entries[key] = cached{entries[key].version, state, len(parts) > 0}
+		entry := entries[key]
+		if entry.items != nil {
+			state.Items = entry.items
+		}
+		entry.state, entry.items, entry.whole = state, state.Items, true
+		entries[key] = entry
 	}
 	return err
 }

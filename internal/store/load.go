@@ -14,7 +14,7 @@ const amongKeys = ` IN (SELECT value FROM json_each(?))`
 
 var (
 	selectRuns       = `SELECT key, ` + runRow(&feedback.Run{}).list("%s") + ` FROM runs WHERE key` + amongKeys
-	selectItems      = `SELECT run, id, ` + itemRow(&feedback.Item{}).list("%s") + ` FROM items WHERE run` + amongKeys + ` ORDER BY id`
+	selectItems      = `SELECT run, id, ` + itemRow(&feedback.Item{}).list("%s") + ` FROM items WHERE run` + amongKeys + ` ORDER BY run, id`
 	selectDispatches = `SELECT run, ` + dispatchRow(&feedback.Dispatch{}).list("%s") + ` FROM dispatches WHERE run` + amongKeys + ` ORDER BY seq`
 	selectDecisions  = `SELECT d.run, ` + decisionRow(&feedback.Decision{}).list("d.%s") + ` FROM runs r JOIN decisions d ON d.id = r.decision WHERE r.key` + amongKeys
 	selectReplies    = `SELECT run, payload, source_id, created_at FROM outbox WHERE run` + amongKeys + ` ORDER BY id`
@@ -62,11 +62,20 @@ func loadOne(tx *sql.Tx, key int64) (*feedback.State, error) {
 func loadItems(tx *sql.Tx, into states, keys []int64) error {
 	var run int64
 	var item feedback.Item
+	texts := map[string]string{}
 	targets := itemRow(&item).targets(&run, &item.ID)
 	return each(tx, func(rows *sql.Rows) error {
 		item = feedback.Item{}
 		if err := rows.Scan(targets...); err != nil {
 			return err
+		}
+		// Most of these repeat from row to row, and one copy will do.
+		for _, text := range []*string{(*string)(&item.Status), (*string)(&item.Source), &item.Reason, &item.Author.Login, &item.Path, &item.DiffHunk} {
+			if first, seen := texts[*text]; seen {
+				*text = first
+			} else {
+				texts[*text] = *text
+			}
 		}
 		into[run].Items = append(into[run].Items, new(item))
 		return nil

@@ -89,10 +89,11 @@ type saving struct {
 	key   int64
 	state *feedback.State
 
-	before  map[any][]any
-	name    feedback.PullRequest
-	digest  string
-	changed bool
+	before map[any][]any
+	name   feedback.PullRequest
+	digest string
+	// changed is set by any write, and itemsChanged by one to an item.
+	changed, itemsChanged bool
 }
 
 // record is one row of a state. Its subject is the pointer to the run, item or dispatch.
@@ -133,7 +134,7 @@ func (s *saving) save() error {
 	if !s.changed {
 		return nil
 	}
-	return s.exec(`UPDATE runs SET version = version + 1 WHERE key = ?`, s.key)
+	return s.exec(`UPDATE runs SET version = version + 1, items_version = items_version + ? WHERE key = ?`, s.itemsChanged, s.key)
 }
 
 func (s *saving) exec(query string, args ...any) error {
@@ -148,7 +149,7 @@ func (s *saving) saveRecord(r record) error {
 		s.changed = true
 		id, err := insert(s.tx, r.table, append(r.row, column{"run", s.key}))
 		if item, ok := r.subject.(*feedback.Item); ok {
-			item.ID = id
+			item.ID, s.itemsChanged = id, true
 		}
 		return err
 	}
@@ -156,6 +157,7 @@ func (s *saving) saveRecord(r record) error {
 	if err != nil || slices.Equal(values, before) {
 		return err
 	}
+	s.itemsChanged = s.itemsChanged || r.table == "items"
 	var differing row
 	var args []any
 	for i, value := range values {

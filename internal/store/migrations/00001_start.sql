@@ -8,6 +8,8 @@ CREATE TABLE runs (
     number        INTEGER NOT NULL,
     -- Rises with every change to the run or its parts, so that readers can cache it.
     version       INTEGER NOT NULL DEFAULT 0,
+    -- Rises only with changes to its items, which are the bulk.
+    items_version INTEGER NOT NULL DEFAULT 0,
     read_at       INTEGER NOT NULL DEFAULT 0,
     decision      INTEGER NOT NULL DEFAULT 0,
     pr            TEXT    NOT NULL,
