@@ -19,7 +19,7 @@ func (r *reading) strip(blocks []block) []block {
 	return kept
 }
 
-func matches(pattern *regexp.Regexp, label string) bool {
+func matches(pattern phrasing, label string) bool {
 	return pattern != nil && pattern.MatchString(label)
 }
 

@@ -13,11 +13,11 @@ import (
 type bot struct {
 	logins []string
 	// footers matches the lines of boilerplate that may end a paragraph.
-	footers *regexp.Regexp
+	footers phrasing
 	// folds matches the summaries of the <details> that are boilerplate.
-	folds *regexp.Regexp
+	folds phrasing
 	// quota and status match blocks that tell of the bot and not of the code.
-	quota, status *regexp.Regexp
+	quota, status phrasing
 	// summary matches the raw text of a conversation comment that is really a review.
 	summary *regexp.Regexp
 

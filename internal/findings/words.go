@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/net/html"
@@ -48,9 +49,14 @@ func words(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(plain(text)), func(r rune) bool { return !inWord(r) }), " ")
 }
 
+// phrasing is compiled on first use: all of them together would slow the start of every command.
+type phrasing func() *regexp.Regexp
+
+func (p phrasing) MatchString(label string) bool { return p().MatchString(label) }
+
 // phrases matches a label that is, from start to end, one of the patterns.
-func phrases(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)$`)
+func phrases(patterns ...string) phrasing {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)$`) })
 }
 
 // severities puts the bots' scales on ours.
