@@ -43,6 +43,8 @@ type app struct {
 	verbose    bool
 	// running is set once the arguments have been accepted.
 	running bool
+	// printErr is the first failure of printf. Output that was lost is no success.
+	printErr error
 }
 
 // Main runs the command line of this process, and returns its exit code.
@@ -57,7 +59,7 @@ func Main(version string) int {
 	a := &app{env: os.Environ(), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, now: time.Now}
 	a.style = safetext.StyleFor(a.stdout, a.env.Get)
 	command, err := a.root(version).ExecuteContextC(ctx)
-	if err == nil {
+	if err = cmp.Or(err, a.printErr); err == nil {
 		return exitOK
 	}
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
@@ -207,6 +209,9 @@ func first(args []string) string {
 	return args[0]
 }
 
-func (a *app) printf(format string, args ...any) { fmt.Fprintf(a.stdout, format, args...) }
+func (a *app) printf(format string, args ...any) {
+	_, err := fmt.Fprintf(a.stdout, format, args...)
+	a.printErr = cmp.Or(a.printErr, err)
+}
 
 func (a *app) printJSON(value any) error { return console.WriteJSON(a.stdout, "  ", value) }

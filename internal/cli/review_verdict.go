@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,7 +65,9 @@ func itemIDs(args []string) []core.Seen {
 		if err != nil {
 			return nil
 		}
-		ids = append(ids, core.Seen{ID: id})
+		if seen := (core.Seen{ID: id}); !slices.Contains(ids, seen) {
+			ids = append(ids, seen)
+		}
 	}
 	return ids
 }

@@ -114,7 +114,9 @@ func (a *Alerts) send(ctx context.Context, sink Sink, entries []store.Entry) (ag
 		return time.Time{}, a.drop(ctx, entries)
 	}
 	a.Log.Warn("could not deliver an alert, and will try again", "to", a.Lane, "error", sendErr)
-	a.backoff.failed(a.lastSent)
+	if !a.lastSent.Before(a.backoff.until) { // Many alerts that fail together are one failure of the sink.
+		a.backoff.failed(a.lastSent)
+	}
 	var asked time.Time
 	if failure.RetryAfter > 0 {
 		asked = a.lastSent.Add(failure.RetryAfter)

@@ -91,3 +91,11 @@ func TestAFullDiskRepeatsNoAlert(t *testing.T) {
 	rig.diskFull = false
 	rig.flush(t, time.Minute, 0, "second")
 }
+
+func TestTheWaitGrowsWithTheTriesAndNotWithTheAlerts(t *testing.T) {
+	rig := newAlertRig(t, func(*alertRig, string) error { return errors.New("down") }, "a", "b", "c")
+	rig.flush(t, 0, 3, "a", "b", "c")
+	rig.flush(t, time.Second, 3, "a", "b", "c")
+	rig.flush(t, time.Second, 3)
+	rig.flush(t, time.Second, 3, "a", "b", "c")
+}
