@@ -74,7 +74,7 @@ func (a *app) publishCommand() *cobra.Command {
 		Long:    "Push the agent's commits and post its replies. Work waits for this with publish set to ask.",
 		Example: "  reviewloop diff acme/api#12\n  reviewloop publish acme/api#12",
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		return c.Publish(ctx, state.Run, "")
+		return a.sayHowItEnds(ctx, c, state, func() error { return c.Publish(ctx, state.Run, "") })
 	})
 }
 
@@ -85,6 +85,6 @@ func (a *app) discardCommand() *cobra.Command {
 		Long:    "Push and post nothing. The work is kept under a backup ref, and its items are held for you.",
 		Example: "  reviewloop discard acme/api#12",
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		return c.Discard(ctx, state.Run, "")
+		return a.sayHowItEnds(ctx, c, state, func() error { return c.Discard(ctx, state.Run, "") })
 	})
 }

@@ -23,12 +23,39 @@ func (a *app) stopCommand() *cobra.Command {
 		Long:    "End the agent and all that it started. Nothing is pushed, its work is kept under a backup ref, and its items are held for you.",
 		Example: "  reviewloop stop acme/api#12",
 	}, core.Options{AnyPolicy: true}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		if err := c.Stop(ctx, state.Run); err != nil {
+		if err := a.sayHowItEnds(ctx, c, state, func() error { return c.Stop(ctx, state.Run) }); err != nil {
 			return err
 		}
-		a.printf("No agent is at work on %s now.\n", state.Run.ID())
+		if c.Policies == nil {
+			a.printf("The agent on %s was told to stop. Its dispatch is settled once the policy can be read.\n", state.Run.ID())
+		} else {
+			a.printf("No agent is at work on %s now.\n", state.Run.ID())
+		}
 		return nil
 	})
+}
+
+// sayHowItEnds steps in on a run's dispatch, and reports its end even if a running operator was the one to settle it.
+func (a *app) sayHowItEnds(ctx context.Context, c *core.Core, before *feedback.State, stepIn func() error) error {
+	report, reported := c.Dispatcher.Report, false
+	c.Dispatcher.Report = func(event feedback.Event) {
+		reported = true
+		report(event)
+	}
+	err := stepIn()
+	if reported || before.Unsettled() == nil || ctx.Err() != nil {
+		return err
+	}
+	after, readErr := c.Store.State(ctx, before.Run.Key)
+	if readErr != nil {
+		return errors.Join(err, readErr)
+	}
+	for _, dispatch := range after.Dispatches {
+		if dispatch.ID == before.Unsettled().ID && dispatch.Stage == feedback.Settled {
+			report(feedback.Event{Time: dispatch.SettledAt, Kind: feedback.EventSettle, Run: after.Run.ID(), Message: dispatch.Reason})
+		}
+	}
+	return err
 }
 
 func (a *app) takeoverCommand() *cobra.Command {
@@ -37,13 +64,18 @@ func (a *app) takeoverCommand() *cobra.Command {
 		Use:   "takeover RUN",
 		Short: "Pause a run, and open its agent's session in its worktree",
 		Long: `Pause a run and go on with it yourself. An agent that is at work is stopped first, and its work
-is kept under a backup ref. With agent.kind set to command, a shell opens instead of a session.
+is kept under a backup ref: "git merge REF" in the worktree brings it back. With agent.kind
+set to command, a shell opens instead of a session.
 
 Push what you want to keep before you resume the run: the next dispatch starts from the
 pull request's head, and moves anything else in reviewloop's worktree to a backup ref.`,
 		Example: "  reviewloop takeover acme/api#12\n  reviewloop resume acme/api#12",
-	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) (err error) {
-		if handover, err = c.Takeover(ctx, state.Run); err == nil {
+	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
+		err := a.sayHowItEnds(ctx, c, state, func() (err error) {
+			handover, err = c.Takeover(ctx, state.Run)
+			return err
+		})
+		if err == nil {
 			a.printf("%s is paused. Its worktree is %s\nWhen you are done: reviewloop resume %[1]s\n", state.Run.ID(), handover.Dir)
 		}
 		return err

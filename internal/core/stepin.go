@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"time"
 
@@ -88,10 +89,7 @@ func NoDispatch(run feedback.Run) error {
 func (c *Core) Logs(ctx context.Context, d *feedback.Dispatch, to io.Writer, follow bool) error {
 	for _, job := range d.Jobs() {
 		// A replay with nothing to verify has no job, and a job that never started no log.
-		if _, err := os.Stat(c.Runner.Log(job)); err != nil && job != d.Job {
-			continue
-		}
-		if err := c.Runner.Follow(ctx, job, to, follow); err != nil {
+		if err := c.Runner.Follow(ctx, job, to, follow); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -122,8 +120,12 @@ func (c *Core) Diff(ctx context.Context, run feedback.Run) (proposal Proposal, e
 	proposal.Dispatch = new(*last)
 	ending := feedback.Ending{Outcome: feedback.Completed}
 	if last.Commit != "" && (last.Stage != feedback.Awaiting || last.HasFix()) {
+		tree := c.Dispatcher.LocalTree(run, last.Worktree)
+		if tree.Lost(ctx, last.Commit) {
+			return proposal, fmt.Errorf("the agent's commit %s is gone, since %s was deleted or replaced", feedback.ShortCommit(last.Commit), tree.GitDir())
+		}
 		ending.Proof = last.Commit
-		proposal.Diff, err = c.Dispatcher.LocalTree(run, last.Worktree).Diff(ctx, last.Base, last.Commit)
+		proposal.Diff, err = tree.Diff(ctx, last.Base, last.Commit)
 	}
 	if last.Stage == feedback.Awaiting {
 		// Settling this copy of the state, which is never saved, gives the very replies that publishing would.
@@ -186,8 +188,14 @@ func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handove
 	if err != nil {
 		return handover, err
 	}
-	if busy := state.Unsettled(); busy != nil && busy.Stage != feedback.Awaiting {
-		if err := c.Stop(ctx, run); err != nil {
+	if atWork(state.Unsettled()) {
+		err := c.instruct(ctx, run, func(d *feedback.Dispatch) error {
+			if atWork(d) { // It may have ended meanwhile.
+				d.Cancel = feedback.Stopped
+			}
+			return nil
+		})
+		if err != nil {
 			return handover, err
 		}
 		if state, err = c.Store.State(ctx, run.Key); err != nil {
@@ -209,3 +217,5 @@ func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handove
 	handover.Argv, err = agent.Interactive(dispatch.AgentTask(settings, run))
 	return handover, err
 }
+
+func atWork(d *feedback.Dispatch) bool { return d != nil && d.Stage != feedback.Awaiting }

@@ -3,13 +3,15 @@ package dispatch
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -93,11 +95,25 @@ func (d *Dispatcher) advance(ctx context.Context, key int64) (running string, er
 		if s.dispatch = s.state.Unsettled(); s.dispatch == nil {
 			return "", nil
 		}
-		if err := s.step(ctx); err != nil {
+		err := s.step(ctx)
+		if hopeless(s.dispatch, err, d.Now()) {
+			err = s.fail(ctx, err.Error())
+		}
+		if err != nil {
 			return "", err
 		}
 	}
 	return s.dispatch.Job, nil
+}
+
+// shutOutFor is how long a dispatch waits for access to come back, since it takes up an agent's place.
+const shutOutFor = time.Hour
+
+// hopeless reports whether a dispatch has been refused access for too long. An outage is waited out.
+func hopeless(dispatch *feedback.Dispatch, cause error, now time.Time) bool {
+	refused := slices.Contains([]github.Kind{github.NotFound, github.Forbidden, github.SSO}, github.KindOf(cause)) ||
+		errors.As(cause, new(*worktree.Blocked))
+	return refused && dispatch.Job == "" && dispatch.Stuck != "" && now.Sub(dispatch.StuckSince) >= shutOutFor
 }
 
 func (s *settling) step(ctx context.Context) error {
@@ -194,39 +210,14 @@ func (s *settling) record(ctx context.Context, result feedback.Result) error {
 	})
 }
 
-// LimitCause is the episode of an agent that cannot work. It lasts over several
-// pauses, so that each further try does not alert again.
-const LimitCause = "agent limit"
-
-func (s *settling) noteLimit(ctx context.Context, result feedback.Result) error {
-	alert := feedback.Alert{Time: s.Now(), Intent: string(intents.Noop), Message: "the agent works again"}
-	if result.Limit == nil {
-		usage, err := s.Store.Usage(ctx, alert.Time)
-		if err == nil && result.Failure == "" && !usage.AgentPause.Active(alert.Time) {
-			_, err = s.Store.EndEpisode(ctx, LimitCause, &alert)
-		}
-		return err
-	}
-	result.Limit.Reason = s.oneLine(result.Limit.Reason)
-	if err := s.Store.SetAgentPause(ctx, *result.Limit); err != nil {
-		return err
-	}
-	until := "you resume"
-	if !result.Limit.Until.IsZero() {
-		until = result.Limit.Until.Local().Format("Mon 15:04 MST")
-	}
-	alert.Intent, alert.Next = string(intents.EscalateBlocked), "reviewloop resume"
-	alert.Message = fmt.Sprintf("all dispatch is paused until %s: %s", until, result.Limit.Reason)
-	_, err := s.Store.BeginEpisode(ctx, LimitCause, alert)
-	return err
-}
-
 // whyAsk says why a person must see the result before it is published, or "".
 func (s *settling) whyAsk() string {
 	settings := s.Policy().For(s.state.Run.PR.Repo).ReviewFeedback
 	switch {
 	case s.dispatch.Released:
 		return ""
+	case s.dispatch.Stage == feedback.Awaiting:
+		return "you were asked, and a change of policy is no answer"
 	case settings.Publish == "ask":
 		return "publish is set to ask"
 	case !s.dispatch.Ordered && (settings.Mode != policy.Auto || !settings.Enabled):

@@ -104,7 +104,12 @@ func (d *Dispatcher) Prune(ctx context.Context, key int64) error {
 	if err := d.LocalTree(state.Run, "").Remove(ctx); err != nil {
 		return err
 	}
+	cleared := map[string]bool{"": true}
 	for _, dispatch := range state.Dispatches {
+		if dir := dispatch.Worktree; !cleared[dir] {
+			cleared[dir] = true
+			_ = d.LocalTree(state.Run, dir).Remove(ctx) // The user's checkout may be anything by now.
+		}
 		for _, job := range dispatch.Jobs() {
 			if err := d.Runner.Remove(job); err != nil {
 				return err

@@ -41,10 +41,16 @@ func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 			}, declined)
 		}
 	})
-	if err == nil {
-		s.Report(event)
+	if err != nil {
+		return err
 	}
-	return err
+	s.Report(event)
+	if ending.Proof != "" {
+		if err := s.localTree().DropBackup(ctx, s.dispatch.ID, s.dispatch.Result.Commit); err != nil && ctx.Err() == nil {
+			s.Log.Warn("could not delete the backup of a pushed commit", "run", event.Run, "error", err)
+		}
+	}
+	return nil
 }
 
 // keepUnpushed saves work that did not reach the remote, and says where, as the end of a sentence.
@@ -54,13 +60,18 @@ func (s *settling) keepUnpushed(ctx context.Context, ending feedback.Ending) str
 		return ""
 	}
 	tree := s.tree()
-	switch ref, err := tree.Rescue(ctx, s.dispatch.ID, s.dispatch.Base); {
+	ref, err := tree.Rescue(ctx, s.dispatch.ID, s.dispatch.Base)
+	switch {
 	case err != nil:
 		return "; the worktree is left as it is: " + s.oneLine(err.Error())
-	case ref != "":
-		return fmt.Sprintf("; the work is kept as %s in %s", ref, tree.GitDir())
+	case ref == "":
+		return ""
 	}
-	return ""
+	kept := fmt.Sprintf("; the work is kept as %s in %s", ref, tree.GitDir())
+	if tree.UserDir != "" && !tree.StandsAt(ctx, s.dispatch.Base) {
+		kept += "; it is also still in your checkout, which may hold edits of yours and was not rolled back"
+	}
+	return kept
 }
 
 func summarize(ending feedback.Ending, settled []*feedback.Item) string {

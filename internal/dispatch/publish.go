@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/worktree"
@@ -16,6 +14,8 @@ const maxReplays = 3
 
 func (s *settling) tree() worktree.Tree { return s.remoteTree(s.state.Run, s.dispatch.Worktree) }
 
+func (s *settling) localTree() worktree.Tree { return s.LocalTree(s.state.Run, s.dispatch.Worktree) }
+
 // publish takes the commit one step towards the remote. Only the remote's own
 // word proves a push: neither git's exit status nor GitHub's API, which lags.
 func (s *settling) publish(ctx context.Context) error {
@@ -25,6 +25,9 @@ func (s *settling) publish(ctx context.Context) error {
 	head, pushed, err := s.remote(ctx)
 	if err != nil || pushed {
 		return s.conclude(ctx, err)
+	}
+	if s.localTree().Lost(ctx, s.dispatch.Commit) {
+		return s.lost(ctx)
 	}
 	if ahead, err := s.buildsOn(ctx, head); err != nil {
 		return s.failUnlessInterrupted(ctx, err)
@@ -61,11 +64,18 @@ func (s *settling) conclude(ctx context.Context, err error) error {
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Completed, Proof: s.dispatch.Commit})
 	case errors.Is(err, worktree.ErrBranchGone):
 		return s.fail(ctx, "the pull request's branch was deleted")
-	}
-	if _, gone := os.Stat(s.dispatch.Worktree); s.dispatch.Worktree != "" && errors.Is(gone, fs.ErrNotExist) {
-		return s.fail(ctx, "your worktree "+s.dispatch.Worktree+" was deleted")
+	case s.localTree().Lost(ctx, s.dispatch.Commit):
+		return s.lost(ctx)
 	}
 	return err
+}
+
+// lost ends a dispatch whose commit is no longer on this machine. It may have been pushed before that.
+func (s *settling) lost(ctx context.Context) error {
+	if s.state.Run.PR.Head == s.dispatch.Commit {
+		return s.conclude(ctx, nil)
+	}
+	return s.fail(ctx, fmt.Sprintf("the agent's commit %s is gone, since %s was deleted or replaced", feedback.ShortCommit(s.dispatch.Commit), s.localTree().GitDir()))
 }
 
 func (s *settling) endIfPushed(ctx context.Context) (proved bool, err error) {
@@ -74,7 +84,7 @@ func (s *settling) endIfPushed(ctx context.Context) (proved bool, err error) {
 	}
 	_, pushed, err := s.remote(ctx)
 	if !pushed {
-		if errors.Is(err, worktree.ErrBranchGone) {
+		if errors.Is(err, worktree.ErrBranchGone) || s.localTree().Lost(ctx, s.dispatch.Commit) {
 			err = nil
 		}
 		return false, err

@@ -7,9 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/proctree"
+	"github.com/reviewloop/reviewloop/internal/worktree"
 )
 
 const supervisorDied = "the supervisor died before the job ended: it was killed, the machine restarted, or the disk is full"
@@ -73,7 +75,7 @@ func (f folder) recover(ctx context.Context, env []string) (feedback.Result, boo
 	if err := errors.Join(f.read(orderFile, &o), f.read(stateFile, &s)); errors.Is(err, errNewerFormat) {
 		return feedback.Result{}, false, err
 	}
-	result := s.Result
+	result, late := s.Result, !f.diedJustNow()
 	result.Failure, result.Report = supervisorDied, nil
 	if words := f.lastWords(); words != "" {
 		result.Failure += fmt.Sprintf(" (%.300s)", words)
@@ -81,7 +83,9 @@ func (f folder) recover(ctx context.Context, env []string) (feedback.Result, boo
 	if err := (proctree.Tree{Marker: o.Marker}).End(grace); err != nil {
 		result.Failure += "; " + err.Error()
 	}
-	if s.Uncommitted && o.Job.Agent != nil {
+	// By now the user's checkout may hold their own edits, which a commit would pass off as the agent's.
+	theirs := late && !(worktree.Local{Dir: o.Job.Worktree, Env: env}).Ours(ctx)
+	if s.Uncommitted && o.Job.Agent != nil && !theirs {
 		if result.Commit, err = capture(ctx, o, o.environment(env), s.TicketDoc); err != nil {
 			result.Failure += "; " + err.Error()
 		}
@@ -99,6 +103,12 @@ func (f folder) recover(ctx context.Context, env []string) (feedback.Result, boo
 	_ = os.RemoveAll(f.path(scratchDir))
 	_ = f.write(resultFile, result) // On a full disk the next call comes to the same result.
 	return result, true, nil
+}
+
+func (f folder) diedJustNow() bool {
+	const missedBeats = 5 * time.Second
+	info, err := os.Stat(f.path(lockFile))
+	return err == nil && time.Since(info.ModTime()).Abs() < missedBeats
 }
 
 // lastWords is the start of what the supervisor itself printed, such as a panic.

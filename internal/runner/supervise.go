@@ -51,6 +51,13 @@ func (f folder) inheritedLock() bool {
 	return held.Dev == wanted.Dev && held.Ino == wanted.Ino
 }
 
+// pulse marks the lock's file until ctx ends, so that whoever clears up can tell how long ago the supervisor died.
+func (f folder) pulse(ctx context.Context) {
+	for beats := time.Tick(time.Second); ctx.Err() == nil; <-beats {
+		_ = os.Chtimes(f.path(lockFile), time.Time{}, time.Now()) // A missed beat only makes recovery more careful.
+	}
+}
+
 func supervise(f folder) error {
 	debug.SetGCPercent(25) // Many supervisors may run at once, and none is short of time.
 	var o order
@@ -59,6 +66,7 @@ func supervise(f folder) error {
 	}
 	ctx, stop := f.interruptions()
 	defer stop()
+	go f.pulse(ctx)
 	if err := proctree.Adopt(); err != nil {
 		return fmt.Errorf("adopt the job's processes: %w", err)
 	}

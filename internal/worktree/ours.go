@@ -122,10 +122,10 @@ func (w *workspace) reset(ctx context.Context, s *snapshot, target string, remot
 	return w.saveState()
 }
 
-// Remove deletes our worktree, after backing up unsaved work. Backup refs stay, and the
-// user's checkout is never touched.
+// Remove deletes our worktree, after backing up unsaved work. Backup refs stay.
+// The user's checkout loses only the refs that we fetched into.
 func (t Tree) Remove(ctx context.Context) error {
-	if t.UserDir != "" || (!exists(t.Dir()) && !exists(t.GitDir())) {
+	if !exists(t.GitDir()) && (t.UserDir != "" || !exists(t.Dir())) {
 		return nil
 	}
 	r, err := t.enter(ctx)
@@ -133,18 +133,28 @@ func (t Tree) Remove(ctx context.Context) error {
 		return err
 	}
 	defer r.leave()
+	if r.user != nil {
+		return r.deleteRefs(ctx, t.fetchedRef("head"), t.fetchedRef("base"))
+	}
 	if err := r.removeWorktree(ctx); err != nil {
 		return err
 	}
-	for _, ref := range []string{"refs/heads/" + t.privateBranch(), t.fetchedRef("head"), t.fetchedRef("base")} {
+	if err := r.deleteRefs(ctx, "refs/heads/"+t.privateBranch(), t.fetchedRef("head"), t.fetchedRef("base")); err != nil {
+		return err
+	}
+	// Only housekeeping is left, and the section may be gone already.
+	_ = r.git.run(ctx, "config", "--remove-section", "branch."+t.privateBranch())
+	_ = r.git.config("gc.auto=6700", "gc.autoDetach=false").run(ctx, "gc", "--auto", "--quiet")
+	return nil
+}
+
+func (r *repository) deleteRefs(ctx context.Context, refs ...string) error {
+	for _, ref := range refs {
 		clearRefLock(r.common, ref)
 		if err := r.git.run(ctx, "update-ref", "-d", ref); err != nil {
 			return err
 		}
 	}
-	// Only housekeeping is left, and the section may be gone already.
-	_ = r.git.run(ctx, "config", "--remove-section", "branch."+t.privateBranch())
-	_ = r.git.config("gc.auto=6700", "gc.autoDetach=false").run(ctx, "gc", "--auto", "--quiet")
 	return nil
 }
 

@@ -77,6 +77,19 @@ func (t Tree) Contains(ctx context.Context, head, commit string) (bool, error) {
 	return r.git.contains(ctx, head, commit)
 }
 
+// Lost reports whether commit is known to be gone, as when its clone or checkout was deleted.
+func (t Tree) Lost(ctx context.Context, commit string) bool {
+	r, err := t.look(ctx)
+	if err != nil {
+		return t.UserDir != "" && errors.As(err, new(*Blocked))
+	}
+	if !exists(r.common) {
+		return true
+	}
+	found, err := r.git.resolve(ctx, commit)
+	return found == "" && err == nil
+}
+
 // Diff returns the patch from base to commit. One over 16 MiB ends with a line saying that it was cut.
 func (t Tree) Diff(ctx context.Context, base, commit string) (string, error) {
 	if err := checkCommits(base, commit); err != nil {

@@ -105,3 +105,30 @@ func (w *workspace) saveBeyond(ctx context.Context, ref, base string, s snapshot
 	}
 	return w.save(ctx, ref, s)
 }
+
+// StandsAt reports whether the user's checkout is at commit, with nothing in it but what verify left.
+func (t Tree) StandsAt(ctx context.Context, commit string) bool {
+	r, err := t.look(ctx)
+	if err != nil || r.user == nil {
+		return false
+	}
+	st, err := r.checkUsers(ctx, r.user.state.Kept...)
+	return err == nil && st.head == commit
+}
+
+// DropBackup deletes the backup of a job whose commit was published, unless it holds more than that commit.
+func (t Tree) DropBackup(ctx context.Context, id, commit string) error {
+	ref, err := backupRef(id)
+	if err := errors.Join(err, checkCommits(commit)); err != nil {
+		return err
+	}
+	r, err := t.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.leave()
+	if saved, err := r.git.resolve(ctx, ref); saved != commit {
+		return err
+	}
+	return r.git.run(ctx, "update-ref", "-d", ref, commit)
+}

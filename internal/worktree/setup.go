@@ -16,6 +16,27 @@ type Local struct {
 
 func (l Local) open(ctx context.Context) (*workspace, error) { return open(ctx, newGit(l.Env), l.Dir) }
 
+// Ours reports whether the checkout is known to be a worktree of reviewloop's own.
+func (l Local) Ours(ctx context.Context) bool {
+	w, err := l.open(ctx)
+	return err == nil && w.state.Ours
+}
+
+// FinishVerify records the untracked files that verify left in the user's checkout. They stay
+// where they are, and stand in the way of neither a replay nor a rollback.
+func (l Local) FinishVerify(ctx context.Context) error {
+	w, err := l.open(ctx)
+	if err != nil || w.state.Ours {
+		return err
+	}
+	st, err := w.status(ctx, "normal")
+	if err != nil {
+		return err
+	}
+	w.state.Kept = st.untracked
+	return w.saveState()
+}
+
 // NeedsSetup reports whether these lines have yet to run here. They never run in the user's checkout.
 func (l Local) NeedsSetup(ctx context.Context, lines []string) (bool, error) {
 	if len(lines) == 0 {

@@ -38,8 +38,8 @@ func (r *repository) prepareUsers(ctx context.Context) (string, error) {
 	return head, w.admitJob(ctx)
 }
 
-// checkUsers refuses a checkout in which the user is at work.
-func (r *repository) checkUsers(ctx context.Context) (status, error) {
+// checkUsers refuses a checkout in which the user is at work. Untracked paths in spared are no sign of that.
+func (r *repository) checkUsers(ctx context.Context, spared ...string) (status, error) {
 	w := r.user
 	if op := w.unfinished(); op != "" {
 		return status{}, blocked("your checkout %s is in the middle of a %s; finish or abort it", r.UserDir, op)
@@ -62,8 +62,9 @@ func (r *repository) checkUsers(ctx context.Context) (status, error) {
 	if !follows || st.head == "" {
 		return st, blocked("your checkout %s is on another branch; switch it to %s", r.UserDir, r.Branch)
 	}
-	if st.untracked = slices.DeleteFunc(st.untracked, private); !st.clean() {
-		return st, blocked("your checkout %s has uncommitted changes or untracked files; commit and push, stash or remove them", r.UserDir)
+	st.untracked = slices.DeleteFunc(st.untracked, func(path string) bool { return private(path) || under(path, spared) })
+	if !st.clean() {
+		return st, blocked("your checkout %s has uncommitted changes or untracked files; commit and push, stash or remove them, and ignore what agent.verify builds", r.UserDir)
 	}
 	return st, nil
 }
