@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -56,6 +57,9 @@ func (w *Writes) Flush(ctx context.Context) (again time.Time, err error) {
 			continue
 		}
 		failure := w.deliver(ctx, entry)
+		if hopeless(entry, failure, w.Now()) {
+			failure = w.giveUp(ctx, entry, failure)
+		}
 		if ctx.Err() != nil {
 			return time.Time{}, ctx.Err()
 		}
@@ -77,7 +81,8 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 		return err
 	}
 	if entry.Attempts > 0 {
-		if id, found, err := w.GitHub.FindPosted(ctx, state.Run.PR, entry.Write); err != nil {
+		// A thread that was deleted cannot be searched either.
+		if id, found, err := w.GitHub.FindPosted(ctx, state.Run.PR, entry.Write); err != nil && moot(state, entry.Write) == "" {
 			return err
 		} else if found {
 			return w.finish(ctx, state.Run, entry, id, "")
@@ -95,14 +100,33 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 	sendCtx, cancel := outlast(ctx)
 	defer cancel()
 	id, err := w.GitHub.Post(sendCtx, state.Run.PR, entry.Write)
-	if github.Permanent(err) {
-		return errors.Join(w.refused(ctx, state.Run, entry, err), w.finish(ctx, state.Run, entry, "", err.Error()))
-	}
 	if err == nil {
 		_, err = w.Store.EndEpisode(context.WithoutCancel(ctx), refusedCause(state.Run, entry), nil)
 		err = errors.Join(err, w.finish(ctx, state.Run, entry, id, ""))
 	}
 	return err
+}
+
+// deniedFor is how long a write waits for a token that may make it. Each try counts against GitHub's hourly limit.
+const deniedFor = 24 * time.Hour
+
+// hopeless reports whether a write is not worth another try. An outage is waited out, however long.
+func hopeless(entry store.Entry, cause error, now time.Time) bool {
+	denied := slices.Contains([]github.Kind{github.NotFound, github.Forbidden, github.SSO}, github.KindOf(cause))
+	return github.Permanent(cause) || denied && now.Sub(entry.CreatedAt) > deniedFor
+}
+
+// giveUp drops a write, and says once per repository that its kind is not allowed.
+func (w *Writes) giveUp(ctx context.Context, entry store.Entry, cause error) error {
+	state, err := w.Store.State(ctx, entry.Run)
+	if err != nil {
+		return err
+	}
+	alert := w.alert(state.Run, "could not "+doing[entry.Write.Kind]+": "+cause.Error())
+	if _, err := w.Store.BeginEpisode(ctx, refusedCause(state.Run, entry), alert); err != nil {
+		return err
+	}
+	return w.finish(ctx, state.Run, entry, "", cause.Error())
 }
 
 // freshFor is how long the reading that settling made stands in for a new one.
@@ -172,12 +196,6 @@ func lateCause(entry store.Entry) string { return fmt.Sprintf("write %d", entry.
 var doing = map[feedback.WriteKind]string{
 	feedback.WriteReply: "reply", feedback.WriteComment: "comment",
 	feedback.WriteResolve: "resolve a thread", feedback.WriteRerequest: "ask for another review",
-}
-
-// refused says once per repository that a kind of write is not allowed.
-func (w *Writes) refused(ctx context.Context, run feedback.Run, entry store.Entry, cause error) error {
-	_, err := w.Store.BeginEpisode(ctx, refusedCause(run, entry), w.alert(run, "could not "+doing[entry.Write.Kind]+": "+cause.Error()))
-	return err
 }
 
 // lateAfter is how long a write may fail before a person hears of it.
