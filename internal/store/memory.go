@@ -9,7 +9,7 @@ import (
 
 // Get reads the value that Put stored under key.
 func (s *Store) Get(ctx context.Context, key string, into any) (found bool, err error) {
-	found, err = scanValue(s.reader.QueryRowContext(context.WithoutCancel(ctx), selectValue, key), into)
+	found, err = scanValue(s.getValue.QueryRowContext(context.WithoutCancel(ctx), key), into)
 	return found, s.explain(err)
 }
 

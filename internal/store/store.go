@@ -25,12 +25,16 @@ var migrations embed.FS
 // ErrNotFound means that the store has no such run or item.
 var ErrNotFound = errors.New("not found")
 
+const readers = 4
+
 // Store is an open database.
 type Store struct {
 	path string
 	// Writers in this process queue for one connection, instead of polling SQLite's lock.
 	writer, reader *sql.DB
-	cache          cache
+	// getValue is prepared, since every request to GitHub looks up the throttle first.
+	getValue *sql.Stmt
+	cache    cache
 }
 
 // Open opens the database at path, creating or upgrading it as needed.
@@ -47,11 +51,16 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, s.explain(err)
 	}
 	s.writer.SetMaxOpenConns(1)
-	if s.reader, err = sql.Open("sqlite", dsn(path, "_pragma=query_only(1)")); err != nil {
+	// Any write empties a reader's page cache, so a large one would only take memory.
+	if s.reader, err = sql.Open("sqlite", dsn(path, "_pragma=query_only(1)&_pragma=cache_size(-256)")); err != nil {
 		return nil, errors.Join(s.explain(err), s.writer.Close())
 	}
-	s.reader.SetMaxOpenConns(4)
-	if err := s.migrate(ctx); err != nil {
+	s.reader.SetMaxOpenConns(readers)
+	s.reader.SetMaxIdleConns(readers) // A new connection has to parse the schema.
+	if err = s.migrate(ctx); err == nil {
+		s.getValue, err = s.reader.PrepareContext(ctx, selectValue)
+	}
+	if err != nil {
 		return nil, errors.Join(s.explain(err), s.Close())
 	}
 	return s, nil
