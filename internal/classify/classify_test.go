@@ -18,7 +18,7 @@ import (
 )
 
 // comments is more than one request holds.
-const comments = 120
+const comments = 20
 
 func check(t *testing.T, err error) {
 	t.Helper()

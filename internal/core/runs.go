@@ -98,7 +98,7 @@ func (c *Core) Track(ctx context.Context, ref feedback.Ref, tracking Tracking) (
 	}
 	// The settings decide what a merge takes, so they come first, and they are saved even if the snapshot is overtaken.
 	var key int64
-	settings := func(state *feedback.State) error {
+	settings := func(state *feedback.State) {
 		run := &state.Run
 		key, run.Tracking, run.Obstacle = run.Key, feedback.Tracked, ""
 		for field, value := range map[*string]*string{&run.Worktree: tracking.Worktree, &run.GivenTicket: tracking.Ticket, &run.TaskType: tracking.TaskType, &run.Session: tracking.Session} {
@@ -106,15 +106,18 @@ func (c *Core) Track(ctx context.Context, ref feedback.Ref, tracking Tracking) (
 				*field = *value
 			}
 		}
-		return nil
 	}
 	err = c.Store.Upsert(ctx, snapshot, func(state *feedback.State) error {
-		defer c.merge(state, snapshot, true)
-		return settings(state)
+		settings(state)
+		c.merge(state, snapshot, true)
+		return nil
 	})
 	if err == nil && key == 0 {
 		if key, err = c.Store.FindRun(ctx, feedback.Ref{Repo: snapshot.PR.Repo, Number: snapshot.PR.Number}); err == nil {
-			err = c.Store.Update(ctx, key, settings)
+			err = c.Store.Update(ctx, key, func(state *feedback.State) error {
+				settings(state)
+				return nil
+			})
 		}
 	}
 	if err = cmp.Or(err, c.Reconsider(ctx)); err != nil {
