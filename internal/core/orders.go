@@ -201,7 +201,7 @@ func (c *Core) failureOf(ctx context.Context, key int64, id string) error {
 // finishOrders posts the replies and updates the decisions, as the operator would.
 func (c *Core) finishOrders(ctx context.Context) error {
 	if c.DryRun || ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // The order has reported the interruption, and the outbox keeps its entries.
 	}
 	_, err := c.Writes.Flush(ctx)
 	return errors.Join(err, c.Reconsider(ctx))
