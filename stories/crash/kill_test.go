@@ -88,7 +88,7 @@ func (s *storm) strike(a aim) bool {
 	var sign string
 	if a.sign == nil {
 		delay = anyTime
-	} else if sign = awaitChange(a.sign); sign == "" {
+	} else if sign = s.await(a.sign); sign == "" {
 		a.moment = atRandom
 	}
 	time.Sleep(delay)
@@ -110,15 +110,22 @@ func (s *storm) strike(a aim) bool {
 	return true
 }
 
-// awaitChange returns the sign's next value, or "" if none comes soon.
-func awaitChange(sign func() string) string {
+// await returns the sign's next value, or "" if none comes soon.
+func (s *storm) await(sign func() string) string {
 	before := sign()
-	for deadline := time.Now().Add(2 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+	idle, giveUp := time.After(2*time.Second), time.After(6*time.Second)
+	for {
+		select {
+		case <-idle:
+			s.comment() // The operator may have run out of work.
+		case <-giveUp:
+			return ""
+		case <-time.After(2 * time.Millisecond):
+		}
 		if now := sign(); now != before && now != "" {
 			return now
 		}
 	}
-	return ""
 }
 
 func (s *storm) killOperator() {

@@ -30,7 +30,7 @@ const bot = "lintbot"
 type storm struct {
 	*world.World
 	counts *tally
-	// Events and kills draw apart, so that a missed window does not change the events.
+	// Events and kills draw apart, so that what happens does not change the order of the aims.
 	events, aims *rand.Rand
 
 	records  string // the agents' journal and marks
