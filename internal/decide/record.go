@@ -70,8 +70,10 @@ func (r *Run) decision() feedback.Decision {
 	tally := r.Facts.Feedback
 	fmt.Fprintln(digest, decision.Intent, decision.Rule, decision.Reason, decision.Gate, decision.Next, decision.Until.Unix())
 	fmt.Fprintln(digest, r.Facts.Run, r.Facts.PR, r.Facts.Policy, tally.New, tally.Held, tally.Queued, r.Verdict.Trace)
-	for _, item := range r.State.With(feedback.New) {
-		digest.Write([]byte(item.Revision + item.Label.Intent))
+	for _, item := range r.State.Items {
+		if item.Status == feedback.New {
+			digest.Write([]byte(item.Revision + item.Label.Intent))
+		}
 	}
 	decision.Digest = strconv.FormatUint(digest.Sum64(), 36)
 	return decision

@@ -12,11 +12,11 @@ import (
 // TestCost holds two repositories to the targets for fifty, pro rata. The full size is in benchmarks.
 func TestCost(t *testing.T) {
 	t.Parallel()
-	const repos, comments, interval = 2, 1, 150 * time.Second
+	const repos, interval = 2, 150 * time.Second
 	w := emptyWorld(t)
-	pulls := w.seed(repos, 20, comments)
+	pulls := w.seed(repos, 20)
 	w.tick()
-	w.equal("items", len(w.items()), repos*20*comments)
+	w.equal("items", len(w.items()), repos*20)
 	w.atMost("first-requests", w.hub.Stats().Requests, 300*repos/50)
 	w.atMost("first-points", w.points(), 800*repos/50)
 

@@ -102,7 +102,7 @@ func TestAPartialReplyDeletesNothing(t *testing.T) {
 func TestAnOutageIsOneFailureAndFewRequests(t *testing.T) {
 	t.Parallel()
 	w := emptyWorld(t)
-	w.seed(12, 1, 1)
+	w.seed(12, 1)
 	w.tick()
 	w.hub.Fail(fixtures.Fault{Status: 503, Count: -1})
 	w.wantFailure(w.try(), ingest.CauseNetwork)
@@ -187,7 +187,7 @@ func TestDyingAtAnyWriteLosesNothing(t *testing.T) {
 func TestAnInterruptedSyncIsNoFailure(t *testing.T) {
 	t.Parallel()
 	w := emptyWorld(t)
-	w.seed(1, 25, 1)
+	w.seed(1, 25)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	w.progress = func(done, total int) {

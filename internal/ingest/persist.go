@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -16,7 +15,6 @@ func (p *pass) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	runs = slices.Clone(runs)
 	p.runs = make(map[string]*feedback.Run, len(runs))
 	for i := range runs {
 		p.runs[runs[i].PR.NodeID] = &runs[i]

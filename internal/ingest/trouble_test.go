@@ -72,7 +72,7 @@ func TestALastingFailureStaysLoudAndIsTriedLessOften(t *testing.T) {
 func TestAFailingSweepDoesNotReadEverything(t *testing.T) {
 	t.Parallel()
 	w := emptyWorld(t)
-	w.seed(1, 25, 1)
+	w.seed(1, 25)
 	w.tick()
 	w.hub.Fail(fixtures.Fault{BodyMatch: "Sweep", Status: 502, Count: -1})
 	w.advance(5 * time.Minute)

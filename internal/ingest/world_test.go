@@ -63,17 +63,13 @@ func (w *world) watch(name string) *fixtures.Repo {
 	return w.hub.AddRepoWithoutGit(name)
 }
 
-// seed opens pull requests with one review each, a day ago.
-func (w *world) seed(repos, pulls, comments int) (all []*fixtures.PR) {
-	posts := make([]fixtures.Post, comments)
-	for i := range posts {
-		posts[i] = fixtures.Post{Body: fmt.Sprintf("Point %d: this branch drops the error, so a failed write looks like a success to the caller.", i), Line: i + 1}
-	}
+// seed opens pull requests with one comment each, a day ago.
+func (w *world) seed(repos, pulls int) (all []*fixtures.PR) {
 	for r := range repos {
 		repo := w.watch(fmt.Sprintf("acme/repo-%d", r))
 		for range pulls {
 			all = append(all, repo.OpenPR(fixtures.PRSpec{}))
-			all[len(all)-1].Review("COMMENTED", fixtures.Post{}, posts...)
+			all[len(all)-1].Inline(say("This branch drops the error."))
 		}
 	}
 	w.advance(24 * time.Hour)

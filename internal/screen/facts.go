@@ -22,6 +22,9 @@ func (s *Screen) Facts() rules.Facts {
 				tally.QuietFor = age
 			}
 			tally.WaitedFor = max(tally.WaitedFor, age)
+			if tally.Items == nil {
+				tally.Items = make([]rules.Item, 0, len(s.state.Items))
+			}
 			tally.Items = append(tally.Items, s.ItemFacts(item))
 			if s.AwaitsLabel(item) {
 				tally.Unlabelled++
