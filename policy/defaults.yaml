@@ -35,6 +35,7 @@ git_pr:
     auto_dispatch_cap_per_interval: 1
     dispatch_interval: 1m
     quiet_period: 20s
+    bot_wait: 10m
     backlog_age: 7d
     max_attempts: 2
     max_rounds: 5
@@ -44,6 +45,12 @@ git_pr:
     resolve: bots
     rerequest_review: false
     ticket_docs: "ttmp/**/{ticket}*"
+  checks:
+    mode: assist
+    ignore: []
+    rerun_once: false
+  conflicts:
+    mode: assist
 agent:
   kind: claude
   command: []
@@ -57,6 +64,8 @@ agent:
   max_concurrent: 2
   daily_budget_usd: 0
   github_access: false
+  ask_permission: false
+  self_review: false
   prompt_template: ""
 repos: []
 filters: []

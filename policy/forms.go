@@ -17,7 +17,7 @@ import (
 )
 
 // forms checks and normalises a string, by the "as" tag of its key. The tags
-// argv (taken verbatim) and path (see absolute) need no entry. A value that
+// argv and name (taken verbatim) and path (see absolute) need no entry. A value that
 // might hold a secret is never quoted in an error.
 var forms = map[string]func(string) (string, error){
 	"login":        login,

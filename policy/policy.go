@@ -11,7 +11,7 @@ import (
 	"github.com/reviewloop/reviewloop/rules"
 )
 
-// The modes. Off applies to the classifier only.
+// The modes. Off does not apply to review feedback.
 const (
 	Off    = "off"
 	Assist = "assist"
@@ -81,6 +81,21 @@ type LLM struct {
 // GitPR groups what reviewloop does about pull requests.
 type GitPR struct {
 	ReviewFeedback ReviewFeedback `yaml:"review_feedback"`
+	Checks         Checks         `yaml:"checks"`
+	Conflicts      Conflicts      `yaml:"conflicts"`
+}
+
+// Checks says what is done about a failed check. Its mode is never above that of review feedback.
+type Checks struct {
+	Mode string `yaml:"mode" enum:"off,assist,auto"`
+	// Ignore holds checks' names, in which * stands for any text.
+	Ignore    []string `yaml:"ignore" as:"name"`
+	RerunOnce bool     `yaml:"rerun_once"`
+}
+
+// Conflicts says what is done about a merge conflict. Its mode is never above that of review feedback.
+type Conflicts struct {
+	Mode string `yaml:"mode" enum:"off,assist,auto"`
 }
 
 // ReviewFeedback says which feedback counts and how it is acted on.
@@ -101,6 +116,7 @@ type ReviewFeedback struct {
 	AutoDispatchCapPerInterval int           `yaml:"auto_dispatch_cap_per_interval" scope:"global"`
 	DispatchInterval           time.Duration `yaml:"dispatch_interval" min:"1ms" scope:"global"`
 	QuietPeriod                time.Duration `yaml:"quiet_period"`
+	BotWait                    time.Duration `yaml:"bot_wait"`
 	BacklogAge                 time.Duration `yaml:"backlog_age" min:"1ms"`
 	MaxAttempts                int           `yaml:"max_attempts" min:"1"`
 	MaxRounds                  int           `yaml:"max_rounds" min:"1"`
@@ -130,7 +146,9 @@ type Agent struct {
 	MaxConcurrent  int           `yaml:"max_concurrent" min:"1" scope:"global"`
 	DailyBudgetUSD float64       `yaml:"daily_budget_usd" scope:"global"`
 
-	GitHubAccess bool `yaml:"github_access"`
+	GitHubAccess  bool `yaml:"github_access"`
+	AskPermission bool `yaml:"ask_permission"`
+	SelfReview    bool `yaml:"self_review"`
 	// PromptTemplate is an absolute path, or empty for the built-in prompt.
 	PromptTemplate string `yaml:"prompt_template" as:"path"`
 }

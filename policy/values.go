@@ -27,7 +27,7 @@ var booleans = map[string]bool{
 // separated by commas or spaces.
 func (r *reader) list(node *yaml.Node, k *key, path string) any {
 	form := k.tag.Get("as")
-	verbatim := form == "argv" || form == "shell"
+	verbatim := form == "argv" || form == "shell" || form == "name"
 	if form == "argv" && node.Kind == yaml.ScalarNode && len(strings.Fields(node.Value)) > 1 {
 		r.fail(node.Line, path, `no shell splits this into words; write a list such as ["program", "--flag", "value"]`)
 		return nil

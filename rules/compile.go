@@ -160,12 +160,8 @@ func (c *compiler) condition(source string, in *scope) condition {
 }
 
 func (c *compiler) intent(name intents.Intent) intents.Intent {
-	if intent, _ := intents.Parse(string(name)); intent == intents.CIFailed || intent == intents.MergeConflict {
-		c.fail("intent", "%s reports a state of the pull request, which a rule cannot bring about; use %s to be alerted", intent, intents.EscalateGuidance)
-		return intent
-	}
 	return intents.Intent(c.word("intent", string(name), string(intents.Noop), string(intents.ReviewFeedbackReady),
-		string(intents.EscalateGuidance), string(intents.EscalateBlocked), string(intents.ReadyToMerge)))
+		string(intents.EscalateGuidance), string(intents.EscalateBlocked), string(intents.CIFailed), string(intents.MergeConflict), string(intents.ReadyToMerge)))
 }
 
 func (c *compiler) word(field, value string, choices ...string) string {

@@ -36,13 +36,29 @@ type PR struct {
 	Base     string   `expr:"base" json:"base"`
 	Fork     bool     `expr:"fork" json:"fork"`
 	Approved bool     `expr:"approved" json:"approved"`
+	// Checks is none, pending, passing or failing, and Mergeable is mergeable, conflicting or unknown.
+	Checks        string   `expr:"checks" json:"checks"`
+	FailingChecks []string `expr:"failing_checks" json:"failing_checks"`
+	Mergeable     string   `expr:"mergeable" json:"mergeable"`
+	// Green is true when the checks pass, or when none has appeared within two minutes.
+	Green bool `expr:"green" json:"green"`
+	// BotReviewing is true while a review bot's check is running on the head.
+	BotReviewing    bool          `expr:"bot_reviewing" json:"bot_reviewing"`
+	BotReviewingFor time.Duration `expr:"bot_reviewing_for" json:"bot_reviewing_for"`
 }
 
 // Feedback sums up the open items of a run.
 type Feedback struct {
-	New    int `expr:"new" json:"new"`
-	Held   int `expr:"held" json:"held"`
-	Queued int `expr:"queued" json:"queued"`
+	// New counts review feedback only. Checks and Conflicts count the other new items.
+	New       int `expr:"new" json:"new"`
+	Held      int `expr:"held" json:"held"`
+	Queued    int `expr:"queued" json:"queued"`
+	Checks    int `expr:"checks" json:"checks"`
+	Conflicts int `expr:"conflicts" json:"conflicts"`
+	// AutoRepairs counts those of Checks and Conflicts whose mode is auto.
+	AutoRepairs int `expr:"auto_repairs" json:"auto_repairs"`
+	// More is true while max_items_per_sync keeps unseen items waiting.
+	More bool `expr:"more" json:"more"`
 	// Unlabelled counts the new items that still wait for the model, where its labels route them.
 	Unlabelled int `expr:"unlabelled" json:"unlabelled"`
 	// QuietFor is the time since the newest new item was written, and WaitedFor since the oldest.
@@ -72,4 +88,5 @@ type Item struct {
 type Policy struct {
 	Mode        string        `expr:"mode" json:"mode"`
 	QuietPeriod time.Duration `expr:"quiet_period" json:"quiet_period"`
+	BotWait     time.Duration `expr:"bot_wait" json:"bot_wait"`
 }

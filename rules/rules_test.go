@@ -78,7 +78,8 @@ func TestTheFirstMatchWinsAndIsTraced(t *testing.T) {
 	if v.Intent != intents.ReviewFeedbackReady || v.Mode != "assist" || v.BuiltIn || v.Reason != "2 in Acme/Web." {
 		t.Errorf("got %+v", v)
 	}
-	want := "[{drafts unmatched } {ask matched } {blocked skipped } {feedback-ready skipped } {awaiting-publish skipped } {feedback-held skipped }]"
+	want := "[{drafts unmatched } {ask matched } {blocked skipped } {feedback-ready skipped } {awaiting-publish skipped } {feedback-held skipped } " +
+		"{conflict skipped } {checks-failed skipped } {ready-to-merge skipped }]"
 	if got := fmt.Sprint(v.Trace); got != want {
 		t.Errorf("trace %s", got)
 	}
@@ -152,7 +153,7 @@ func TestBadConditions(t *testing.T) {
 func TestCompileReportsEveryMistake(t *testing.T) {
 	_, err := rules.Compile([]rules.Rule{
 		{Name: "blocked", When: "true", Intent: "nop"},
-		{Name: "a", When: "true", Intent: intents.CIFailed, Mode: "manual"},
+		{Name: "a", When: "true", Intent: "merge", Mode: "manual"},
 		{Name: "A", When: "true", Intent: intents.Noop, Reason: "{pr.titel}"},
 		{Name: "two\nlines", When: "true"},
 	}, []rules.Filter{{When: "feedback.new > 0", Action: "drop"}})

@@ -197,6 +197,9 @@ func (c *Core) merge(state *feedback.State, snapshot feedback.Snapshot, takeUnse
 			intake.Skip = append(intake.Skip, source)
 		}
 	}
+	if !settings.Enabled || p.GitPR.Conflicts.Mode == policy.Off {
+		intake.Skip = append(intake.Skip, feedback.Conflict)
+	}
 	for i := range snapshot.Items {
 		if content := &snapshot.Items[i]; content.Author.Bot {
 			content.Fingerprint = findings.Fingerprint(content.Path, content.Body)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 // notice is an alert that the run's state calls for, whether or not it was raised before.
@@ -18,6 +19,9 @@ type notice struct {
 }
 
 func (n notice) due(run feedback.Run) bool {
+	if n.intent == intents.ReadyToMerge {
+		return !run.Standing.ReadyAnnounced
+	}
 	if n.episode != "" {
 		return n.episode != run.Episode
 	}
@@ -31,21 +35,48 @@ func (r *Run) notices() []notice {
 	}
 	var notices []notice
 	message, next := r.explain()
-	fresh := r.State.With(feedback.New)
+	fresh := slices.DeleteFunc(r.State.With(feedback.New), (*feedback.Item).Repair)
 	switch intent := r.Verdict.Intent; {
 	case r.blocked != nil && (r.Wants || intent == intents.EscalateBlocked && r.Verdict.BuiltIn):
-		notices = append(notices, notice{intents.EscalateBlocked, r.blocked.Reason, r.blocked.Next, fresh, string(r.blocked.Limit)})
+		notices = append(notices, notice{intents.EscalateBlocked, r.blocked.Reason, r.blocked.Next, r.State.With(feedback.New), string(r.blocked.Limit)})
 	case intent == intents.ReviewFeedbackReady && r.assists(), intent == intents.EscalateGuidance && !r.Verdict.BuiltIn && len(fresh) > 0:
 		notices = append(notices, notice{intent, message, next, fresh, ""})
-	case intent != intents.Noop && intent != intents.ReviewFeedbackReady && !r.Verdict.BuiltIn:
+	case intent == intents.ReadyToMerge:
+		notices = append(notices, notice{intent: intent, message: message})
+	case (intent == intents.EscalateGuidance || intent == intents.EscalateBlocked) && !r.Verdict.BuiltIn:
 		notices = append(notices, notice{intent, message, next, fresh, string(intent) + " by " + r.Verdict.Rule})
 	}
+	notices = append(notices, r.repairNotices()...)
 	// Held items alert whatever the rules say, or a busy run would hide them.
 	if held := r.State.With(feedback.Held); len(held) > 0 {
 		message, next := r.explainHeld()
 		notices = append(notices, notice{intents.EscalateGuidance, message, next, held, ""})
 	}
 	return notices
+}
+
+// repairNotices alerts the failures that no agent will take, also where another rule matched first.
+func (r *Run) repairNotices() (notices []notice) {
+	if tally := r.Facts.Feedback; tally.Checks+tally.Conflicts == 0 || r.Verdict.Intent == intents.Noop && r.Verdict.Rule != "" {
+		return nil
+	}
+	for _, kind := range []struct {
+		intent intents.Intent
+		source feedback.Source
+	}{{intents.MergeConflict, feedback.Conflict}, {intents.CIFailed, feedback.FailedCheck}} {
+		if items := r.waiting(kind.source); len(items) > 0 && (r.assists() || r.screen.Mode(kind.source) != policy.Auto) {
+			notices = append(notices, notice{kind.intent, r.explainRepairs(kind.intent), r.dispatchCommand(), items, ""})
+		}
+	}
+	return notices
+}
+
+// rerun returns the check to run again now, if there is one. That is automatic work, and rests when all such work does.
+func (r *Run) rerun() (feedback.Check, bool) {
+	if r.halted || r.assists() {
+		return feedback.Check{}, false
+	}
+	return r.screen.Rerun()
 }
 
 func episodeOf(notices []notice) string {
@@ -58,16 +89,21 @@ func episodeOf(notices []notice) string {
 // HasNews reports whether Announce would change anything.
 func (r *Run) HasNews() bool {
 	notices := r.notices()
-	return episodeOf(notices) != r.State.Run.Episode || slices.ContainsFunc(notices, func(n notice) bool { return n.due(r.State.Run) })
+	_, rerun := r.rerun()
+	return rerun || episodeOf(notices) != r.State.Run.Episode || slices.ContainsFunc(notices, func(n notice) bool { return n.due(r.State.Run) })
 }
 
-// Announce raises the alerts that the user has not had yet.
+// Announce raises the alerts that the user has not had yet, and asks for a rerun that is due.
 func (r *Run) Announce() {
 	notices := r.notices()
 	for _, n := range notices {
 		if n.due(r.State.Run) {
 			r.State.Announce(feedback.Alert{Time: r.now, Intent: string(n.intent), Message: n.message, Next: n.next}, n.items)
+			r.State.Run.Standing.ReadyAnnounced = r.State.Run.Standing.ReadyAnnounced || n.intent == intents.ReadyToMerge
 		}
+	}
+	if check, due := r.rerun(); due {
+		r.State.AskRerun(check, r.now)
 	}
 	r.State.Run.Episode = episodeOf(notices)
 }

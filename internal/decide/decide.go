@@ -29,6 +29,8 @@ type Run struct {
 	screen   *screen.Screen
 	now      time.Time
 	blocked  *Refusal
+	// halted is set while the run is paused or not watched.
+	halted bool
 }
 
 // For returns a run to decide on. Its state must have been screened.
@@ -39,6 +41,7 @@ func For(p *policy.Policy, state *feedback.State, now time.Time) *Run {
 // Evaluate runs the rules.
 func (r *Run) Evaluate(ledger *Ledger) *Run {
 	r.Facts = r.screen.Facts()
+	r.halted = cmp.Or(r.unwatched(), r.paused(ledger)) != nil
 	if r.unwatched() != nil {
 		r.Verdict = rules.Verdict{Intent: intents.Noop}
 		return r
@@ -48,7 +51,8 @@ func (r *Run) Evaluate(ledger *Ledger) *Run {
 		r.blocked = r.exhausted(ledger)
 	}
 	r.applyRules()
-	r.Wants = r.Verdict.Intent == intents.ReviewFeedbackReady && !r.assists()
+	repairs := r.Verdict.Intent == intents.CIFailed || r.Verdict.Intent == intents.MergeConflict
+	r.Wants = !r.assists() && (r.Verdict.Intent == intents.ReviewFeedbackReady || repairs && r.automatic())
 	// Only trying again shows that an obstacle is gone, so it changes the verdict but not the wish.
 	if r.blocked == nil && r.automatic() && r.obstacle() != nil {
 		r.blocked = r.obstacle()
@@ -65,7 +69,9 @@ func (r *Run) applyRules() {
 }
 
 // automatic reports whether there is feedback that auto mode would take.
-func (r *Run) automatic() bool { return r.settings.Mode == policy.Auto && r.Facts.Feedback.New > 0 }
+func (r *Run) automatic() bool {
+	return r.settings.Mode == policy.Auto && r.Facts.Feedback.New+r.Facts.Feedback.AutoRepairs > 0
+}
 
 // assists reports whether ready feedback is alerted instead of dispatched. A rule can only lower the mode.
 func (r *Run) assists() bool {
@@ -92,7 +98,7 @@ func All(p *policy.Policy, states []*feedback.State, usage feedback.Usage, start
 		}
 	}
 	slices.SortStableFunc(wanting, func(a, b *Run) int {
-		return cmp.Or(cmp.Compare(b.priority(), a.priority()), cmp.Compare(b.Facts.Feedback.WaitedFor, a.Facts.Feedback.WaitedFor))
+		return cmp.Or(cmp.Compare(b.priority(), a.priority()), a.waitingSince().Compare(b.waitingSince()))
 	})
 	for _, run := range wanting {
 		if run.Refusal = run.Admit(ledger); run.Refusal == nil && !tried[run.State.Run.Key] {
@@ -100,6 +106,16 @@ func All(p *policy.Policy, states []*feedback.State, usage feedback.Usage, start
 		}
 	}
 	return runs
+}
+
+func (r *Run) waitingSince() time.Time {
+	since := r.now
+	for _, item := range r.State.Items {
+		if item.Status == feedback.New && item.WrittenAt.Before(since) {
+			since = item.WrittenAt
+		}
+	}
+	return since
 }
 
 func (r *Run) priority() int {

@@ -168,7 +168,7 @@ func (r *Run) nothingDue() *Refusal {
 func (r *Run) Due() []*feedback.Item {
 	var due []*feedback.Item
 	for _, item := range r.State.With(feedback.New) {
-		if !item.RetryAt.After(r.now) && !r.screen.AwaitsLabel(item) {
+		if !item.RetryAt.After(r.now) && !r.screen.AwaitsLabel(item) && r.screen.Mode(item.Source) == policy.Auto {
 			due = append(due, item)
 		}
 	}

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -67,9 +69,10 @@ func (r *Run) decision() feedback.Decision {
 	}
 
 	digest := fnv.New64a()
-	tally := r.Facts.Feedback
+	tally, pr := r.Facts.Feedback, r.Facts.PR
+	pr.BotReviewingFor = 0
 	fmt.Fprintln(digest, decision.Intent, decision.Rule, decision.Reason, decision.Gate, decision.Next, decision.Until.Unix())
-	fmt.Fprintln(digest, r.Facts.Run, r.Facts.PR, r.Facts.Policy, tally.New, tally.Held, tally.Queued, r.Verdict.Trace)
+	fmt.Fprintln(digest, r.Facts.Run, pr, r.Facts.Policy, tally.New, tally.Held, tally.Queued, r.Verdict.Trace)
 	for _, item := range r.State.Items {
 		if item.Status == feedback.New {
 			digest.Write([]byte(item.Revision + item.Label.Intent))
@@ -88,6 +91,12 @@ func (r *Run) explain() (reason, next string) {
 		if r.assists() {
 			next = r.dispatchCommand()
 		}
+	case intent == intents.CIFailed && tally.Checks > 0, intent == intents.MergeConflict && tally.Conflicts > 0:
+		if reason = r.explainRepairs(intent); !r.Wants {
+			next = r.dispatchCommand()
+		}
+	case intent == intents.ReadyToMerge && r.Verdict.BuiltIn:
+		reason = r.Verdict.Reason
 	case !r.Verdict.BuiltIn && r.Verdict.Rule != "":
 		reason = cmp.Or(r.Verdict.Reason, "the rule "+r.Verdict.Rule+" matched")
 		if intent != intents.Noop {
@@ -103,6 +112,28 @@ func (r *Run) explain() (reason, next string) {
 		reason, next = r.explainWaiting()
 	}
 	return reason, next
+}
+
+func (r *Run) explainRepairs(intent intents.Intent) string {
+	if intent == intents.MergeConflict {
+		return "the branch conflicts with " + r.State.Run.PR.Base
+	}
+	var names []string
+	for _, item := range r.waiting(feedback.FailedCheck) {
+		_, name := item.RepairOf()
+		names = append(names, name)
+	}
+	const most = 5
+	count := feedback.Count(len(names), "check")
+	if len(names) > most {
+		names = append(names[:most], "…")
+	}
+	return count + " failed: " + strings.Join(names, ", ")
+}
+
+// waiting returns the new items from a source.
+func (r *Run) waiting(source feedback.Source) []*feedback.Item {
+	return slices.DeleteFunc(r.State.With(feedback.New), func(item *feedback.Item) bool { return item.Source != source })
 }
 
 func (r *Run) explainHeld() (reason, next string) {
@@ -121,6 +152,8 @@ func (r *Run) explainWaiting() (reason, next string) {
 	switch tally := r.Facts.Feedback; {
 	case tally.Unlabelled > 0:
 		return "waiting for the model to label " + feedback.Count(tally.Unlabelled, "item"), ""
+	case tally.New+tally.Checks+tally.Conflicts > 0 && r.Facts.PR.BotReviewing && r.Facts.PR.BotReviewingFor < r.settings.BotWait:
+		return "waiting for a review bot to finish, for " + Span(r.settings.BotWait) + " at most", ""
 	case tally.New > 0:
 		return "waiting for the quiet period of " + Span(r.settings.QuietPeriod) + " to pass", ""
 	}

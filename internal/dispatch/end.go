@@ -30,7 +30,7 @@ func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 		event.Message = dispatch.Reason
 		screen.Apply(p, state, event.Time)
 		if ending.Outcome == feedback.Completed && state.Run.PR.Open {
-			state.Effects.Writes = Replies(settings, state, settled, secrets)
+			state.Post(event.Time, Replies(settings, state, settled, secrets)...)
 		}
 		declined := slices.DeleteFunc(settled, func(item *feedback.Item) bool { return item.Status != feedback.Declined || !item.Personal() })
 		if len(declined) > 0 {

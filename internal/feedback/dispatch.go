@@ -101,6 +101,9 @@ func (d *Dispatch) HasFix() bool {
 	return d.Commit != "" && (d.Result.Report == nil || d.claims(ClaimFixed))
 }
 
+// Pushed reports whether the dispatch ended with its commit on the pull request.
+func (d *Dispatch) Pushed() bool { return d.Outcome == Completed && d.HasFix() }
+
 // HasAnswers reports whether the agent answered or declined any item.
 func (d *Dispatch) HasAnswers() bool { return d.claims(ClaimAnswered) || d.claims(ClaimDeclined) }
 

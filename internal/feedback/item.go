@@ -17,6 +17,8 @@ const (
 	Review       Source = "review"
 	Conversation Source = "conversation"
 	Typed        Source = "typed"
+	FailedCheck  Source = "check"
+	Conflict     Source = "conflict"
 )
 
 // Status is where an item stands.

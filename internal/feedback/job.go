@@ -38,6 +38,15 @@ type AgentTask struct {
 	Allow []string `json:"allow,omitempty"`
 	// GitHubAccess leaves the user's GitHub credentials within the agent's reach.
 	GitHubAccess bool `json:"github_access,omitempty"`
+	// Questions is the command of the MCP server through which the agent asks the user, and
+	// QuestionWait the longest that one of its calls can take.
+	Questions    []string      `json:"questions,omitempty"`
+	QuestionWait time.Duration `json:"question_wait,omitempty"`
+	// AskPermission has the user asked about tools outside the allowed list, and SelfReview lets the agent use a subagent.
+	AskPermission bool `json:"ask_permission,omitempty"`
+	SelfReview    bool `json:"self_review,omitempty"`
+	// Merge is a commit of the base branch that is merged in before the agent starts, for it to resolve the conflicts.
+	Merge string `json:"merge,omitempty"`
 	// BudgetUSD is what is left of the daily budget. Zero means no limit.
 	BudgetUSD float64 `json:"budget_usd,omitempty"`
 	// Session is resumed where the agent can. A stale one starts afresh.

@@ -50,12 +50,13 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 		delete(missing, content.Key)
 	}
 	for _, item := range missing {
-		if item.Source != Typed && !item.Deleted {
+		if item.Source != Typed && !item.Repair() && !item.Deleted {
 			item.Deleted = true
 			item.voidApproval()
 			tally.deleted++
 		}
 	}
+	s.mergeStanding(intake, now)
 	if summary := tally.String(); summary != "" {
 		s.Effects.Syncs = append(s.Effects.Syncs, SyncEvent{At: now, Summary: summary})
 	}

@@ -43,6 +43,7 @@ const (
 	WriteComment   WriteKind = "comment"
 	WriteResolve   WriteKind = "resolve"
 	WriteRerequest WriteKind = "rerequest"
+	WriteRerun     WriteKind = "rerun"
 )
 
 // Write is one step of answering on GitHub. The JSON names are a storage format.
@@ -54,6 +55,8 @@ type Write struct {
 	Body      string   `json:"body,omitempty"`
 	Marker    string   `json:"marker,omitempty"`
 	Reviewers []string `json:"reviewers,omitempty"`
+	// Job is the Actions job to run again.
+	Job int64 `json:"job,omitempty"`
 }
 
 // Reply is something that reviewloop posted, or is about to post.

@@ -54,6 +54,9 @@ type PullRequest struct {
 	Base         string `json:"base"`
 	BaseCloneURL string `json:"base_clone_url"`
 
+	// Mergeable is Mergeable, Conflicting or empty.
+	Mergeable string `json:"mergeable,omitempty"`
+
 	UpdatedAt time.Time `json:"updated_at"`
 }
 
@@ -79,6 +82,8 @@ type Run struct {
 	Tracking Tracking
 	// Viewer is the user's login when the pull request was last read.
 	Viewer string
+
+	Standing Standing
 
 	// GivenTicket is the ticket that the user named; see Ticket.
 	GivenTicket string

@@ -23,7 +23,7 @@ type State struct {
 type Effects struct {
 	Changes []Change
 	Alerts  []Alert
-	Writes  []Write
+	Writes  []Reply
 	// Syncs says in words what each merged snapshot changed.
 	Syncs []SyncEvent
 }
@@ -80,6 +80,13 @@ func (s *State) With(status Status) []*Item {
 		}
 	}
 	return found
+}
+
+// Post has the writes made on GitHub, in order.
+func (s *State) Post(now time.Time, writes ...Write) {
+	for _, write := range writes {
+		s.Effects.Writes = append(s.Effects.Writes, Reply{Write: write, CreatedAt: now})
+	}
 }
 
 // OpenThreads returns the ids of the threads whose resolving would hide feedback that is not dealt with.

@@ -8,30 +8,50 @@ import (
 
 // Facts returns what the rules know about the run, but for run.blocked, which is the gate's to say.
 func (s *Screen) Facts() rules.Facts {
-	facts := rules.Facts{Run: s.run, PR: s.pr, Policy: rules.Policy{Mode: s.settings.Mode, QuietPeriod: s.settings.QuietPeriod}}
-	tally := &facts.Feedback
+	facts := rules.Facts{
+		Run: s.run, PR: s.pr, Feedback: rules.Feedback{More: s.state.Run.MoreToTake},
+		Policy: rules.Policy{Mode: s.settings.Mode, QuietPeriod: s.settings.QuietPeriod, BotWait: s.settings.BotWait},
+	}
 	for _, item := range s.state.Items {
-		switch item.Status {
-		case feedback.Held:
-			tally.Held++
-		case feedback.Queued:
-			tally.Queued++
-		case feedback.New:
-			age := max(s.now.Sub(item.WrittenAt), 0)
-			if tally.New++; tally.New == 1 || age < tally.QuietFor {
-				tally.QuietFor = age
-			}
-			tally.WaitedFor = max(tally.WaitedFor, age)
-			if tally.Items == nil {
-				tally.Items = make([]rules.Item, 0, len(s.state.Items))
-			}
-			tally.Items = append(tally.Items, s.ItemFacts(item))
-			if s.AwaitsLabel(item) {
-				tally.Unlabelled++
-			}
+		switch {
+		case item.Status == feedback.Held:
+			facts.Feedback.Held++
+		case item.Status == feedback.Queued:
+			facts.Feedback.Queued++
+		case item.Status != feedback.New:
+		case item.Repair():
+			s.addRepair(&facts.Feedback, item)
+		default:
+			s.addNew(&facts.Feedback, item)
 		}
 	}
 	return facts
+}
+
+func (s *Screen) addRepair(tally *rules.Feedback, item *feedback.Item) {
+	if item.Source == feedback.Conflict {
+		tally.Conflicts++
+	} else {
+		tally.Checks++
+	}
+	if s.Mode(item.Source) == policy.Auto {
+		tally.AutoRepairs++
+	}
+}
+
+func (s *Screen) addNew(tally *rules.Feedback, item *feedback.Item) {
+	age := max(s.now.Sub(item.WrittenAt), 0)
+	if tally.New++; tally.New == 1 || age < tally.QuietFor {
+		tally.QuietFor = age
+	}
+	tally.WaitedFor = max(tally.WaitedFor, age)
+	if tally.Items == nil {
+		tally.Items = make([]rules.Item, 0, len(s.state.Items))
+	}
+	tally.Items = append(tally.Items, s.ItemFacts(item))
+	if s.AwaitsLabel(item) {
+		tally.Unlabelled++
+	}
 }
 
 // AwaitsLabel reports whether an item may not be dispatched automatically until the model has been asked.

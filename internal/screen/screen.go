@@ -27,10 +27,12 @@ type Screen struct {
 
 // For returns the screen for a run.
 func For(p *policy.Policy, state *feedback.State, now time.Time) *Screen {
-	return &Screen{
+	s := &Screen{
 		policy: p, settings: p.For(state.Run.PR.Repo).ReviewFeedback, state: state, now: now,
 		run: runFacts(state), pr: prFacts(state.Run.PR),
 	}
+	s.addStanding(&s.pr)
+	return s
 }
 
 // Apply screens every item of a run that is not with an agent or settled.
@@ -49,6 +51,8 @@ func (s *Screen) Judge(item *feedback.Item) (feedback.Status, string) {
 		return feedback.New, feedback.ReasonApproved
 	case item.Verdict == feedback.Approved:
 		return feedback.Held, item.Hold
+	case item.Repair():
+		return s.judgeRepair(item)
 	}
 	if reason := cmp.Or(s.withdrawn(item), item.Notice, s.repeated(item)); reason != "" {
 		return feedback.Ignored, reason
@@ -155,15 +159,17 @@ func (s *Screen) route(item *feedback.Item) (feedback.Status, string) {
 	case intent == intents.EscalateGuidance:
 		return feedback.Held, "the model says that a person should judge it: " + label.Reason
 	}
-	return feedback.New, "waiting for a dispatch"
+	return feedback.New, reasonWaiting
 }
+
+const reasonWaiting = "waiting for a dispatch"
 
 // ReasonModelIgnored begins the reason of an item that the model's label set aside.
 const ReasonModelIgnored = "the model says that it asks for nothing: "
 
 // NeedsLabel reports whether the model has yet to be asked about an item.
 func NeedsLabel(item *feedback.Item) bool {
-	return item.Status == feedback.New && item.Verdict == "" && !item.Label.Recorded()
+	return item.Status == feedback.New && item.Verdict == "" && !item.Repair() && !item.Label.Recorded()
 }
 
 // Quotable reports whether an item's text may be shown to a model or an agent as

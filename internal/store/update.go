@@ -209,9 +209,8 @@ func (s *saving) saveEffects() error {
 		errs = append(errs, enqueueAlert(s.tx, alert))
 	}
 	for _, write := range effects.Writes {
-		// Only settling writes to GitHub, so that is when the write was made.
 		errs = append(errs, s.exec(`INSERT INTO outbox (lane, run, payload, created_at) VALUES (?, ?, ?, ?)`,
-			GitHub, s.key, asJSON{&write}, millis(s.state.LastDispatch().SettledAt)))
+			GitHub, s.key, asJSON{&write.Write}, millis(write.CreatedAt)))
 	}
 	return errors.Join(errs...)
 }

@@ -24,6 +24,7 @@ CREATE TABLE runs (
     pause_until   INTEGER NOT NULL,
     obstacle      TEXT    NOT NULL,
     retry_at      INTEGER NOT NULL,
+    standing      TEXT    NOT NULL,
     episode       TEXT    NOT NULL,
     has_files     INTEGER NOT NULL,
     failed_output TEXT    NOT NULL

@@ -1,0 +1,139 @@
+package screen
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/policy"
+	"github.com/reviewloop/reviewloop/rules"
+)
+
+// Mode is how feedback from a source is acted on: off, assist or auto. It is never above the main mode.
+func (s *Screen) Mode(source feedback.Source) string {
+	own := policy.Auto
+	switch source {
+	case feedback.FailedCheck:
+		own = s.policy.GitPR.Checks.Mode
+	case feedback.Conflict:
+		own = s.policy.GitPR.Conflicts.Mode
+	}
+	if own == policy.Auto {
+		return s.settings.Mode
+	}
+	return own
+}
+
+// judgeRepair screens a failed check or a conflict. Nobody wrote it, so there is nobody to trust and nothing to label.
+func (s *Screen) judgeRepair(item *feedback.Item) (feedback.Status, string) {
+	_, name := item.RepairOf()
+	check, isCheck := s.state.Run.Standing.Check(name)
+	switch {
+	case item.Notice != "":
+		return feedback.Ignored, item.Notice
+	case s.Mode(item.Source) == policy.Off:
+		return feedback.Ignored, "switched off in the policy"
+	case item.Source == feedback.FailedCheck && IgnoresCheck(s.policy, name):
+		return feedback.Ignored, "the check is in git_pr.checks.ignore"
+	case item.Hold != "":
+		return feedback.Held, item.Hold
+	case isCheck && s.awaitsRerun(check):
+		return feedback.Ignored, reasonRerun
+	}
+	if status, reason := s.filter(item); status != feedback.New {
+		return status, reason
+	}
+	return feedback.New, reasonWaiting
+}
+
+const (
+	reasonRerun = "it is run once more first"
+	// rerunPatience bounds the wait for a rerun to begin, since GitHub may refuse it.
+	rerunPatience = 10 * time.Minute
+	// checksAppearWithin is how long after a push a commit may still show no checks, or GitHub the old head.
+	checksAppearWithin = 2 * time.Minute
+)
+
+func (s *Screen) awaitsRerun(check feedback.Check) bool {
+	if !s.policy.GitPR.Checks.RerunOnce || s.Mode(feedback.FailedCheck) != policy.Auto || check.Job == 0 {
+		return false
+	}
+	standing := s.state.Run.Standing
+	rerun, asked := standing.Reruns[check.Name]
+	if !asked {
+		return s.Trusts(s.state.Run.PR.Author) && (s.now.Sub(standing.ReadAt) < rerunPatience || !s.running())
+	}
+	return rerun.Failed == check.ID && s.now.Sub(rerun.At) < rerunPatience
+}
+
+// running reports whether any Actions job is. GitHub reruns none until its whole workflow has ended.
+func (s *Screen) running() bool {
+	return slices.ContainsFunc(s.state.Run.Standing.Checks, func(c feedback.Check) bool { return c.Job != 0 && c.State == feedback.Pending })
+}
+
+// Rerun returns the next check to run again, if one is due.
+func (s *Screen) Rerun() (feedback.Check, bool) {
+	standing := s.state.Run.Standing
+	for _, item := range s.state.Items {
+		if item.Reason != reasonRerun || item.Source != feedback.FailedCheck || s.running() {
+			continue
+		}
+		_, name := item.RepairOf()
+		if _, asked := standing.Reruns[name]; !asked {
+			return standing.Check(name)
+		}
+	}
+	return feedback.Check{}, false
+}
+
+// IgnoresCheck reports whether git_pr.checks.ignore names a check. In a name, * stands for any text.
+func IgnoresCheck(p *policy.Policy, name string) bool {
+	return slices.ContainsFunc(p.GitPR.Checks.Ignore, func(pattern string) bool {
+		return wildcard(strings.Split(strings.ToLower(pattern), "*"), strings.ToLower(name))
+	})
+}
+
+// wildcard matches text against the parts between a pattern's stars. A glob would trip over the slashes and brackets in checks' names.
+func wildcard(parts []string, text string) bool {
+	text, ok := strings.CutPrefix(text, parts[0])
+	if len(parts) == 1 {
+		return ok && text == ""
+	}
+	for _, part := range parts[1 : len(parts)-1] {
+		if ok {
+			_, text, ok = strings.Cut(text, part)
+		}
+	}
+	return ok && strings.HasSuffix(text, parts[len(parts)-1])
+}
+
+// addStanding fills in the facts about checks and mergeability.
+func (s *Screen) addStanding(pr *rules.PR) {
+	run, standing := s.state.Run, s.state.Run.Standing
+	pr.Mergeable, pr.Checks = "unknown", string(feedback.Pending)
+	if last := s.state.LastDispatch(); last != nil && last.Base == run.PR.Head && last.Pushed() && s.now.Sub(last.SettledAt) < checksAppearWithin {
+		return // What GitHub says is about the head before our push.
+	}
+	if run.PR.Mergeable != "" {
+		pr.Mergeable = run.PR.Mergeable
+	}
+	if standing.ReadAt.IsZero() {
+		return
+	}
+	state := feedback.NoChecks
+	for _, check := range standing.Checks {
+		switch {
+		case IgnoresCheck(s.policy, check.Name):
+		case check.State == feedback.Failing:
+			state, pr.FailingChecks = feedback.Failing, append(pr.FailingChecks, check.Name)
+		case state == feedback.NoChecks || state == feedback.Passing:
+			state = check.State
+		}
+	}
+	pr.Checks = string(state)
+	pr.Green = state == feedback.Passing || state == feedback.NoChecks && !standing.Forbidden && s.now.Sub(standing.Since) >= checksAppearWithin
+	if pr.BotReviewing = !standing.ReviewingSince.IsZero(); pr.BotReviewing {
+		pr.BotReviewingFor = max(s.now.Sub(standing.ReviewingSince), 0)
+	}
+}
