@@ -84,5 +84,12 @@ func (o *Operator) flush(ctx context.Context) error {
 		group.Go(func() { _, errs[i] = lane.Flush(ctx) })
 	}
 	group.Wait()
+	// A write that GitHub refuses raises an alert. The lanes that have just failed are resting, and are not tried twice.
+	for _, lane := range o.lanes {
+		if _, alerts := lane.Lane.(*outbox.Alerts); alerts {
+			_, err := lane.Flush(ctx)
+			errs = append(errs, err)
+		}
+	}
 	return errors.Join(errs...)
 }

@@ -17,7 +17,8 @@ func (a *app) approveCommand() *cobra.Command {
 		Use:   "approve ID...",
 		Short: "Let items through to the agent",
 		Long: `Let held, ignored or declined items through to the next dispatch. Your word outranks trust,
-the filters and the model. It covers the stored text, which is printed: an edit voids it.`,
+the filters and the model. It covers the stored text, which is printed: an edit voids it.
+An id such as 7@1 names one version of the text, and is refused if the item was edited since.`,
 		Example: `  reviewloop review approve 7 9
   reviewloop review approve 7 --note "A map, not a slice."`,
 		Args: needIDs,
@@ -61,11 +62,16 @@ func needIDs(_ *cobra.Command, args []string) error {
 func itemIDs(args []string) []core.Seen {
 	var ids []core.Seen
 	for _, word := range strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return r == ' ' || r == ',' }) {
-		id, err := strconv.ParseInt(strings.TrimPrefix(word, "#"), 10, 64)
+		number, version, exact := strings.Cut(strings.TrimPrefix(word, "#"), "@")
+		var seen core.Seen
+		var err error
+		if seen.ID, err = strconv.ParseInt(number, 10, 64); err == nil && exact {
+			seen.Version, err = strconv.Atoi(version)
+		}
 		if err != nil {
 			return nil
 		}
-		if seen := (core.Seen{ID: id}); !slices.Contains(ids, seen) {
+		if !slices.Contains(ids, seen) {
 			ids = append(ids, seen)
 		}
 	}

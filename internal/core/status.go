@@ -100,6 +100,9 @@ func (c *Core) Status(ctx context.Context) (Status, error) {
 	for _, summary := range summaries {
 		if summary.Run.Watched() || summary.Unsettled() != nil {
 			run := c.runStatus(summary, now)
+			if ended := c.endedUnseen(ctx, summary.Unsettled()); ended != "" {
+				run.LastDispatch = ended
+			}
 			run.DispatchesLeft = max(p.For(summary.Run.PR.Repo).ReviewFeedback.MaxDispatchesPerDay-ledger.Today(summary.Run.Key), 0)
 			status.Runs = append(status.Runs, run)
 		}
@@ -135,6 +138,18 @@ func (c *Core) runStatus(summary store.Summary, now time.Time) RunStatus {
 
 // ModelCause names the episode in which the classifier fails. Only an answer ends it.
 const ModelCause = "model"
+
+// endedUnseen describes a job that has ended although the store does not say so: no operator runs, or the disk is full.
+func (c *Core) endedUnseen(ctx context.Context, d *feedback.Dispatch) string {
+	if d == nil || d.Job == "" {
+		return ""
+	}
+	progress, result, err := c.Runner.Inspect(ctx, d.Job)
+	if err != nil || progress != feedback.Finished {
+		return ""
+	}
+	return "has ended (" + cmp.Or(result.Failure, "without a failure") + ") and is not settled yet; `reviewloop review sync` settles it, or says why it cannot"
+}
 
 func (c *Core) problems(ctx context.Context) ([]string, error) {
 	problems := []string{}

@@ -10,10 +10,10 @@ import (
 	"github.com/reviewloop/reviewloop/internal/store"
 )
 
-// Seen is an item as a person saw it. An empty Revision stands for the stored one.
+// Seen is an item as a person saw it. A Version of 0 stands for the stored one.
 type Seen struct {
-	ID       int64
-	Revision string
+	ID      int64
+	Version int
 }
 
 // Approve lets the items through to the next dispatch, with the note as the user's instruction.
@@ -50,8 +50,8 @@ func (c *Core) judge(ctx context.Context, seen []Seen, verdict func(*feedback.St
 			if item == nil {
 				continue
 			}
-			if one.Revision != "" && one.Revision != item.Revision {
-				return fmt.Errorf("item %d was edited after you read it; read it again", item.ID)
+			if one.Version != 0 && one.Version != item.Version {
+				return fmt.Errorf("item %d was edited after you read it; read it again with: reviewloop review list --full --run-id %s", item.ID, state.Run.ID())
 			}
 			if err := verdict(state, item); err != nil {
 				return err

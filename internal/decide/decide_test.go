@@ -68,6 +68,7 @@ func TestNoRuleGetsPastTheGate(t *testing.T) {
 		"nor do false starts":   {usage: used(feedback.Use{Run: 2, StartedAt: now, Stage: feedback.Settled, Outcome: feedback.Abandoned})},
 		"concurrency":           {rest: "agent: {max_concurrent: 1}", usage: used(feedback.Use{Run: 2, StartedAt: ago(time.Hour), Stage: feedback.Working}), automatic: Concurrency, order: Concurrency},
 		"waiting is not work":   {rest: "agent: {max_concurrent: 1}", usage: used(feedback.Use{Run: 2, StartedAt: ago(time.Hour), Stage: feedback.Awaiting})},
+		"nor is being stuck":    {rest: "agent: {max_concurrent: 1}", usage: used(feedback.Use{Run: 2, StartedAt: ago(time.Hour), Stage: feedback.Publishing, Idle: true})},
 		"the daily limit":       {settings: ", max_dispatches_per_day: 1", usage: used(settled(1, 23*time.Hour)), automatic: Daily, until: time.Hour},
 		"is per run":            {settings: ", max_dispatches_per_day: 1", usage: used(settled(2, time.Hour))},
 		"the budget":            {rest: "agent: {daily_budget_usd: 5}", usage: used(feedback.Use{Run: 2, StartedAt: ago(time.Hour), Stage: feedback.Settled, CostUSD: 5}), automatic: Budget, order: Budget},

@@ -34,7 +34,7 @@ func NewLedger(p *policy.Policy, usage feedback.Usage, now time.Time) *Ledger {
 	}
 	for _, use := range usage.Recent {
 		age := now.Sub(use.StartedAt)
-		if use.Stage == feedback.Working || use.Stage == feedback.Publishing {
+		if (use.Stage == feedback.Working || use.Stage == feedback.Publishing) && !use.Idle {
 			ledger.working[use.Run] = true
 		}
 		if age < day {

@@ -87,7 +87,7 @@ func (r *Run) explain() (reason, next string) {
 	tally := r.Facts.Feedback
 	switch intent := r.Verdict.Intent; {
 	case intent == intents.ReviewFeedbackReady:
-		reason = feedback.Count(tally.New, "item") + " of review feedback ready"
+		reason = feedback.Count(tally.New, "new item") + " for the agent"
 		if r.assists() {
 			next = r.dispatchCommand()
 		}
@@ -140,7 +140,7 @@ func (r *Run) explainHeld() (reason, next string) {
 	held := r.State.With(feedback.Held)
 	next = r.command("review list --status held --run-id")
 	if len(held) == 1 {
-		next = fmt.Sprintf("reviewloop review approve %d", held[0].ID)
+		next = "reviewloop review approve " + held[0].Exact()
 	}
 	return feedback.Count(len(held), "item") + " held for you to approve or ignore", next
 }

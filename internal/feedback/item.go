@@ -121,7 +121,9 @@ type Item struct {
 	ID int64
 	Content
 	Revision string
-	Deleted  bool
+	// Version counts the revisions from 1, so that a verdict can name the text that a person saw.
+	Version int
+	Deleted bool
 	// WrittenAt is when this revision was written, and SeenAt when it was first read.
 	WrittenAt time.Time
 	SeenAt    time.Time
@@ -153,6 +155,9 @@ func (c Content) Place() string {
 	return c.Path + ":" + strconv.Itoa(c.Line)
 }
 
+// Exact names the item's present text, as `review approve` takes it: 7@1.
+func (i *Item) Exact() string { return strconv.FormatInt(i.ID, 10) + "@" + strconv.Itoa(i.Version) }
+
 // Personal reports whether a person wrote the item or vouched for it.
 func (i *Item) Personal() bool { return !i.Author.Bot || i.Verdict == Approved }
 
@@ -176,5 +181,5 @@ func RevisionOf(text string) string {
 			hash.Write([]byte(strings.Join(words, " ") + " "))
 		}
 	}
-	return hex.EncodeToString(hash.Sum(nil)[:12])
+	return hex.EncodeToString(hash.Sum(nil)[:16])
 }

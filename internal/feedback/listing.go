@@ -16,6 +16,7 @@ type Listed struct {
 	Reason   string `json:"reason"`
 	Commit   string `json:"commit"`
 	Note     string `json:"note"`
+	Version  int    `json:"version"`
 }
 
 // Listed returns the public form of an item of the named run.
@@ -23,6 +24,6 @@ func (i *Item) Listed(run string) Listed {
 	return Listed{
 		ID: i.ID, Run: run, Source: i.Source, SourceID: i.SourceID, URL: i.URL, Author: i.Author.Login,
 		Path: i.Path, Line: i.Line, Body: i.Body, Severity: i.Severity,
-		Status: i.Status, Reason: i.Reason, Commit: i.Commit, Note: i.Note,
+		Status: i.Status, Reason: i.Reason, Commit: i.Commit, Note: i.Note, Version: i.Version,
 	}
 }

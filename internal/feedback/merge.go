@@ -113,7 +113,7 @@ func (s *State) beginRevision(item *Item, written, now time.Time) {
 	}
 	*item = Item{
 		ID: item.ID, Content: item.Content, Note: item.Note,
-		Revision: item.revision(), WrittenAt: written, SeenAt: now,
+		Revision: item.revision(), Version: item.Version + 1, WrittenAt: written, SeenAt: now,
 		Status: Held, Reason: unscreened,
 	}
 	if item.Source != Typed && s.Run.IsViewer(item.Author) && s.agentCouldPost(written) {

@@ -17,8 +17,10 @@ type Use struct {
 	StartedAt time.Time
 	Ordered   bool
 	Stage     Stage
-	Outcome   Outcome
-	CostUSD   float64
+	// Idle marks an unsettled dispatch that is stuck with no job, and so needs no agent's place.
+	Idle    bool
+	Outcome Outcome
+	CostUSD float64
 }
 
 // Counts reports whether the dispatch counts against the daily limit.

@@ -39,7 +39,7 @@ func itemRow(i *feedback.Item) row {
 		{"severity", &i.Severity}, {"notice", &i.Notice}, {"oversize", &i.Oversize}, {"fingerprint", &i.Fingerprint},
 		{"thread_id", &i.ThreadID}, {"thread_root", &i.ThreadRoot},
 		{"outdated", &i.Outdated}, {"resolved", &i.Resolved}, {"minimized", &i.Minimized}, {"deleted", &i.Deleted},
-		{"published_at", asMillis{&i.PublishedAt}}, {"revision", &i.Revision},
+		{"published_at", asMillis{&i.PublishedAt}}, {"revision", &i.Revision}, {"version", &i.Version},
 		{"written_at", asMillis{&i.WrittenAt}}, {"seen_at", asMillis{&i.SeenAt}},
 		{"commit_id", &i.Commit}, {"attempts", &i.Attempts}, {"retry_at", asMillis{&i.RetryAt}}, {"hold", &i.Hold},
 		{"label", asJSON{&i.Label}}, {"verdict", &i.Verdict}, {"note", &i.Note}, {"announced", asJSON{&i.Announced}},

@@ -67,6 +67,7 @@ CREATE TABLE items (
     deleted      INTEGER NOT NULL,
     published_at INTEGER NOT NULL,
     revision     TEXT    NOT NULL,
+    version      INTEGER NOT NULL,
     written_at   INTEGER NOT NULL,
     seen_at      INTEGER NOT NULL,
     commit_id    TEXT    NOT NULL,
