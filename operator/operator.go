@@ -49,7 +49,7 @@ type Options struct {
 // ErrAlreadyRunning means that another operator has the same home.
 var ErrAlreadyRunning = errors.New("another operator is already running")
 
-// Operator runs the loop for one home. Its methods must not be called concurrently.
+// Operator runs the loop for one home. But for Wake, its methods must not be called concurrently.
 type Operator struct {
 	core   *core.Core
 	lock   *flock.Flock
@@ -63,6 +63,8 @@ type Operator struct {
 	tried map[int64]bool
 	// progressed asks the loop to act again, and settled to alert again, without waiting for a tick.
 	progressed, settled signal
+	// due asks for a tick.
+	due signal
 }
 
 // Open loads the policy, opens the store and claims the home for this operator.
@@ -84,8 +86,8 @@ func Open(ctx context.Context, options Options) (*Operator, error) {
 	}
 	o := &Operator{
 		core: c, events: events, lock: flock.New(c.Home.OperatorLock(), flock.SetPermissions(0o600)),
-		model:      &classify.Step{Store: c.Store, Policy: c.Policy, Getenv: env.Get, Now: c.Now},
-		progressed: newSignal(), settled: newSignal(), tried: map[int64]bool{},
+		model: &classify.Step{Store: c.Store, Policy: c.Policy, Getenv: env.Get, Now: c.Now},
+		due:   newSignal(), progressed: newSignal(), settled: newSignal(), tried: map[int64]bool{},
 	}
 	const modelRequestsAtOnce = 4
 	o.labelling, o.starting = newTasks(modelRequestsAtOnce, o.progressed), newTasks(0, o.progressed)
@@ -152,23 +154,22 @@ func (o *Operator) Once(ctx context.Context) error {
 
 // Run ticks at once and then on the policy's schedule, until ctx ends. It follows edits to the policy file.
 func (o *Operator) Run(ctx context.Context) error {
-	due := newSignal()
 	var background sync.WaitGroup
 	defer background.Wait()
-	background.Go(func() { o.followPolicy(ctx, due) })
+	background.Go(func() { o.followPolicy(ctx, o.due) })
 	for _, lane := range o.lanes {
 		background.Go(func() { lane.serve(ctx, o.core.Log) })
 	}
 	p := o.core.Policy()
 	o.core.Log.Info("watching for review feedback", "mode", p.GitPR.ReviewFeedback.Mode, "schedule", p.Operator.Schedule)
 
-	due.raise()
+	o.Wake()
 	var lastFailure string
 	for ctx.Err() == nil {
 		var err error
 		select {
 		case <-ctx.Done():
-		case <-due:
+		case <-o.due:
 			err = o.tick(ctx)
 			repeated := messageOf(err) == lastFailure
 			if lastFailure = messageOf(err); repeated {
@@ -190,6 +191,9 @@ func (o *Operator) Run(ctx context.Context) error {
 	o.core.Log.Info("stopped; agents that are at work go on")
 	return nil
 }
+
+// Wake brings the next tick of Run forward. Any goroutine may call it.
+func (o *Operator) Wake() { o.due.raise() }
 
 func messageOf(err error) string {
 	if err == nil {

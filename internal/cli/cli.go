@@ -111,11 +111,12 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run the loop:", []*cobra.Command{a.operatorCommand(), a.statusCommand(), a.reviewCommand(), a.iterateCommand(), a.trackCommand(), a.untrackCommand()}},
+		{"Run the loop:", []*cobra.Command{a.operatorCommand(), a.statusCommand(), a.reviewCommand(), a.answerCommand(), a.iterateCommand(), a.trackCommand(), a.untrackCommand()}},
 		{"Look into a run, and step in:", []*cobra.Command{
-			a.logsCommand(), a.stopCommand(), a.diffCommand(), a.publishCommand(), a.discardCommand(), a.takeoverCommand(), a.pauseCommand(), a.resumeCommand(),
+			a.openCommand(), a.explainCommand(), a.logsCommand(), a.stopCommand(), a.diffCommand(), a.publishCommand(), a.discardCommand(), a.takeoverCommand(), a.pauseCommand(), a.resumeCommand(),
 		}},
-		{"Set up:", []*cobra.Command{a.demoCommand(), a.policyCommand()}},
+		{"Try a policy:", []*cobra.Command{a.policyCommand(), a.rulesCommand(), a.intentsCommand()}},
+		{"Set up and connect:", []*cobra.Command{a.demoCommand(), a.mcpCommand(), a.tokenCommand(), a.extensionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

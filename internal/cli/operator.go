@@ -35,6 +35,9 @@ and the next operator settles them. One operator runs per home.`,
 			if once {
 				return errors.Join(o.Once(command.Context()), o.Close())
 			}
+			if !options.DryRun {
+				defer a.serve(command.Context(), o.Wake)()
+			}
 			return errors.Join(o.Run(command.Context()), o.Close())
 		},
 	}

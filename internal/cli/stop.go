@@ -10,7 +10,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -82,7 +81,7 @@ pull request's head, and moves anything else in reviewloop's worktree to a backu
 	})
 	// The session opens once the home is closed, and replaces this process so that signals are its own.
 	command.PostRunE = func(*cobra.Command, []string) error {
-		if !a.interactive() && len(handover.Argv) == 1 {
+		if !isTerminal(a.stdin) && len(handover.Argv) == 1 {
 			a.printf("There is no terminal here, so no shell was opened.\n")
 			return nil
 		}
@@ -93,9 +92,4 @@ pull request's head, and moves anything else in reviewloop's worktree to a backu
 		return fmt.Errorf("cannot run %s: %w", strings.Join(handover.Argv, " "), err)
 	}
 	return command
-}
-
-func (a *app) interactive() bool {
-	file, ok := a.stdin.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

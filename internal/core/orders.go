@@ -77,6 +77,19 @@ func (c *Core) Type(ctx context.Context, run feedback.Run, text string) (id int6
 // Dispatch sends the new items of the runs to their agents on a person's order,
 // and waits for the results. It returns how many runs had any.
 func (c *Core) Dispatch(ctx context.Context, runs []feedback.Run) (int, error) {
+	return c.dispatch(ctx, runs, func(*feedback.Item) bool { return true })
+}
+
+// DispatchItems is Dispatch for those of the given items that are new.
+func (c *Core) DispatchItems(ctx context.Context, ids []int64) error {
+	runs, err := c.WatchedRuns(ctx)
+	if err == nil {
+		_, err = c.dispatch(ctx, runs, func(item *feedback.Item) bool { return slices.Contains(ids, item.ID) })
+	}
+	return err
+}
+
+func (c *Core) dispatch(ctx context.Context, runs []feedback.Run, wanted dispatch.Order) (int, error) {
 	var work sync.WaitGroup
 	places := make(chan struct{}, max(c.Policy().Agent.MaxConcurrent, 1))
 	errs := make([]error, len(runs))
@@ -88,7 +101,9 @@ func (c *Core) Dispatch(ctx context.Context, runs []feedback.Run) (int, error) {
 		}
 		var ids []int64
 		for _, item := range state.With(feedback.New) {
-			ids = append(ids, item.ID)
+			if wanted(item) {
+				ids = append(ids, item.ID)
+			}
 		}
 		if len(ids) == 0 {
 			continue

@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"charm.land/huh/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+)
+
+func (a *app) triageCommand() *cobra.Command {
+	var runName string
+	command := &cobra.Command{
+		Use:   "triage",
+		Short: "Step through feedback, and say what the agent should get",
+		Long: `Step through held items, new ones, and people's comments that the model ignored. Approve each,
+with a note if you like, or ignore or skip it. Each verdict is stored at once. At the end you can dispatch.
+
+Text is shown as the agent would get it, with whatever GitHub's page hides.`,
+		Example: "  reviewloop review triage\n  reviewloop review triage --run-id acme/api#12",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if !a.interactive() {
+				return usagef("triage needs a terminal; without one, use `review list --status held --full`, then `review approve ID [--note TEXT]` or `review ignore ID`, and `review sync --dispatch`")
+			}
+			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
+				run, err := optionalRun(command.Context(), c, runName)
+				if err != nil {
+					return err
+				}
+				if err = (&triage{app: a, core: c}).run(command.Context(), run); errors.Is(err, huh.ErrUserAborted) {
+					a.printf("Stopped. Your verdicts so far are kept.\n")
+					return nil
+				}
+				return err
+			})
+		},
+	}
+	command.Flags().StringVar(&runName, "run-id", "", "only this `RUN`: owner/repo#12, or the pull request's URL")
+	return command
+}
+
+// triage is one sitting.
+type triage struct {
+	*app
+	core     *core.Core
+	approved []int64
+}
+
+const (
+	choiceSkip    = "Skip"
+	choiceApprove = "Approve"
+	choiceNote    = "Approve with a note"
+	choiceIgnore  = "Ignore"
+	choiceOpen    = "Open in the browser"
+	choiceFinish  = "Finish"
+)
+
+func (t *triage) run(ctx context.Context, only *feedback.Run) error {
+	cases, err := t.core.Triage(ctx, only)
+	if err != nil {
+		return err
+	}
+	if len(cases) == 0 {
+		t.printf("Nothing to triage. `reviewloop review sync` reads GitHub now.\n")
+		return nil
+	}
+	for i, one := range cases {
+		t.printCase(one, i+1, len(cases))
+		choice, err := t.judge(ctx, one)
+		if err != nil {
+			return err
+		}
+		if choice == choiceFinish {
+			break
+		}
+	}
+	return t.offerDispatch(ctx, only)
+}
+
+func (t *triage) judge(ctx context.Context, one core.Case) (choice string, err error) {
+	seen := []core.Seen{{ID: one.Item.ID, Version: one.Item.Version}}
+	for {
+		// Skip comes first, so that a stray Enter approves nothing.
+		if choice, err = t.choose(ctx, fmt.Sprintf("What about item %d?", one.Item.ID), choiceSkip, choiceApprove, choiceNote, choiceIgnore, choiceOpen, choiceFinish); err != nil {
+			return "", err
+		}
+		var note string
+		if choice == choiceNote {
+			if err := t.prompt(ctx, huh.NewText().Title("Your note to the agent").Value(&note)); err != nil {
+				return "", err
+			}
+		}
+		switch note = strings.TrimSpace(note); choice {
+		case choiceOpen:
+			if err := t.browse(one.Item.URL); err != nil {
+				t.printf("%s\n", safetext.Terminal(err.Error()))
+			}
+			continue
+		case choiceApprove, choiceNote:
+			if _, err = t.core.Approve(ctx, seen, note); err == nil {
+				t.approved = append(t.approved, one.Item.ID)
+			}
+			t.printVerdict("Approved.", note, err)
+		case choiceIgnore:
+			_, err = t.core.Ignore(ctx, seen)
+			t.printVerdict("Ignored.", "", err)
+		}
+		return choice, nil
+	}
+}
+
+// printVerdict reports a refusal and goes on, since the operator may have moved one item meanwhile.
+func (t *triage) printVerdict(done, note string, err error) {
+	if err == nil {
+		t.printf("%s\n", t.style.Green(done))
+		return
+	}
+	t.printf("%s\n", t.style.Red(safetext.Terminal(err.Error())))
+	if note != "" {
+		t.printf("Your note was not stored:\n%s\n", safetext.Terminal(note))
+	}
+}
+
+func (t *triage) offerDispatch(ctx context.Context, only *feedback.Run) error {
+	waiting, err := t.core.List(ctx, only, feedback.New)
+	if err != nil || len(waiting) == 0 {
+		return err
+	}
+	var all, approved []int64
+	for _, item := range waiting {
+		if all = append(all, item.ID); slices.Contains(t.approved, item.ID) {
+			approved = append(approved, item.ID)
+		}
+	}
+	const later = "Not now"
+	sendApproved, sendAll := "Send the "+feedback.Count(len(approved), "item")+" that I approved", "Send all "+feedback.Count(len(all), "new item")
+	choices := []string{later}
+	if len(approved) > 0 {
+		choices = append(choices, sendApproved)
+	}
+	if len(all) > len(approved) {
+		choices = append(choices, sendAll)
+	}
+	choice, err := t.choose(ctx, "Dispatch to the agent?", choices...)
+	if err != nil || choice == later {
+		return err
+	}
+	if choice == sendApproved {
+		all = approved
+	}
+	return t.core.DispatchItems(ctx, all)
+}
+
+// hunkLines is how much of a diff hunk is shown. Its end is the commented line.
+const hunkLines = 12
+
+func (t *triage) printCase(one core.Case, number, of int) {
+	item := one.Item
+	t.printf("\n%s %s\n", t.style.Bold(fmt.Sprintf("[%d/%d] Item %d on %s", number, of, item.ID, one.Run.ID())), safetext.Line(one.Run.PR.Title, lineWidth))
+	t.printf("%s %s\n", t.statusWord(item.Status), plain(item.Reason))
+	if label := item.Label; label.Intent != "" {
+		t.printf("%-9s %s (%.2f): %s\n", "model", label.Intent, label.Confidence, plain(label.Reason))
+	}
+	if item.Path != "" {
+		t.printf("\n%s\n", t.style.Bold(safetext.Line(item.Place(), lineWidth)))
+	}
+	if hunk := strings.Split(safetext.Terminal(item.DiffHunk), "\n"); item.DiffHunk != "" {
+		t.printDiff(strings.Join(hunk[max(len(hunk)-hunkLines, 0):], "\n"))
+	}
+	thread := append(slices.Clone(one.Thread), item)
+	slices.SortStableFunc(thread, func(a, b *feedback.Item) int { return int(a.ID - b.ID) })
+	for _, comment := range thread {
+		who := safetext.Line(comment.Author.String(), lineWidth)
+		if comment == item {
+			t.printf("\n%s\n", t.style.Bold(strings.TrimSpace(who+" "+item.Severity)+":"))
+		} else {
+			t.printf("\n%s\n", t.style.Dim(fmt.Sprintf("%s, in the same thread (item %d, %s):", who, comment.ID, comment.Status)))
+		}
+		for line := range strings.SplitSeq(safetext.Terminal(safetext.Reveal(comment.Body)), "\n") {
+			t.printf("  │ %s\n", line)
+		}
+	}
+	if safetext.Hides(item.Body) {
+		t.printf("%s\n", t.style.Yellow("GitHub's page hides part of this text. All of it is shown here, and the agent would read all of it."))
+	}
+	t.printf("\n")
+}
