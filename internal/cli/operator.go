@@ -25,6 +25,7 @@ and the next operator settles them. One operator runs per home.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			options.PolicyFile, options.Env, options.Stdout, options.Log = a.policyFile, a.env, a.stdout, a.logger()
+			a.eventsAsJSON = options.JSON
 			o, err := operator.Open(command.Context(), options)
 			if err != nil {
 				return err

@@ -112,13 +112,14 @@ func TestOurRepliesAreKnownByIDAndMarkerNotByAuthor(t *testing.T) {
 	}{
 		"by id, with the marker edited away": {"9", "Fixed.", me, true},
 		"by marker, with the response lost":  {"10", "Fixed.\n\n" + lost, me, true},
+		"a twin that landed late":            {"10", "Fixed.\n" + posted, me, true},
 		"the user's own comment":             {"10", "Also rename it.", me, false},
 		"the user quoting us":                {"10", "Still wrong.\n> Fixed.\n> " + lost, me, false},
 		"the user pasting our reply":         {"10", "Still wrong: Fixed.\n" + posted, me, false},
 		"a reviewer's copy of a marker":      {"10", "Still wrong.\n" + lost, reviewer, false},
 	} {
 		state := &feedback.State{Replies: []feedback.Reply{
-			{Write: feedback.Write{Kind: feedback.WriteReply, Marker: posted}, SourceID: "9"}, {Write: feedback.Write{Kind: feedback.WriteReply, Marker: lost}},
+			{Write: feedback.Write{Kind: feedback.WriteReply, Marker: posted, Body: "Fixed.\n" + posted}, SourceID: "9"}, {Write: feedback.Write{Kind: feedback.WriteReply, Marker: lost}},
 		}}
 		content := comment(c.id, c.body)
 		content.Author = c.author

@@ -72,7 +72,10 @@ func (s *State) isOurs(content Content) bool {
 			return true
 		}
 	}
-	copied := slices.ContainsFunc(s.Replies, func(r Reply) bool { return r.Marker == content.Marker && r.SourceID != "" })
+	copied := slices.ContainsFunc(s.Replies, func(r Reply) bool {
+		// The very same text is ours too: a request that seemed lost may land after its retry.
+		return r.Marker == content.Marker && r.SourceID != "" && RevisionOf(r.Body) != RevisionOf(content.Body)
+	})
 	return content.Marker != "" && !copied && s.Run.IsViewer(content.Author)
 }
 
