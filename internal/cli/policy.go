@@ -35,7 +35,7 @@ func (a *app) policyCheckCommand() *cobra.Command {
 				return err
 			}
 			file := cmp.Or(first(args), a.policyFile)
-			watcher, err := core.WatchPolicy(folders, file)
+			watcher, err := core.WatchPolicy(folders, file, a.env)
 			if err != nil {
 				return err
 			}

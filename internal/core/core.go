@@ -66,7 +66,7 @@ func Open(ctx context.Context, options Options) (_ *Core, err error) {
 	if c.Home, err = home.Find(c.Env); err != nil {
 		return nil, err
 	}
-	c.Policies, err = WatchPolicy(c.Home, c.PolicyFile)
+	c.Policies, err = WatchPolicy(c.Home, c.PolicyFile, c.Env)
 	if err != nil && !c.AnyPolicy {
 		return nil, err
 	}
@@ -94,19 +94,6 @@ func Open(ctx context.Context, options Options) (_ *Core, err error) {
 type BadPolicy struct{ error }
 
 func (e BadPolicy) Unwrap() error { return e.error }
-
-// WatchPolicy loads the given policy file, or else the home's if it has one.
-func WatchPolicy(h home.Home, file string) (*policy.Watcher, error) {
-	path := file
-	if path == "" {
-		path = h.Policy()
-	}
-	watcher, err := policy.Watch(path, file != "")
-	if err != nil {
-		return nil, BadPolicy{err}
-	}
-	return watcher, nil
-}
 
 // CheckTemplates loads the prompt templates that a policy names.
 func CheckTemplates(p *policy.Policy) error {
