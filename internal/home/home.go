@@ -85,3 +85,6 @@ func (h Home) OperatorLock() string { return h.Lock("operator") }
 
 // RunLock is held by whoever starts or settles a dispatch of the run.
 func (h Home) RunLock(run int64) string { return h.Lock("run-" + strconv.FormatInt(run, 10)) }
+
+// Socket is where the operator takes questions and answers. Where this path is too long for a socket, it is a link to one.
+func (h Home) Socket() string { return filepath.Join(h.State, "socket", "operator.sock") }
