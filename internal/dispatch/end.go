@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -22,7 +23,7 @@ func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 	p, secrets := s.Policy(), s.Secrets()
 	settings := p.For(s.state.Run.PR.Repo).ReviewFeedback
 	retry := feedback.Retry{MaxAttempts: settings.MaxAttempts, Backoff: settings.DispatchInterval}
-	event := feedback.Event{Kind: feedback.EventSettle, Run: s.state.Run.ID(), Intent: string(intents.ReviewFeedbackReady)}
+	event := feedback.Event{Kind: feedback.EventSettle, Run: s.state.Run.ID(), Intent: s.dispatch.Intent}
 	err := s.change(ctx, func(state *feedback.State, dispatch *feedback.Dispatch) {
 		event.Time = s.Now()
 		settled := state.Settle(ending, retry, event.Time)
@@ -32,14 +33,7 @@ func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 		if ending.Outcome == feedback.Completed && state.Run.PR.Open {
 			state.Post(event.Time, Replies(settings, state, settled, secrets)...)
 		}
-		declined := slices.DeleteFunc(settled, func(item *feedback.Item) bool { return item.Status != feedback.Declined || !item.Personal() })
-		if len(declined) > 0 {
-			state.Announce(feedback.Alert{
-				Time: event.Time, Intent: string(intents.EscalateGuidance),
-				Message: "the agent declined " + feedback.Count(len(declined), "item") + " from a person",
-				Next:    fmt.Sprintf("reviewloop review approve %d --note TEXT", declined[0].ID),
-			}, declined)
-		}
+		announceRefusals(state, settled, event.Time)
 	})
 	if err != nil {
 		return err
@@ -51,6 +45,20 @@ func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 		}
 	}
 	return nil
+}
+
+// announceRefusals alerts for what the agent left as it was and somebody would wait for in vain:
+// a person's request, a red check or a conflict.
+func announceRefusals(state *feedback.State, settled []*feedback.Item, now time.Time) {
+	refused := slices.DeleteFunc(slices.Clone(settled), func(item *feedback.Item) bool {
+		return item.Status != feedback.Declined || !item.Personal() && !item.Repair()
+	})
+	if len(refused) > 0 {
+		state.Announce(feedback.Alert{
+			Time: now, Intent: string(intents.EscalateGuidance), Message: "the agent declined " + feedback.Count(len(refused), "item"),
+			Next: "reviewloop review approve " + refused[0].Exact() + " --note TEXT",
+		}, refused)
+	}
 }
 
 // keepUnpushed saves work that did not reach the remote, and says where, as the end of a sentence.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/agent"
 	"github.com/reviewloop/reviewloop/internal/decide"
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -45,7 +44,7 @@ func (d *Dispatcher) Iterate(ctx context.Context, key int64, order Order) (*feed
 	if err != nil {
 		return nil, err
 	}
-	site, err := d.prepare(ctx, state.Run)
+	site, err := d.prepare(ctx, state.Run, slices.ContainsFunc(state.With(feedback.New), isConflict))
 	if err != nil {
 		return nil, d.obstructed(ctx, key, err)
 	}
@@ -100,6 +99,9 @@ type site struct {
 	template *prompt.Template
 
 	conventionsFile, conventions string
+	// merges is set when the run has a conflict, and base is then the head of its base branch.
+	merges bool
+	base   string
 }
 
 // CheckAgent says why the run's agent could not be started, if it could not.
@@ -111,7 +113,8 @@ func (d *Dispatcher) CheckAgent(run feedback.Run) error {
 	return agent.Check(AgentTask(settings, run), d.Env)
 }
 
-func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run) (site site, err error) {
+func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool) (site site, err error) {
+	site.merges = merges
 	settings := d.Policy().For(run.PR.Repo).Agent
 	if site.template, err = prompt.LoadTemplate(settings.PromptTemplate); err != nil {
 		return site, err
@@ -125,6 +128,11 @@ func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run) (site site, 
 	}
 	if site.head, err = d.Checkout(ctx, run); err != nil {
 		return site, err
+	}
+	if merges {
+		if site.base, err = site.tree.FetchBase(ctx, run.PR.BaseCloneURL, run.PR.Base); err != nil {
+			return site, err
+		}
 	}
 	if names := agent.ConventionsFiles(settings.Kind); len(names) > 0 {
 		site.conventionsFile, site.conventions, err = site.tree.Conventions(ctx, run.PR.BaseCloneURL, run.PR.Base, names...)
@@ -177,6 +185,9 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site sit
 		if err != nil {
 			return err
 		}
+		if items = site.fitting(items); len(items) == 0 {
+			return ErrNothingToSend
+		}
 		entries := batchOf(screen.For(p, state, now), state, items)
 		dispatch = &feedback.Dispatch{
 			ID: now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]), Ordered: order != nil,
@@ -191,6 +202,11 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site sit
 		if job, err = agentJob(p, state, site, entries, now); err != nil {
 			return err
 		}
+		if conflict := conflictIn(state, dispatch); conflict != nil {
+			// Without access the agent cannot push a merge before its markers are checked.
+			job.Agent.Merge, job.Agent.MergeItem, job.Agent.GitHubAccess, dispatch.GitHubAccess = site.base, conflict.ID, false, false
+		}
+		dispatch.Intent = string(intentOf(state, dispatch))
 		job.Agent.BudgetUSD, _ = ledger.BudgetLeft(p)
 		if d.DryRun {
 			dispatch.Stage, dispatch.Outcome = feedback.Settled, feedback.Completed
@@ -201,7 +217,7 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site sit
 }
 
 func (d *Dispatcher) launch(ctx context.Context, key int64, dispatch *feedback.Dispatch, job feedback.Job, site site) error {
-	event := feedback.Event{Time: d.Now(), Kind: feedback.EventDispatch, Run: job.Run, Intent: string(intents.ReviewFeedbackReady)}
+	event := feedback.Event{Time: d.Now(), Kind: feedback.EventDispatch, Run: job.Run, Intent: dispatch.Intent}
 	items := feedback.Count(len(dispatch.Batch), "item")
 	if d.DryRun {
 		event.Message, event.Preview = "would send "+items+" to the agent", preview(job, site)

@@ -44,6 +44,8 @@ func (s *settling) publish(ctx context.Context) error {
 		return s.fail(ctx, "the commit was pushed, but someone removed it from the branch at once")
 	case headNow != head:
 		return s.replay(ctx, headNow)
+	case worktree.Unreachable(pushErr): // An outage is no reason to pay for the agent's work twice.
+		return pushErr
 	}
 	return s.failUnlessInterrupted(ctx, pushErr)
 }
@@ -106,6 +108,9 @@ func (s *settling) buildsOn(ctx context.Context, head string) (bool, error) {
 }
 
 func (s *settling) replay(ctx context.Context, head string) error {
+	if conflictIn(s.state, s.dispatch) != nil {
+		return s.fail(ctx, "the branch moved while the conflict was being resolved, and a merge cannot be replayed")
+	}
 	if s.dispatch.Replays >= maxReplays {
 		return s.fail(ctx, fmt.Sprintf("the branch moved %d times while the fix was being pushed", maxReplays+1))
 	}

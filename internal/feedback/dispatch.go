@@ -38,7 +38,9 @@ type Dispatch struct {
 	// Ordered marks a person's order, and Personal a batch with a person's feedback in it.
 	Ordered  bool
 	Personal bool
-	Batch    []Given
+	// Intent is what the batch is chiefly for.
+	Intent string
+	Batch  []Given
 	// Worktree is the user's checkout at the time of the claim, or empty for ours.
 	Worktree     string
 	GitHubAccess bool

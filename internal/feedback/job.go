@@ -47,6 +47,8 @@ type AgentTask struct {
 	SelfReview    bool `json:"self_review,omitempty"`
 	// Merge is a commit of the base branch that is merged in before the agent starts, for it to resolve the conflicts.
 	Merge string `json:"merge,omitempty"`
+	// MergeItem is the item of that conflict.
+	MergeItem int64 `json:"merge_item,omitempty"`
 	// BudgetUSD is what is left of the daily budget. Zero means no limit.
 	BudgetUSD float64 `json:"budget_usd,omitempty"`
 	// Session is resumed where the agent can. A stale one starts afresh.

@@ -65,9 +65,9 @@ func (s *State) settleClaim(item *Item, dispatch *Dispatch, proof string, retry 
 		s.fail(item, "the agent changed nothing and wrote no report", retry, now)
 	case !claimed:
 		s.fail(item, "the agent left it out of its report", retry, now)
-	case claim.Outcome == ClaimAnswered:
+	case claim.Outcome == ClaimAnswered && !item.Repair(): // No answer turns a check green.
 		s.move(item, Answered, withWords("the agent answered", claim.Reply), now)
-	case claim.Outcome == ClaimDeclined:
+	case claim.Outcome == ClaimDeclined || claim.Outcome == ClaimAnswered:
 		s.move(item, Declined, withWords("the agent declined", claim.Reply), now)
 	case claim.Outcome == ClaimNeedsHuman:
 		s.hold(item, withWords("the agent asks for a person", claim.Reply), now)

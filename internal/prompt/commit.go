@@ -24,6 +24,9 @@ var (
 // CommitMessage describes a commit made for the items. It names files and counts,
 // and holds nothing that a reviewer wrote.
 func CommitMessage(items []feedback.Item) string {
+	if subject := repairSubject(items); subject != "" && len(items) > 0 {
+		return subject + "\n"
+	}
 	perFile := map[string]int{}
 	var files []string
 	for _, item := range items {

@@ -69,6 +69,9 @@ func section(entries []Entry) string {
 		return cmp.Or(a.Item.PublishedAt.Compare(b.Item.PublishedAt), cmp.Compare(a.Item.ID, b.Item.ID))
 	})
 	first := entries[0].Item
+	if first.Repair() {
+		return repairText(first)
+	}
 	parts := []string{"### " + placeHeading(first)}
 	if first.DiffHunk != "" {
 		parts = append(parts, hunk(first.DiffHunk))
@@ -122,10 +125,14 @@ func itemText(entry Entry) string {
 	if item.Oversize != "" {
 		text += "\n\nThat is only the start of the comment: " + inline(item.Oversize) + "."
 	}
-	if item.Note != "" {
-		text += fmt.Sprintf("\n\n**The user's instruction about item %d**\n\n%s", item.ID, safetext.Fence("text", item.Note))
+	return text + noteText(item)
+}
+
+func noteText(item feedback.Item) string {
+	if item.Note == "" {
+		return ""
 	}
-	return text
+	return fmt.Sprintf("\n\n**The user's instruction about item %d**\n\n%s", item.ID, safetext.Fence("text", item.Note))
 }
 
 // inline quotes a name on one line. Characters that cannot be shown are spelt

@@ -50,11 +50,20 @@ func (w *work) steps(ctx context.Context) error {
 	if err := w.setUp(ctx); err != nil {
 		return err
 	}
+	if err := w.beginMerge(ctx); err != nil {
+		return errors.Join(err, w.commit(ctx))
+	}
 	if err := w.writeFeedback(ctx); err != nil {
 		return err
 	}
 	// The work is committed after a failure too, so that it is kept.
 	if err := errors.Join(w.runAgent(ctx), w.commit(ctx)); err != nil || w.state.Result.Commit == "" {
+		return err
+	}
+	if !w.claimsFix(w.Job.Agent.ItemIDs...) { // Nothing will be pushed, so nothing needs checking.
+		return nil
+	}
+	if err := w.checkMerge(ctx); err != nil {
 		return err
 	}
 	return w.verify(ctx, w.state.Result.Commit)

@@ -31,6 +31,7 @@ func (l Local) Capture(ctx context.Context, id, base, message, ticketDoc string)
 		clearSharedLocks(ctx, w.common)
 		w.clearLocks()
 	}
+	mergeErr := w.concludeMerge(ctx) // If it fails, the work is saved below as a merge half done.
 	s, err := w.snapshot(ctx, base)
 	if err != nil {
 		return "", err
@@ -45,6 +46,7 @@ func (l Local) Capture(ctx context.Context, id, base, message, ticketDoc string)
 	if commit, err = w.capture(ctx, ref, base, message, ticketDoc, s); err == nil {
 		return commit, nil
 	}
+	err = cmp.Or(mergeErr, err)
 	if saveErr := w.save(ctx, ref, s); saveErr != nil {
 		return "", errors.Join(err, saveErr)
 	}
@@ -158,6 +160,10 @@ func (w *workspace) ownCommits(ctx context.Context, base, head string) ([]commit
 
 // provesFix reports whether a file that the agent itself changed ends up different from base.
 func (w *workspace) provesFix(ctx context.Context, base, ticketDoc string, own []commit, s snapshot) (bool, error) {
+	// A conflict may rightly be resolved by taking one side whole.
+	if slices.Contains(w.state.Foreign, w.state.Merging) {
+		return true, nil
+	}
 	net, err := w.changes(ctx, base, s.Tree)
 	if err != nil {
 		return false, err

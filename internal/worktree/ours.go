@@ -33,7 +33,7 @@ func (w *workspace) admitJob(ctx context.Context) error {
 	if err := w.run(ctx, "update-ref", "--create-reflog", "-m", jobStart, "HEAD", w.state.Head, w.state.Head); err != nil {
 		return err
 	}
-	w.state.Job, w.state.Captured, w.state.Foreign, w.state.Replayed = position{}, "", nil, replayed{}
+	w.state.Job, w.state.Captured, w.state.Merging, w.state.Foreign, w.state.Replayed = position{}, "", "", nil, replayed{}
 	return w.saveState()
 }
 

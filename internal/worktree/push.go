@@ -43,6 +43,12 @@ func (t Tree) Push(ctx context.Context, commit, expected string) error {
 	return nil
 }
 
+// Unreachable reports whether a push failed on the way, and was not refused. It is worth another try.
+func Unreachable(err error) bool {
+	return !says(err, "rejected]", "returned error: 4", "HTTP 4", "Permission", "denied") &&
+		says(err, "returned error: 5", "RPC failed", "unable to access", "Could not resolve host", "Connection", "hung up unexpectedly")
+}
+
 // explainPush asks the remote what became of the branch. A push can land and lose its answer.
 func (r *repository) explainPush(ctx context.Context, failure error, commit, expected string) error {
 	head, err := r.fetch(ctx, r.URL, r.Branch, "head")

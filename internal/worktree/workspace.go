@@ -40,6 +40,8 @@ type state struct {
 	Job position `json:"job,omitzero"`
 	// Captured is the job's fix, once Capture has accepted it.
 	Captured string `json:"captured,omitempty"`
+	// Merging is the commit that BeginMerge merges in for this job.
+	Merging string `json:"merging,omitempty"`
 	// Foreign are the commits that the agent pulled or merged.
 	Foreign []string `json:"foreign,omitempty"`
 	// Replayed is the last replay, so that repeating it makes no second commit.

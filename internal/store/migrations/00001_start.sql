@@ -115,6 +115,7 @@ CREATE TABLE dispatches (
     id            TEXT    NOT NULL UNIQUE,
     ordered       INTEGER NOT NULL,
     personal      INTEGER NOT NULL,
+    intent        TEXT    NOT NULL,
     batch         TEXT    NOT NULL,
     worktree      TEXT    NOT NULL,
     github_access INTEGER NOT NULL,
