@@ -1,6 +1,26 @@
 package cli
 
-import "context"
+import (
+	"context"
+
+	"github.com/reviewloop/reviewloop/internal/console"
+	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/server"
+)
 
 // serve starts the API and the page beside an operator, which wake asks for a tick. Stop returns once they have ended.
-func (a *app) serve(_ context.Context, _ func()) (stop func()) { return func() {} }
+func (a *app) serve(ctx context.Context, wake func()) (stop func()) {
+	log, events := a.logger(), &console.Events{Out: a.stdout, Style: a.style, JSON: a.eventsAsJSON}
+	c, err := core.Open(ctx, core.Options{Env: a.env, PolicyFile: a.policyFile, Now: a.now, Log: log, Report: events.Report})
+	if err != nil {
+		log.Warn("the page and the API are off; the loop goes on", "error", err)
+		return func() {}
+	}
+	stopServer := server.Start(ctx, c, wake)
+	return func() {
+		stopServer()
+		if err := c.Close(); err != nil {
+			log.Warn("could not close the database", "error", err)
+		}
+	}
+}

@@ -46,7 +46,7 @@ func (c *Core) Iterate(ctx context.Context, name, text string) error {
 	}
 	err = c.order(ctx, state.Run, []int64{id})
 	if errors.As(err, new(*decide.Refusal)) {
-		err = fmt.Errorf("%w\nYour feedback is kept as item %d; send it with: reviewloop review sync --dispatch --run-id %s", err, id, state.Run.ID())
+		err = fmt.Errorf("%w\nYour feedback is kept as item %d; send it with: %s", err, id, c.WithPolicy("reviewloop review sync --dispatch --run-id "+state.Run.ID()))
 	}
 	return errors.Join(err, c.finishOrders(ctx))
 }
@@ -63,7 +63,7 @@ func (c *Core) Type(ctx context.Context, run feedback.Run, text string) (id int6
 	var item *feedback.Item
 	err = c.Store.UpdateWithUsage(ctx, run.Key, decide.Horizon(p, now), func(state *feedback.State, usage feedback.Usage) error {
 		if refusal := decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now)); refusal != nil && !passes(refusal) {
-			return refusal
+			return c.suggesting(refusal)
 		}
 		item = state.Type(strings.TrimSpace(text), now)
 		return nil
@@ -134,6 +134,8 @@ func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64) error {
 				c.Log.Info("waiting: "+refusal.Reason, "run", run.ID())
 			}
 			waited, err = true, c.makeRoom(ctx)
+		case refusal != nil && refusal.Next != "":
+			err = c.suggesting(refusal)
 		case err == nil:
 			ids = slices.DeleteFunc(ids, func(id int64) bool {
 				return slices.ContainsFunc(started.Batch, func(given feedback.Given) bool { return given.Item == id })
@@ -149,6 +151,16 @@ func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64) error {
 	return errors.Join(failures...)
 }
 
+// suggesting returns the refusal, which may be nil, with a command that can be typed as it stands.
+func (c *Core) suggesting(refusal *decide.Refusal) *decide.Refusal {
+	if refusal == nil {
+		return nil
+	}
+	completed := *refusal
+	completed.Next = c.WithPolicy(refusal.Next)
+	return &completed
+}
+
 // passes reports whether an order can wait a refusal out.
 func passes(refusal *decide.Refusal) bool {
 	return refusal.Limit == decide.Busy || refusal.Limit == decide.Concurrency
@@ -162,11 +174,15 @@ func (c *Core) makeRoom(ctx context.Context) error {
 	if err := c.SettleFinished(ctx); err != nil {
 		return err
 	}
+	waitFor(ctx, 250*time.Millisecond)
+	return ctx.Err()
+}
+
+func waitFor(ctx context.Context, span time.Duration) {
 	select {
 	case <-ctx.Done():
-	case <-time.After(250 * time.Millisecond):
+	case <-time.After(span):
 	}
-	return ctx.Err()
 }
 
 // SettleFinished settles every dispatch whose job has ended, without waiting for the others.
@@ -187,7 +203,7 @@ func (c *Core) follow(ctx context.Context, key int64) error {
 		return nil
 	}
 	if err := c.Dispatcher.Follow(ctx, key); err != nil {
-		return fmt.Errorf("%w; the dispatch goes on, and the operator or `reviewloop review sync` will settle it", err)
+		return fmt.Errorf("%w; the dispatch goes on, and the operator or `%s` will settle it", err, c.WithPolicy("reviewloop review sync"))
 	}
 	return nil
 }
@@ -200,7 +216,7 @@ func (c *Core) failureOf(ctx context.Context, key int64, id string) error {
 	}
 	done := state.Dispatches[slices.IndexFunc(state.Dispatches, func(d *feedback.Dispatch) bool { return d.ID == id })]
 	if done.Stage == feedback.Awaiting {
-		c.Report(feedback.Event{Time: c.Now(), Kind: feedback.EventSettle, Run: state.Run.ID(), Message: "the agent's work waits for you: reviewloop diff " + state.Run.ID()})
+		c.Report(feedback.Event{Time: c.Now(), Kind: feedback.EventSettle, Run: state.Run.ID(), Message: "the agent's work waits for you: " + c.WithPolicy("reviewloop diff "+state.Run.ID())})
 	}
 	failed := slices.ContainsFunc(done.Batch, func(given feedback.Given) bool {
 		item := state.Item(given.Item)
@@ -208,7 +224,7 @@ func (c *Core) failureOf(ctx context.Context, key int64, id string) error {
 		return item.Attempts > 0 && (item.Status == feedback.New || item.Status == feedback.Held) && claim.Outcome != feedback.ClaimNeedsHuman
 	})
 	if done.Stage == feedback.Settled && (done.Outcome != feedback.Completed || failed) {
-		return fmt.Errorf("%s: the dispatch did not deal with all of its feedback; see: reviewloop logs %[1]s", state.Run.ID())
+		return fmt.Errorf("%s: the dispatch did not deal with all of its feedback; see: %s", state.Run.ID(), c.WithPolicy("reviewloop logs "+state.Run.ID()))
 	}
 	return nil
 }
