@@ -70,7 +70,7 @@ func Compile(rules []Rule, filters []Filter) (*Set, error) {
 	if c.mistakes != nil {
 		return nil, &Error{c.mistakes}
 	}
-	set.traces = tracesOf(set.rules)
+	set.traces, set.fingerprint = tracesOf(set.rules), fingerprintOf(set.rules)
 	return set, nil
 }
 

@@ -42,7 +42,7 @@ func compileCondition(source string, in *scope) (condition, []string) {
 		return condition{}, problems
 	}
 	program, err := expr.Compile(source, expr.Env(in.env), expr.AsBool(), expr.WarnOnAny(),
-		expr.Patch(rewriter{}), spendFunction, foldFunction)
+		expr.Patch(daySpeller{}), expr.Patch(rewriter{}), spendFunction, foldFunction, globFunction)
 	if err != nil {
 		return condition{}, []string{explain(err)}
 	}

@@ -22,6 +22,9 @@ var words = map[string][]string{
 	"severity": {"critical", "major", "minor", "nit"},
 	"intent":   {string(intents.ReviewFeedbackReady), string(intents.Noop), string(intents.EscalateGuidance)},
 	"mode":     {assist, auto},
+
+	"checks":    {"none", "pending", "passing", "failing"},
+	"mergeable": {"mergeable", "conflicting", "unknown"},
 }
 
 type visitFunc func(ast.Node)
@@ -75,9 +78,13 @@ func (l *linter) check(node ast.Node) {
 		l.checkName(n)
 	case *ast.MemberNode:
 		l.checkFact(n)
+	case *ast.CallNode:
+		if err := checkHelper(n); err != nil {
+			l.fail("%v", err)
+		}
 	case *ast.BuiltinNode:
 		if !slices.Contains(functions, n.Name) {
-			l.fail("the function %s is not available; use one of %s", n.Name, strings.Join(functions, ", "))
+			l.fail("the function %s is not available; use one of %s", n.Name, strings.Join(slices.Concat(functions, helpers), ", "))
 		} else if _, err := constantOf(n); err != nil {
 			l.fail("%v", err)
 		}
@@ -89,9 +96,12 @@ func (l *linter) check(node ast.Node) {
 func (l *linter) checkName(n *ast.IdentifierNode) {
 	name := n.Value
 	switch {
+	case l.excused[n] && slices.Contains(helpers, name):
 	case l.excused[n]:
-		l.fail("unknown function %s; %s", name, suggest(name, functions))
+		l.fail("unknown function %s; %s", name, suggest(name, slices.Concat(functions, helpers)))
 	case l.bound[name] || l.scope.facts[name] != nil:
+	case slices.Contains(helpers, name):
+		l.fail("%s is a function; write %[1]s()", name)
 	case runScope.facts[name] != nil || itemScope.facts[name] != nil:
 		l.fail("%s is not available here: %s", name, l.scope.elsewhere)
 	case slices.Contains([]string{"and", "or", "not", "true", "false"}, strings.ToLower(name)):
@@ -124,6 +134,11 @@ func (l *linter) checkOperator(n *ast.BinaryNode) {
 	}
 	if isRange(n) && !l.excused[n] {
 		l.fail("a range can only follow in, as in pr.number in 1..100")
+	}
+	for _, day := range daysIn(n) {
+		if dayNamed(day.Value) == "" {
+			l.fail("weekday is never %q; %s", day.Value, suggest(day.Value, weekdays))
+		}
 	}
 	fact, literals := comparison(n)
 	if fact == nil {

@@ -45,6 +45,8 @@ func (rewriter) Visit(node *ast.Node) {
 		} else if value, _ := constantOf(n); value != nil {
 			ast.Patch(node, &ast.ConstantNode{Value: value})
 		}
+	case *ast.CallNode:
+		expandClock(node, n)
 	case *ast.PredicateNode:
 		spend := call(spendName, &ast.IdentifierNode{Value: meterName}, &ast.IntegerNode{Value: costOf(n.Node)})
 		n.Node = &ast.SequenceNode{Nodes: []ast.Node{spend, n.Node}}
@@ -100,6 +102,10 @@ func costOf(body ast.Node) int {
 		switch n := node.(type) {
 		case *ast.BuiltinNode:
 			cost += searchCost
+		case *ast.CallNode:
+			if helperName(n) == "glob" {
+				cost += searchCost * (len(n.Arguments) - 1)
+			}
 		case *ast.BinaryNode:
 			if n.Operator == "matches" || n.Operator == "contains" || n.Operator == "in" {
 				cost += searchCost

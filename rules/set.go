@@ -14,6 +14,8 @@ type Set struct {
 	// traces[i] is the trace when rule i matches and none fails; the last is for
 	// no match. Building them once keeps them off the path of every tick.
 	traces [][]Step
+
+	fingerprint string
 }
 
 type compiledRule struct {

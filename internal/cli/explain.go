@@ -1,5 +1,129 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
 
-func (a *app) explainCommand() *cobra.Command { return &cobra.Command{Use: "explain"} }
+	"github.com/spf13/cobra"
+
+	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/decide"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/rules"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	var asJSON bool
+	command := a.runCommand(&cobra.Command{
+		Use:   "explain RUN",
+		Short: "Say why a run is, or is not, being acted on",
+		Long: `Show a run's last decision: the verdict, what the run waits for, each rule with the values that
+it read, the gate's answer, and how each item was screened. It reads what is stored, and does not ask GitHub.`,
+		Example: `  reviewloop explain acme/web#12
+  reviewloop explain acme/web#12 --json | jq '.waits'`,
+	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
+		explanation, err := c.Explain(ctx, state.Run.Key)
+		switch {
+		case err != nil:
+			return err
+		case asJSON:
+			return a.printJSON(explanation)
+		}
+		a.printVerdict(explanation)
+		a.printRules(explanation.Rules)
+		a.printf("\n%s %s\n", a.style.Bold("Gate:"), plain(explanation.Gate.Answer))
+		a.printScreenings(explanation.Items)
+		a.printStanding(explanation)
+		return nil
+	})
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+func (a *app) printVerdict(e core.Explanation) {
+	a.printf("%s  %s: %s\n", a.style.Bold(e.Run), a.style.Bold(e.Intent), plain(e.Reason))
+	for _, wait := range e.Waits {
+		if wait.Reason != e.Reason {
+			a.printf("  Waiting: %s\n", plain(wait.Reason))
+		}
+	}
+	if e.Next != "" {
+		a.printf("  Next: %s\n", e.Next)
+	}
+	if !e.DecidedAt.IsZero() {
+		a.printf("  Decided %s ago, in %s mode. A decision is stored only when it changes.\n", decide.Span(a.now().Sub(e.DecidedAt).Round(time.Second)), e.Mode)
+	}
+	for _, note := range e.Notes {
+		a.printf("  %s\n", a.style.Yellow(plain(note)))
+	}
+}
+
+func (a *app) printRules(explained []core.ExplainedRule) {
+	if len(explained) > 0 {
+		a.printf("\n%s\n", a.style.Bold("Rules:"))
+	}
+	for _, rule := range explained {
+		heading := fmt.Sprintf("%-9s  %s", rule.Result, plain(rule.Name))
+		if rule.BuiltIn {
+			heading += " (built in)"
+		}
+		switch rules.Result(rule.Result) {
+		case rules.Skipped:
+			a.printf("  %s\n", a.style.Dim(heading))
+			continue
+		case rules.Matched:
+			heading = a.style.Green(heading + " → " + rule.Intent)
+		case rules.Failed:
+			heading = a.style.Red(heading + ": " + plain(rule.Error))
+		case rules.Unmatched:
+		}
+		a.printf("  %s\n", heading)
+		const indent = "             "
+		a.printf("%s%s\n", indent, a.style.Dim("when "+plain(rule.When)))
+		line := ""
+		for _, value := range rule.Values {
+			pair := plain(value.Fact + " = " + value.Value)
+			if line != "" && len(indent+line+pair) > lineWidth {
+				a.printf("%s%s\n", indent, strings.TrimSpace(line))
+				line = ""
+			}
+			line += pair + ", "
+		}
+		if line != "" {
+			a.printf("%s%s\n", indent, strings.TrimSuffix(line, ", "))
+		}
+	}
+}
+
+func (a *app) printScreenings(items []core.ExplainedItem) {
+	if len(items) == 0 {
+		a.printf("\n%s none\n", a.style.Bold("Items:"))
+		return
+	}
+	a.printf("\n%s\n", a.style.Bold("Items:"))
+	for _, item := range items {
+		a.printf("  %d  %s: %s\n", item.ID, a.style.Bold(string(item.Status)), plain(item.Reason))
+		a.printf("     %s\n", a.style.Dim(plain(strings.TrimSpace(item.Author+" "+item.Place)+": "+item.Excerpt)))
+		if label := item.Label; label != nil && label.Failure != "" {
+			a.printf("     Label: none, since %s\n", plain(label.Failure))
+		} else if label != nil {
+			a.printf("     Label: %s (%.2f) %s\n", plain(label.Intent), label.Confidence, plain(label.Reason))
+		}
+	}
+}
+
+func (a *app) printStanding(e core.Explanation) {
+	a.printf("\n%s", a.style.Bold("Checks:"))
+	if len(e.Checks) == 0 {
+		a.printf(" none seen")
+	}
+	for _, check := range e.Checks {
+		a.printf("\n  %-7s  %s", check.State, plain(check.Name))
+		if check.Note != "" {
+			a.printf(" (%s)", check.Note)
+		}
+	}
+	a.printf("\n%s %s\n", a.style.Bold("Merge:"), e.Mergeable)
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/decide"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/internal/store"
 )
 
 // Screened returns the watched runs, screened under the present policy. The states are shared, and must not be changed.
@@ -58,6 +59,12 @@ func (c *Core) Decide(ctx context.Context, states []*feedback.State, round Round
 			changed, refusals[key] = append(changed, key), run.Refusal
 		}
 	}
+	if len(changed) == 0 {
+		return runs, nil
+	}
+	if err := c.Store.PutRules(ctx, p.RuleSet().Fingerprint(), decide.BookOf(p.RuleSet())); err != nil {
+		return runs, err
+	}
 	ledger := decide.NewLedger(p, usage, now)
 	for keys := range slices.Chunk(changed, recordAtOnce) {
 		// The run may have changed since it was read, so what is stored is decided on what is stored.
@@ -71,6 +78,10 @@ func (c *Core) Decide(ctx context.Context, states []*feedback.State, round Round
 			}
 			return run.Store()
 		}))
+	}
+	// History grows only here, so an idle tick has nothing to trim. Failing to must not hold up a dispatch.
+	if err := c.Store.TrimHistory(ctx, store.DefaultRetention, now); err != nil && ctx.Err() == nil {
+		c.Log.Warn("could not remove old decisions", "error", err)
 	}
 	return runs, err
 }

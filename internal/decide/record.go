@@ -11,17 +11,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/rules"
 )
-
-// Record is the part of a stored decision that explains it. The JSON names are a storage format.
-type Record struct {
-	Facts rules.Facts  `json:"facts"`
-	Trace []rules.Step `json:"trace"`
-	// Wants is whether the rules asked for an automatic dispatch, and Limit what refused it.
-	Wants bool  `json:"wants,omitempty"`
-	Limit Limit `json:"limit,omitempty"`
-}
 
 // GateOpen is the gate's answer when it admits a dispatch.
 const GateOpen = "open"
@@ -40,12 +30,8 @@ func (r *Run) Store() error {
 	if decision.Digest == r.State.Decision.Digest {
 		return nil
 	}
-	record := Record{Facts: r.Facts, Trace: r.Verdict.Trace, Wants: r.Wants}
-	if r.Refusal != nil {
-		record.Limit = r.Refusal.Limit
-	}
 	var err error
-	decision.Record, err = json.Marshal(record)
+	decision.Record, err = json.Marshal(r.record())
 	r.State.Decision = decision
 	return err
 }
@@ -67,19 +53,29 @@ func (r *Run) decision() feedback.Decision {
 	if failures := r.Verdict.Failures(); len(failures) > 0 {
 		decision.Reason += fmt.Sprintf(" (the rule %s failed, so nothing starts by itself)", failures[0].Rule)
 	}
+	decision.Digest = r.digest(decision)
+	return decision
+}
 
+// digest covers what a record holds, but for what changes as time passes. It starts
+// with the rules' fingerprint and a dot, by which the store knows which rules are in use.
+func (r *Run) digest(decision feedback.Decision) string {
 	digest := fnv.New64a()
 	tally, pr := r.Facts.Feedback, r.Facts.PR
 	pr.BotReviewingFor = 0
 	fmt.Fprintln(digest, decision.Intent, decision.Rule, decision.Reason, decision.Gate, decision.Next, decision.Until.Unix())
-	fmt.Fprintln(digest, r.Facts.Run, pr, r.Facts.Policy, tally.New, tally.Held, tally.Queued, r.Verdict.Trace)
+	fmt.Fprintln(digest, r.Facts.Run, pr, r.Facts.Policy, tally.AutoRepairs, tally.Unlabelled, tally.More, r.pausedWithWork(), r.Verdict.Failures())
+	line := make([]byte, 0, 128)
 	for _, item := range r.State.Items {
-		if item.Status == feedback.New {
-			digest.Write([]byte(item.Revision + item.Label.Intent))
+		if upToPolicy(item) {
+			line = strconv.AppendBool(strconv.AppendInt(line[:0], item.ID, 36), item.Outdated)
+			for _, text := range [...]string{item.Revision, string(item.Status), item.Label.Intent, string(item.Verdict)} {
+				line = append(line, text...)
+			}
+			digest.Write(line)
 		}
 	}
-	decision.Digest = strconv.FormatUint(digest.Sum64(), 36)
-	return decision
+	return r.policy.RuleSet().Fingerprint() + "." + strconv.FormatUint(digest.Sum64(), 36)
 }
 
 // explain returns the verdict in words, and the command to type.

@@ -1,0 +1,177 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/decide"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/policy"
+	"github.com/reviewloop/reviewloop/rules"
+)
+
+// Explain reads a run's last decision back, and adds what the run waits for now. It changes nothing and does not ask GitHub.
+func (c *Core) Explain(ctx context.Context, runKey int64) (Explanation, error) {
+	p, now := c.Policy(), c.Now()
+	state, stateErr := c.Store.Decided(ctx, runKey)
+	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
+	if err := cmp.Or(stateErr, usageErr); err != nil {
+		return Explanation{}, err
+	}
+	run, decision := state.Run, state.Decision
+	record, book, err := c.recordOf(ctx, decision)
+	if err != nil {
+		return Explanation{}, fmt.Errorf("cannot read the decision on %s: %w", run.ID(), err)
+	}
+	e := Explanation{
+		Run: run.ID(), URL: run.PR.URL, Title: run.PR.Title, Mode: cmp.Or(record.Facts.Policy.Mode, p.For(run.PR.Repo).ReviewFeedback.Mode),
+		Intent: cmp.Or(decision.Intent, string(intents.Noop)), Rule: decision.Rule, Reason: cmp.Or(decision.Reason, "not decided yet"), Next: decision.Next,
+		DecidedAt: decision.At, OperatorRunning: c.OperatorRunning(), Notes: []string{},
+		Rules: explainRules(record, book, decision.At), Gate: explainGate(record, decision, now),
+		Items: explainItems(state), Checks: explainChecks(p, run), Mergeable: cmp.Or(run.PR.Mergeable, "unknown"),
+	}
+	if record.Omitted > 0 {
+		e.Notes = append(e.Notes, fmt.Sprintf("The decision kept %d items and left out %d, so lists of their values may be short.", len(record.Items), record.Omitted))
+	}
+	if record.Rules != "" && record.Rules != p.RuleSet().Fingerprint() {
+		e.Notes = append(e.Notes, "The rules have changed since. Those shown are the ones that decided.")
+	}
+	screen.Apply(p, state, now) // On our own copy, which is not saved.
+	e.addPresent(decide.All(p, []*feedback.State{state}, usage, nil, nil, now)[0], decide.NewLedger(p, usage, now), now)
+	e.Next = c.WithPolicy(e.Next)
+	return e, nil
+}
+
+func (c *Core) recordOf(ctx context.Context, decision feedback.Decision) (record *decide.Record, book decide.RuleBook, err error) {
+	record = &decide.Record{}
+	if len(decision.Record) == 0 {
+		return record, book, nil
+	}
+	if err = json.Unmarshal(decision.Record, record); err == nil && record.Rules != "" {
+		_, err = c.Store.Rules(ctx, record.Rules, &book)
+	}
+	return record, book, err
+}
+
+// addPresent adds what holds now, as opposed to when the decision was stored.
+func (e *Explanation) addPresent(present *decide.Run, ledger *decide.Ledger, now time.Time) {
+	e.Waits = []Wait{}
+	waits := present.Halts(ledger)
+	if len(waits) > 0 && waits[0].Limit == decide.Unwatched {
+		// Such a run is not decided on any more, so its last decision says nothing about now.
+		if !e.DecidedAt.IsZero() && e.Reason != waits[0].Reason {
+			e.Notes = append(e.Notes, fmt.Sprintf("The rules and the gate are shown as they last decided: %s, %s.", e.Intent, e.Reason))
+		}
+		e.Intent, e.Rule, e.Reason, e.Next = string(intents.Noop), "", waits[0].Reason, waits[0].Next
+		e.Waits = append(e.Waits, Wait{Cause: causeOf(waits[0], present.State), Reason: waits[0].Reason})
+		return
+	}
+	waits = append(waits, present.Waits()...)
+	for _, refusal := range []*decide.Refusal{present.Blocked(), present.Refusal} {
+		if refusal != nil && !slices.ContainsFunc(waits, func(w decide.Refusal) bool { return w.Limit == refusal.Limit }) {
+			waits = append(waits, *refusal)
+		}
+	}
+	for _, wait := range waits {
+		e.Waits = append(e.Waits, Wait{causeOf(wait, present.State), wait.Timed(now), wait.Until})
+	}
+	if verdict := present.Verdict; string(verdict.Intent) != e.Intent || verdict.Rule != e.Rule || present.Wants != e.Gate.Asked {
+		e.Notes = append(e.Notes, fmt.Sprintf("Decided now, it would be %s: %s.", verdict.Intent, present.Reason()))
+	}
+	if !e.OperatorRunning {
+		e.Notes = append(e.Notes, "No operator is running, so nothing happens by itself; start one with: reviewloop operator")
+	}
+}
+
+// causeOf tells apart the causes that the gate has one name for.
+func causeOf(refusal decide.Refusal, state *feedback.State) string {
+
+	switch {
+	case refusal.Limit == decide.Paused && refusal.Next == "reviewloop diff "+state.Run.ID():
+		return "publish"
+	case refusal.Limit != decide.Unwatched:
+		return string(refusal.Limit)
+	case !state.Run.PR.Open:
+		return "closed"
+	case !state.Run.Watched():
+		return "untracked"
+	}
+	return "disabled"
+}
+
+func explainRules(record *decide.Record, book decide.RuleBook, at time.Time) []ExplainedRule {
+	explained, facts := []ExplainedRule{}, record.Seen()
+	for i, rule := range book.Rules {
+		entry := ExplainedRule{
+			Name: rule.Name, BuiltIn: i >= book.Own, When: rule.When, Intent: string(rule.Intent),
+			Result: string(record.Result(i)), Error: record.Errors[i], Values: []FactValue{},
+		}
+		if record.Result(i) != rules.Skipped {
+			for _, name := range rules.Reads(rule.When) {
+				entry.Values = append(entry.Values, FactValue{name, facts.Value(name, at)})
+			}
+		}
+		explained = append(explained, entry)
+	}
+	return explained
+}
+
+func explainGate(record *decide.Record, decision feedback.Decision, now time.Time) ExplainedGate {
+	gate := ExplainedGate{Asked: record.Wants, Open: record.Wants && record.Limit == "", Limit: string(record.Limit)}
+	switch ready := decision.Intent == string(intents.ReviewFeedbackReady); {
+	case gate.Open:
+		gate.Answer = "open, so the operator dispatches"
+	case gate.Asked:
+		gate.Until = decision.Until
+		gate.Answer = decide.Refusal{Limit: record.Limit, Reason: cmp.Or(decision.Gate, decision.Reason), Until: gate.Until}.Timed(now)
+	case ready && record.Facts.Policy.Mode != policy.Auto:
+		gate.Answer = "not asked: the mode is assist, so you are alerted instead"
+	case ready && len(record.Errors) > 0:
+		gate.Answer = "not asked: a rule failed, so you are alerted instead"
+	case ready:
+		gate.Answer = "not asked: the rule " + decision.Rule + " is in assist mode, so you are alerted instead"
+	default:
+		gate.Answer = "not asked: the rules want no automatic dispatch"
+	}
+	return gate
+}
+
+func explainItems(state *feedback.State) []ExplainedItem {
+	const excerptRunes = 120
+	items := []ExplainedItem{}
+	for _, item := range state.Items {
+		explained := ExplainedItem{
+			ID: item.ID, Source: item.Source, Author: item.Author.String(), Place: item.Place(), URL: item.URL,
+			Excerpt: safetext.Line(item.Body, excerptRunes), Status: item.Status, Reason: item.Reason,
+		}
+		if item.Label.Recorded() {
+			explained.Label = new(item.Label)
+		}
+		items = append(items, explained)
+	}
+	return items
+}
+
+func explainChecks(p *policy.Policy, run feedback.Run) []ExplainedCheck {
+	checks := []ExplainedCheck{}
+	for _, check := range run.Standing.Checks {
+		explained := ExplainedCheck{Name: check.Name, State: check.State, URL: check.URL}
+		switch {
+		case screen.IgnoresCheck(p, check.Name):
+			explained.Note = "in git_pr.checks.ignore"
+		case check.Reviewer:
+			explained.Note = "a review bot's"
+		case check.FailsOnBase:
+			explained.Note = "fails on the base branch too"
+		}
+		checks = append(checks, explained)
+	}
+	return checks
+}

@@ -1,0 +1,119 @@
+package rules
+
+import (
+	"fmt"
+	"hash/fnv"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/parser"
+)
+
+// Clock is the name under which Reads reports now, weekday and hour.
+const Clock = "now()"
+
+// Rules returns the rules in the order in which they run, the built-in ones last, and how many are the user's.
+func (s *Set) Rules() (all []Rule, own int) {
+	for _, rule := range s.rules {
+		all = append(all, rule.Rule)
+	}
+	return all, len(all) - len(builtins())
+}
+
+// Fingerprint is the same for sets with the same rules. Filters are no part of it.
+func (s *Set) Fingerprint() string { return s.fingerprint }
+
+func fingerprintOf(rules []compiledRule) string {
+	hash := fnv.New64a()
+	for _, rule := range rules {
+		fmt.Fprintf(hash, "%q", rule.Rule)
+	}
+	return strconv.FormatUint(hash.Sum64(), 36)
+}
+
+const itemsFact = "feedback.items"
+
+// Reads names the facts in a condition, in order: pr.draft, feedback.items[].bot, now().
+func Reads(condition string) []string {
+	tree, err := parser.Parse(condition)
+	if err != nil {
+		return nil
+	}
+	var names []string
+	ast.Walk(&tree.Node, visitFunc(func(node ast.Node) {
+		if name := factIn(node); name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}))
+	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, itemsFact+"[]") }) {
+		names = slices.DeleteFunc(names, func(name string) bool { return name == itemsFact })
+	}
+	return names
+}
+
+func factIn(node ast.Node) string {
+	switch n := node.(type) {
+	case *ast.BuiltinNode:
+		if n.Name == "now" {
+			return Clock
+		}
+	case *ast.CallNode:
+		if name := helperName(n); name == "weekday" || name == "hour" {
+			return Clock
+		}
+	case *ast.MemberNode:
+		field := fieldOf(n)
+		if owner, ok := n.Node.(*ast.IdentifierNode); ok && slices.Contains(slices.Concat(runScope.facts[owner.Value], itemScope.facts[owner.Value]), field) {
+			return owner.Value + "." + field
+		}
+		if slices.Contains(itemScope.facts["item"], field) {
+			return itemsFact + "[]." + field
+		}
+	}
+	return ""
+}
+
+// Value writes out a fact that Reads found in a rule's condition.
+func (f *Facts) Value(name string, now time.Time) string {
+	if name == Clock {
+		return now.Format("Monday 2006-01-02 15:04:05 -07:00")
+	}
+	if name == itemsFact {
+		return fmt.Sprintf("[%d in all]", len(f.Feedback.Items))
+	}
+	if field, ok := strings.CutPrefix(name, itemsFact+"[]."); ok {
+		values := make([]string, len(f.Feedback.Items))
+		for i, item := range f.Feedback.Items {
+			values[i] = written(reflect.ValueOf(item), field)
+		}
+		return "[" + strings.Join(values, ", ") + "]"
+	}
+	return written(reflect.ValueOf(*f), strings.Split(name, ".")...)
+}
+
+func written(value reflect.Value, path ...string) string {
+	for _, name := range path {
+		field, ok := fieldByTag(value.Type(), name)
+		if !ok {
+			return "unknown"
+		}
+		value = value.FieldByIndex(field.Index)
+	}
+	switch v := value.Interface().(type) {
+	case string:
+		return strconv.Quote(v)
+	case []string:
+		quoted := make([]string, len(v))
+		for i, text := range v {
+			quoted[i] = strconv.Quote(text)
+		}
+		return "[" + strings.Join(quoted, ", ") + "]"
+	case time.Duration:
+		return v.Truncate(time.Millisecond).String()
+	}
+	return fmt.Sprint(value.Interface())
+}
