@@ -3,13 +3,18 @@ package intents
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
 )
 
-var errMalformed = errors.New("the model's answer is not the JSON that was asked for; use a model that supports structured output")
+// ErrBadAnswer is in the error of a model that answered, but with nothing of use.
+// It may well do better on other items.
+var ErrBadAnswer = errors.New("the model's answer")
+
+var errMalformed = fmt.Errorf("%w is not the JSON that was asked for; use a model that supports structured output", ErrBadAnswer)
 
 func contentOf(response openai.ChatCompletionResponse) (string, error) {
 	if len(response.Choices) == 0 {
@@ -18,9 +23,9 @@ func contentOf(response openai.ChatCompletionResponse) (string, error) {
 	choice := response.Choices[0]
 	switch {
 	case choice.Message.Refusal != "" || choice.FinishReason == openai.FinishReasonContentFilter:
-		return "", errors.New("the model refused to answer")
+		return "", fmt.Errorf("%w is that it refused the request", ErrBadAnswer)
 	case choice.FinishReason == openai.FinishReasonLength:
-		return "", errors.New("the model's answer was cut off at its token limit; use a model that thinks less, or a larger context")
+		return "", fmt.Errorf("%w was cut off at its token limit; use a model that thinks less, or a larger context", ErrBadAnswer)
 	}
 	return choice.Message.Content, nil
 }

@@ -27,6 +27,14 @@ type Config struct {
 	Allowed []Intent
 	// Timeout bounds a whole call of Classify. Zero means 30 seconds.
 	Timeout time.Duration
+	// Meter, if set, is told what each answered request cost.
+	Meter func(Usage)
+}
+
+// Usage is the cost of one request. The tokens are 0 if the server does not count them.
+type Usage struct {
+	Elapsed                    time.Duration
+	PromptTokens, AnswerTokens int
 }
 
 // Request holds comments on one pull request.
@@ -82,9 +90,10 @@ func NewClassifier(config Config) *Classifier {
 	return &Classifier{config: config, client: openai.NewClientWithConfig(client), dialect: dialectOf(config)}
 }
 
-// Classify labels the items in one request; Fit says how many it takes. An item
+// Classify labels the items in one request; Batch says which may share one. An item
 // for which the model gave no valid answer is missing from the map. An error
-// means that there is no answer for any; one from the server is a *ServerError.
+// means that there is no answer for any; one from the server is a *ServerError,
+// and one from the model is ErrBadAnswer.
 //
 // Failures are not retried. Only when the server refuses a parameter by name is
 // the request sent again without it, and later calls leave it out from the start.
@@ -92,8 +101,8 @@ func (c *Classifier) Classify(ctx context.Context, request Request) (map[int64]L
 	if len(request.Items) == 0 {
 		return map[int64]Label{}, nil
 	}
-	if fit := Fit(request.Items); fit < len(request.Items) {
-		return nil, fmt.Errorf("%d items are too much for one request to the model: send the first %d, then the rest", len(request.Items), fit)
+	if _, rest := Batch(request.Items); len(rest) > 0 {
+		return nil, fmt.Errorf("these %d items cannot share one request to the model: divide them with Batch", len(request.Items))
 	}
 	if len(c.config.Allowed) == 0 {
 		return nil, fmt.Errorf("no allowed intent can describe a comment: allow some of %s", strings.Join(names(Labels()), ", "))
@@ -101,6 +110,7 @@ func (c *Classifier) Classify(ctx context.Context, request Request) (map[int64]L
 
 	limited, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
+	start := time.Now()
 	response, err := c.ask(limited, request)
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -109,6 +119,9 @@ func (c *Classifier) Classify(ctx context.Context, request Request) (map[int64]L
 		return nil, fmt.Errorf("the model did not answer within %s: %w", c.config.Timeout, limited.Err())
 	case err != nil:
 		return nil, err
+	}
+	if c.config.Meter != nil {
+		c.config.Meter(Usage{Elapsed: time.Since(start), PromptTokens: response.Usage.PromptTokens, AnswerTokens: response.Usage.CompletionTokens})
 	}
 	content, err := contentOf(response)
 	if err != nil {

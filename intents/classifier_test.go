@@ -234,13 +234,13 @@ func TestAShortenedItemIsNeverNoop(t *testing.T) {
 	}
 }
 
-func TestFit(t *testing.T) {
+func TestBatchIsBounded(t *testing.T) {
 	items := func(n int, body string) []intents.Item { return slices.Repeat([]intents.Item{{Body: body}}, n) }
 	for want, batch := range map[int][]intents.Item{
 		0: nil, 1: items(3, strings.Repeat("\x01", 9000)), 2: items(9, strings.Repeat("x", 9000)), 5: items(5, "x"), 16: items(99, "x"),
 	} {
-		if got := intents.Fit(batch); got != want {
-			t.Errorf("Fit = %d, want %d", got, want)
+		if got, rest := intents.Batch(batch); len(got) != want || len(got)+len(rest) != len(batch) {
+			t.Errorf("got %d and left %d, want %d", len(got), len(rest), want)
 		}
 	}
 	m := saying(t, answer())

@@ -55,23 +55,11 @@ type quotedItem struct {
 	Body   string   `json:"body"`
 }
 
-// Fit returns how many items from the front fit one request: at least 1, unless there are none.
-func Fit(items []Item) int {
-	size := 0
-	for i, item := range items {
-		size += len(encode(quote(item)))
-		if i == maxItems || (i > 0 && size > maxItemsBytes) {
-			return i
-		}
-	}
-	return len(items)
-}
-
 func chatFor(config Config, request Request) openai.ChatCompletionRequest {
 	document := struct {
 		Title string       `json:"pull_request_title"`
 		Items []quotedItem `json:"items"`
-	}{Title: shorten(request.Title, maxNameBytes)}
+	}{Title: asContext(request.Title, maxNameBytes)}
 	for _, item := range request.Items {
 		document.Items = append(document.Items, quote(item))
 	}
@@ -107,13 +95,15 @@ func systemPrompt(config Config) string {
 func quote(item Item) quotedItem {
 	quoted := quotedItem{
 		ID:     item.ID,
-		Author: shorten(item.Author, maxNameBytes),
+		Author: asContext(item.Author, maxNameBytes),
 		Bot:    item.Bot,
-		Path:   shorten(item.Path, maxNameBytes),
+		Path:   asContext(item.Path, maxNameBytes),
 		Body:   shorten(item.Body, maxBodyBytes),
 	}
 	for _, earlier := range item.Thread[max(0, len(item.Thread)-maxThread):] {
-		quoted.Thread = append(quoted.Thread, shorten(earlier, maxEarlierBytes))
+		if earlier = asContext(earlier, maxEarlierBytes); earlier != "" {
+			quoted.Thread = append(quoted.Thread, earlier)
+		}
 	}
 	return quoted
 }

@@ -1,5 +1,155 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
 
-func (a *app) intentsCommand() *cobra.Command { return &cobra.Command{Use: "intents"} }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/home"
+	"github.com/reviewloop/reviewloop/internal/score"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+func (a *app) intentsCommand() *cobra.Command {
+	return parent(&cobra.Command{
+		Use:     "intents",
+		Short:   "Try the classifier before trusting it",
+		Example: "  reviewloop intents eval comments.jsonl",
+	}, a.evalCommand())
+}
+
+type evalOptions struct {
+	file, part       string
+	limit, batch     int
+	verdicts, asJSON bool
+}
+
+func (a *app) evalCommand() *cobra.Command {
+	var options evalOptions
+	command := &cobra.Command{
+		Use:   "eval (FILE | --verdicts)",
+		Short: "Score the policy's model on labelled comments",
+		Long: `Put labelled comments to the model in operator.llm, as the operator would in auto mode,
+and report how many real requests it would lose and how much noise it would drop.
+
+FILE, or - for standard input, has one comment to a line: {"body": "Handle nil.", "label": "change"}.
+The labels are change, question and no_action, or review_feedback_ready, noop and escalate_guidance.
+Nothing is stored. Ctrl-C reports on the comments scored so far.`,
+		Example: `  reviewloop intents eval comments.jsonl --part tune --policy new-policy.yaml
+  reviewloop intents eval comments.jsonl --part report --json
+  reviewloop intents eval --verdicts`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			options.file, options.part = first(args), strings.ToLower(options.part)
+			switch {
+			case options.verdicts == (options.file != ""):
+				return usagef("name a file of labelled comments, or give --verdicts, but not both")
+			case !slices.Contains([]string{score.All, score.Tune, score.Report}, options.part):
+				return usagef("--part must be all, tune or report")
+			case options.batch < 1:
+				return usagef("--batch must be at least 1")
+			case options.limit < 1 && command.Flag("limit").Changed:
+				return usagef("--limit must be at least 1; leave it out to score every comment")
+			case options.verdicts:
+				return a.evalVerdicts(command.Context(), options)
+			}
+			return a.evalFile(command.Context(), options)
+		},
+	}
+	command.Flags().BoolVar(&options.verdicts, "verdicts", false, "score against the items that you approved and ignored")
+	command.Flags().StringVar(&options.part, "part", score.All, "the `PART` to score: tune (a fixed fifth), report (the rest) or all")
+	command.Flags().IntVar(&options.limit, "limit", 0, "score a fixed sample of `N` comments")
+	command.Flags().IntVar(&options.batch, "batch", 4, "label `N` comments together, as if one review held them")
+	command.Flags().BoolVar(&options.asJSON, "json", false, "print JSON, with each comment's result")
+	return command
+}
+
+func (a *app) evalFile(ctx context.Context, options evalOptions) error {
+	folders, err := home.Find(a.env)
+	if err != nil {
+		return err
+	}
+	watcher, err := core.WatchPolicy(folders, a.policyFile, a.env)
+	if err != nil {
+		return err
+	}
+	input, name := a.stdin, "standard input"
+	if options.file != "-" {
+		file, err := os.Open(options.file)
+		if err != nil {
+			return usageError{err}
+		}
+		defer file.Close()
+		input, name = file, options.file
+	}
+	cases, err := score.Read(input, name)
+	if err != nil {
+		return usageError{err}
+	}
+	return a.eval(ctx, watcher.Current(), cases, "line", options)
+}
+
+func (a *app) evalVerdicts(ctx context.Context, options evalOptions) error {
+	return a.with(ctx, core.Options{}, func(c *core.Core) error {
+		cases, withheld, err := c.JudgedCases(ctx)
+		if err != nil {
+			return err
+		}
+		if withheld > 0 {
+			fmt.Fprintf(a.stderr, "Left out %s that the policy keeps from the model.\n", feedback.Count(withheld, "ignored item"))
+		}
+		if len(cases) == 0 {
+			return errors.New("there are no verdicts to score against; give some with `reviewloop review triage`")
+		}
+		return a.eval(ctx, c.Policy(), cases, "item", options)
+	})
+}
+
+func (a *app) eval(ctx context.Context, p *policy.Policy, all []score.Case, noun string, options evalOptions) error {
+	if p.Operator.LLM.Model == "" {
+		return usagef("the policy names no model to score; set operator.llm.model, and base_url unless it is OpenAI's")
+	}
+	cases := score.Select(all, options.part, options.limit)
+	if len(cases) == 0 {
+		return fmt.Errorf("the part %s has none of the %s; leave out --part", options.part, feedback.Count(len(all), "comment"))
+	}
+	progress, end := a.evalProgress()
+	scores, err := score.Trial{Policy: p, Batch: options.batch, Getenv: a.env.Get, Now: a.now, Progress: progress}.Run(ctx, cases)
+	end()
+	if ctx.Err() != nil && err != nil {
+		err = errors.New("interrupted before every comment was scored")
+	}
+	switch {
+	case scores == nil:
+	case options.asJSON:
+		return errors.Join(err, a.printJSON(scores))
+	default:
+		a.printf("%s", scores.Text(noun))
+	}
+	return err
+}
+
+// evalProgress draws a bar on a terminal. Elsewhere it writes a line for each tenth.
+func (a *app) evalProgress() (progress func(done, total int), end func()) {
+	const width, wipe = 30, "\r\x1b[K"
+	if file, ok := a.stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) && a.env.Get("TERM") != "dumb" {
+		return func(done, total int) {
+			fmt.Fprintf(a.stderr, "%s[%-*s] %d of %d", wipe, width, strings.Repeat("=", width*done/total), done, total)
+		}, func() { fmt.Fprint(a.stderr, wipe) }
+	}
+	shown := 0
+	return func(done, total int) {
+		if tenth := 10 * done / total; tenth > shown {
+			shown = tenth
+			fmt.Fprintf(a.stderr, "Scored %d of %d.\n", done, total)
+		}
+	}, func() {}
+}

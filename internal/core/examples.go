@@ -1,0 +1,25 @@
+package core
+
+import (
+	"context"
+
+	"github.com/reviewloop/reviewloop/internal/score"
+)
+
+// JudgedCases returns the user's own verdicts as cases to score a model on,
+// and the number of ignored items whose text no model may see.
+func (c *Core) JudgedCases(ctx context.Context) (cases []score.Case, withheld int, err error) {
+	runs, err := c.Store.Runs(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, run := range runs {
+		state, err := c.Store.State(ctx, run.Key)
+		if err != nil {
+			return nil, 0, err
+		}
+		judged, unsafe := score.Verdicts(c.Policy(), state, c.Now())
+		cases, withheld = append(cases, judged...), withheld+unsafe
+	}
+	return cases, withheld, nil
+}

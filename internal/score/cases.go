@@ -1,0 +1,95 @@
+// Package score measures the classifier against comments whose right label is known.
+package score
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"slices"
+
+	"github.com/reviewloop/reviewloop/intents"
+)
+
+// The classes of the user's own verdicts.
+const (
+	Approved = "approved"
+	Ignored  = "ignored"
+)
+
+// class is a label that people give, and the intent that is right for it.
+type class struct {
+	name string
+	want intents.Intent
+}
+
+// classes lists the classes in the order of a report.
+func classes() []class {
+	all := []class{
+		{"change", intents.ReviewFeedbackReady}, {"question", intents.ReviewFeedbackReady}, {"no_action", intents.Noop},
+		{Approved, intents.ReviewFeedbackReady}, {Ignored, intents.Noop},
+	}
+	for _, intent := range intents.Labels() {
+		all = append(all, class{string(intent), intent})
+	}
+	return all
+}
+
+func wanted(name string) intents.Intent {
+	for _, c := range classes() {
+		if c.name == name {
+			return c.want
+		}
+	}
+	return ""
+}
+
+// Case is a comment and its right label. Its ID is its line in a file, or its item's id.
+type Case struct {
+	intents.Item
+	Class string
+	// Screened is set when the comment is set aside before any model sees it.
+	Screened bool
+	// Run and Title are those of the comment's pull request, if it has one.
+	Run   int64
+	Title string
+}
+
+// The parts of a set of cases.
+const (
+	All    = "all"
+	Tune   = "tune"
+	Report = "report"
+)
+
+// Select returns a part of the cases, and of that at most limit unless it is 0. A case's part and
+// place depend on its text alone: a repeated text cannot be in both parts, a growing file moves
+// nothing between them, and the first cases are a fair sample even of a sorted file.
+func Select(cases []Case, part string, limit int) []Case {
+	const tuneOneIn = 5
+	hashes := make(map[int64][]byte, len(cases))
+	var chosen []Case
+	for _, c := range cases {
+		hash := sha256.Sum256([]byte(c.Body))
+		if tunes := hash[0]%tuneOneIn == 0; part == All || tunes == (part == Tune) {
+			hashes[c.ID], chosen = hash[1:], append(chosen, c)
+		}
+	}
+	slices.SortStableFunc(chosen, func(a, b Case) int { return bytes.Compare(hashes[a.ID], hashes[b.ID]) })
+	if limit > 0 {
+		return chosen[:min(limit, len(chosen))]
+	}
+	return chosen
+}
+
+// groups divides the cases into those that are labelled together: at most size, all of one run.
+func groups(cases []Case, size int) (all [][]Case) {
+	open := map[int64]int{}
+	for _, c := range cases {
+		i, ok := open[c.Run]
+		if !ok || len(all[i]) == size {
+			i, all = len(all), append(all, nil)
+			open[c.Run] = i
+		}
+		all[i] = append(all[i], c)
+	}
+	return all
+}

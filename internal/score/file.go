@@ -1,0 +1,91 @@
+package score
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/findings"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+)
+
+const (
+	maxFileBytes = 16 << 20
+	maxCases     = 10_000
+	maxMistakes  = 10
+)
+
+// Read reads JSON Lines with a body and a label each. Its error names the bad lines.
+func Read(file io.Reader, name string) ([]Case, error) {
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB; score a part of it", name, maxFileBytes>>20)
+	}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return nil, fmt.Errorf("%s cannot be decoded; save it as UTF-8: %w", name, err)
+	}
+	var cases []Case
+	var mistakes []error
+	var number int64
+	for line := range bytes.Lines(data) {
+		number++
+		// Files that were joined have a BOM each.
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+			continue
+		}
+		c, err := readCase(line)
+		c.ID = number
+		switch {
+		case err != nil && len(mistakes) == maxMistakes:
+			return nil, errors.Join(append(mistakes, errors.New("more lines are wrong; mend these first"))...)
+		case err != nil:
+			mistakes = append(mistakes, fmt.Errorf("%s:%d: %w", name, number, err))
+		case len(cases) == maxCases:
+			return nil, fmt.Errorf("%s has more than the limit of %d comments; score a part of it", name, maxCases)
+		default:
+			cases = append(cases, c)
+		}
+	}
+	if len(cases)+len(mistakes) == 0 {
+		return nil, fmt.Errorf("%s has no comments; write one to a line, as %s", name, example)
+	}
+	return cases, errors.Join(mistakes...)
+}
+
+const example = `{"body": "Handle nil.", "label": "change"}`
+
+func readCase(line []byte) (Case, error) {
+	var row struct{ Body, Label any }
+	if json.Unmarshal(line, &row) != nil {
+		return Case{}, errors.New("not one JSON object; write each comment on one line, as " + example)
+	}
+	body, _ := row.Body.(string)
+	found := findings.Read(findings.Comment{Source: feedback.Inline, Body: strings.ReplaceAll(body, "\r\n", "\n")})
+	if len(found) == 0 {
+		return Case{}, errors.New(`"body" must hold the comment's text`)
+	}
+	if found[0].Oversize != "" {
+		return Case{}, errors.New(found[0].Oversize + ", so no model would see it; leave it out")
+	}
+	const choices = "change, question, no_action, review_feedback_ready, noop or escalate_guidance"
+	label, isText := row.Label.(string)
+	name := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(label)))
+	switch {
+	case !isText:
+		return Case{}, errors.New(`"label" must be ` + choices)
+	case wanted(name) == "":
+		return Case{}, fmt.Errorf("unknown label %q; use %s", safetext.Line(label, 40), choices)
+	}
+	return Case{Item: intents.Item{Author: "reviewer", Body: found[0].Body}, Class: name, Screened: found[0].Notice != ""}, nil
+}

@@ -1,0 +1,190 @@
+package score
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+// The answers that are no intent.
+const (
+	screened = "screened"
+	failed   = "failed"
+)
+
+// Scores is how a model did.
+type Scores struct {
+	Model         string  `json:"model"`
+	MinConfidence float64 `json:"min_confidence"`
+	// Scored is less than Selected when the trial was cut short.
+	Selected int `json:"selected"`
+	Scored   int `json:"scored"`
+	// Requests counts the comments that need someone, and Noise those that do not.
+	Requests int `json:"real_requests"`
+	Noise    int `json:"noise"`
+
+	Classes    []ClassScore `json:"classes"`
+	Baseline   Effect       `json:"baseline"`
+	Thresholds []Threshold  `json:"thresholds"`
+	// Failures counts the comments without a label, by cause.
+	Failures map[string]int `json:"failures"`
+	Cost     Cost           `json:"cost"`
+	Results  []Result       `json:"results"`
+}
+
+// ClassScore is what became of the comments of one class.
+type ClassScore struct {
+	Class string `json:"class"`
+	Count int    `json:"count"`
+	// Recall is the share that ends in the right place under the policy, and BaselineRecall with no model.
+	Recall         float64 `json:"recall"`
+	BaselineRecall float64 `json:"baseline_recall"`
+	// Answers counts by intent, whatever the confidence, and by "screened" and "failed".
+	Answers map[string]int `json:"answers"`
+}
+
+// Effect is what a setting does to the comments.
+type Effect struct {
+	Lost    int `json:"requests_lost"`
+	Dropped int `json:"noise_dropped"`
+	Held    int `json:"held"`
+}
+
+// Threshold is the effect of one min_confidence.
+type Threshold struct {
+	MinConfidence float64 `json:"min_confidence"`
+	Effect
+}
+
+// Cost sums up the requests that the server answered.
+type Cost struct {
+	Requests     int   `json:"requests"`
+	MedianMillis int64 `json:"median_ms"`
+	P95Millis    int64 `json:"p95_ms"`
+	MaxMillis    int64 `json:"max_ms"`
+	PromptTokens int   `json:"prompt_tokens"`
+	AnswerTokens int   `json:"answer_tokens"`
+}
+
+// Result is what became of one case. It leaves out the comment's text.
+type Result struct {
+	ID       int64  `json:"id"`
+	Class    string `json:"class"`
+	Screened bool   `json:"screened,omitempty"`
+	feedback.Label
+	Status feedback.Status `json:"status"`
+}
+
+func (r Result) answer() string {
+	if r.Screened {
+		return screened
+	}
+	return cmp.Or(r.Intent, failed)
+}
+
+func (r Result) lost() bool { return r.Status == feedback.Ignored && wanted(r.Class) != intents.Noop }
+
+func summarise(llm policy.LLM, results []Result, costs []intents.Usage, selected int) *Scores {
+	slices.SortFunc(results, func(a, b Result) int { return cmp.Compare(a.ID, b.ID) })
+	llm.Mode = policy.Off
+	baseline := route(llm, results)
+	llm.Mode = policy.Auto
+	s := &Scores{
+		Model: llm.Model, MinConfidence: llm.MinConfidence, Selected: selected, Scored: len(results),
+		Baseline: effectOf(baseline), Failures: map[string]int{}, Cost: costOf(costs), Results: route(llm, results),
+	}
+	for _, r := range results {
+		if wanted(r.Class) == intents.Noop {
+			s.Noise++
+		}
+		if r.Failure != "" {
+			s.Failures[r.Failure]++
+		}
+	}
+	s.Requests = s.Scored - s.Noise
+	for _, c := range classes() {
+		if score := scoreClass(c, s.Results, baseline); score.Count > 0 {
+			s.Classes = append(s.Classes, score)
+		}
+	}
+	thresholds := []float64{0, 0.5, 0.7, 0.8, 0.9, 0.95, 1, llm.MinConfidence}
+	slices.Sort(thresholds)
+	for _, threshold := range slices.Compact(thresholds) {
+		llm.MinConfidence = threshold
+		s.Thresholds = append(s.Thresholds, Threshold{threshold, effectOf(route(llm, results))})
+	}
+	return s
+}
+
+// route has the operator's own screen give each result its status, as a trusted reviewer's comment.
+func route(llm policy.LLM, results []Result) []Result {
+	p := *policy.Default()
+	p.Operator.LLM = llm
+	judge := screen.For(&p, &feedback.State{Run: feedback.Run{PR: feedback.PullRequest{Open: true}}}, time.Time{}).Judge
+	routed := slices.Clone(results)
+	for i, r := range results {
+		item := feedback.Item{Label: r.Label, Content: feedback.Content{Source: feedback.Inline, Author: feedback.Actor{Login: "reviewer", CanWrite: true}}}
+		if r.Screened {
+			item.Notice = screened
+		}
+		routed[i].Status, _ = judge(&item)
+	}
+	return routed
+}
+
+func effectOf(results []Result) (effect Effect) {
+	for _, r := range results {
+		switch {
+		case r.lost():
+			effect.Lost++
+		case r.Status == feedback.Ignored:
+			effect.Dropped++
+		case r.Status == feedback.Held:
+			effect.Held++
+		}
+	}
+	return effect
+}
+
+func scoreClass(c class, results, baseline []Result) ClassScore {
+	right := map[intents.Intent]feedback.Status{
+		intents.ReviewFeedbackReady: feedback.New, intents.Noop: feedback.Ignored, intents.EscalateGuidance: feedback.Held,
+	}[c.want]
+	score := ClassScore{Class: c.name, Answers: map[string]int{}}
+	for i, r := range results {
+		if r.Class != c.name {
+			continue
+		}
+		score.Count++
+		score.Answers[r.answer()]++
+		if r.Status == right {
+			score.Recall++
+		}
+		if baseline[i].Status == right {
+			score.BaselineRecall++
+		}
+	}
+	score.Recall /= float64(max(1, score.Count))
+	score.BaselineRecall /= float64(max(1, score.Count))
+	return score
+}
+
+func costOf(costs []intents.Usage) Cost {
+	cost := Cost{Requests: len(costs)}
+	if len(costs) == 0 {
+		return cost
+	}
+	for _, one := range costs {
+		cost.PromptTokens += one.PromptTokens
+		cost.AnswerTokens += one.AnswerTokens
+	}
+	slices.SortFunc(costs, func(a, b intents.Usage) int { return cmp.Compare(a.Elapsed, b.Elapsed) })
+	percentile := func(p int) int64 { return costs[(len(costs)*p+99)/100-1].Elapsed.Milliseconds() }
+	cost.MedianMillis, cost.P95Millis, cost.MaxMillis = percentile(50), percentile(95), percentile(100)
+	return cost
+}
