@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -76,8 +77,20 @@ func (r *reader) checkAgent(agent Agent, path string) {
 // failAt reports a mistake by its key, unless it only follows from one that is already reported.
 func (r *reader) failAt(path, message string) {
 	if !r.refused(path) {
-		r.later = append(r.later, Mistake{Line: r.lineOf(path), Key: path, Message: message})
+		r.later = append(r.later, r.mistakeAt(path, message))
 	}
+}
+
+// mistakeAt blames whatever set a key. A key that is missing was called for by the mode or kind beside it.
+func (r *reader) mistakeAt(path, message string) Mistake {
+	variable := r.variables[path]
+	if section := path[:strings.LastIndex(path, ".")+1]; !r.isSet(path) {
+		variable = cmp.Or(r.variables[section+"mode"], r.variables[section+"kind"])
+	}
+	if variable != "" {
+		return Mistake{Variable: variable, Key: path, Message: message}
+	}
+	return Mistake{Line: r.lineOf(path), Key: path, Message: message}
 }
 
 // refused reports whether the reader turned down a key, or a section around it.

@@ -13,6 +13,8 @@ const maxShown = 100
 type Mistake struct {
 	// Line counts from 1. It is 0, and Key empty, for a mistake in the file as a whole.
 	Line int
+	// Variable names the environment variable that is at fault. Line is then 0.
+	Variable string
 	// Key is a path such as rules[0].when.
 	Key string
 	// Message gives the cause and the likely fix.
@@ -47,13 +49,20 @@ func (m Mistake) in(file string) string {
 	if m.Line > 0 {
 		file += ":" + strconv.Itoa(m.Line)
 	}
+	if m.Variable != "" {
+		file = fmt.Sprintf("$%.200s", m.Variable)
+	}
 	if m.Key != "" {
 		file += ": " + m.Key
 	}
+	return graphic(file + ": " + m.Message)
+}
+
+func graphic(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsGraphic(r) {
 			return r
 		}
 		return unicode.ReplacementChar
-	}, file+": "+m.Message)
+	}, text)
 }

@@ -12,6 +12,8 @@ import (
 
 const maxFileBytes = 256 << 10
 
+//go:generate go test -run TestTheReferenceIsCurrent . -update
+
 //go:embed defaults.yaml
 var defaultsYAML []byte
 
@@ -36,25 +38,30 @@ func Default() *Policy {
 
 // Load reads a policy file. The error for a missing file matches
 // fs.ErrNotExist, and that for a bad one is an *Error.
-func Load(path string) (*Policy, error) {
+func Load(path string, options ...Option) (*Policy, error) {
 	data, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(data, path)
+	return Parse(data, path, options...)
 }
 
 // Parse reads a policy from YAML or JSON; no content gives the defaults. The
 // filename is for messages and relative paths. Its error is an *Error.
-func Parse(data []byte, filename string) (*Policy, error) {
+func Parse(data []byte, filename string, options ...Option) (*Policy, error) {
 	r := newReader(filename, merge(defaults()))
+	for _, option := range options {
+		option(r)
+	}
 	file := r.read(data)
-	merged := merge(defaults(), file)
+	environment, strays := r.readEnvironment(merge(file))
+	merged := merge(defaults(), file, environment)
 
-	p := &Policy{blank: file == nil}
+	p := &Policy{blank: file == nil, values: merged.Raw(), provenance: r.provenance}
 	decode(merged, p)
 	p.overrides = newOverrides(merged, file)
 	r.complete(p)
+	r.checkStrays(p, strays)
 	if err := r.err(); err != nil {
 		return nil, err
 	}

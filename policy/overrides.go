@@ -19,6 +19,7 @@ type overrides struct {
 }
 
 type override struct {
+	index   int
 	pattern string
 	values  layer
 }
@@ -27,9 +28,9 @@ func newOverrides(merged *koanf.Koanf, file layer) *overrides {
 	o := &overrides{main: layer{"review_feedback": merged.Get("git_pr.review_feedback"), "agent": merged.Get("agent")}}
 	entries, _ := file["repos"].([]map[string]any)
 	var exact []override
-	for _, entry := range slices.Backward(entries) {
+	for i, entry := range slices.Backward(entries) {
 		repo, _ := entry["repo"].(string)
-		next := override{pattern: strings.ToLower(repo), values: maps.Clone(entry)}
+		next := override{index: i, pattern: strings.ToLower(repo), values: maps.Clone(entry)}
 		delete(next.values, "repo")
 		if isPattern(repo) {
 			o.entries = append(o.entries, next)
@@ -57,15 +58,20 @@ func (p *Policy) For(repo string) Settings {
 	return settings
 }
 
+func (o *overrides) matching(repo string) []override {
+	return slices.DeleteFunc(slices.Clone(o.entries), func(entry override) bool {
+		matched, _ := path.Match(entry.pattern, strings.ToLower(repo))
+		return !matched
+	})
+}
+
 func (o *overrides) settings(repo string) *Settings {
 	if known, ok := o.resolved.Load(repo); ok {
 		return known.(*Settings)
 	}
 	layers := []layer{o.main}
-	for _, entry := range o.entries {
-		if matched, _ := path.Match(entry.pattern, strings.ToLower(repo)); matched {
-			layers = append(layers, entry.values)
-		}
+	for _, entry := range o.matching(repo) {
+		layers = append(layers, entry.values)
 	}
 	settings := new(Settings)
 	decode(merge(layers...), settings)

@@ -23,7 +23,8 @@ const (
 //
 // The struct tags are the schema. Besides the key they give: enum, the words
 // allowed; min and max, inclusive bounds; as, the form of a string (see forms);
-// and scope "global" for a key that no repos entry may set.
+// scope "global" for a key that no repos entry may set; and brake for one that
+// no variable may make bolder than the file has it.
 type Policy struct {
 	GitHub         GitHub         `yaml:"github"`
 	Watch          Watchlist      `yaml:"watch"`
@@ -37,11 +38,13 @@ type Policy struct {
 	PermissionsMCP PermissionsMCP `yaml:"permissions_mcp"`
 	Server         Server         `yaml:"server"`
 
-	ruleSet   *rules.Set
-	schedule  cron.Schedule
-	overrides *overrides
-	warnings  []string
-	// blank is set when the source had no content but comments.
+	ruleSet    *rules.Set
+	schedule   cron.Schedule
+	overrides  *overrides
+	warnings   []string
+	values     layer
+	provenance provenance
+	// blank is set when the file had no content but comments.
 	blank bool
 }
 
@@ -67,7 +70,7 @@ type Operator struct {
 
 // LLM configures the classifier.
 type LLM struct {
-	Mode           string           `yaml:"mode" enum:"off,assist,auto"`
+	Mode           string           `yaml:"mode" enum:"off,assist,auto" brake:"true"`
 	BaseURL        string           `yaml:"base_url" as:"url"`
 	Model          string           `yaml:"model"`
 	APIKeyEnv      string           `yaml:"api_key_env" as:"env"`
@@ -87,7 +90,7 @@ type GitPR struct {
 
 // Checks says what is done about a failed check. Its mode is never above that of review feedback.
 type Checks struct {
-	Mode string `yaml:"mode" enum:"off,assist,auto"`
+	Mode string `yaml:"mode" enum:"off,assist,auto" brake:"true"`
 	// Ignore holds checks' names, in which * stands for any text.
 	Ignore    []string `yaml:"ignore" as:"name"`
 	RerunOnce bool     `yaml:"rerun_once"`
@@ -95,13 +98,13 @@ type Checks struct {
 
 // Conflicts says what is done about a merge conflict. Its mode is never above that of review feedback.
 type Conflicts struct {
-	Mode string `yaml:"mode" enum:"off,assist,auto"`
+	Mode string `yaml:"mode" enum:"off,assist,auto" brake:"true"`
 }
 
 // ReviewFeedback says which feedback counts and how it is acted on.
 type ReviewFeedback struct {
-	Enabled                     bool   `yaml:"enabled"`
-	Mode                        string `yaml:"mode" enum:"assist,auto"`
+	Enabled                     bool   `yaml:"enabled" brake:"true"`
+	Mode                        string `yaml:"mode" enum:"assist,auto" brake:"true"`
 	IncludeReviewComments       bool   `yaml:"include_review_comments"`
 	IncludeReviewBodies         bool   `yaml:"include_review_bodies"`
 	IncludeConversationComments bool   `yaml:"include_conversation_comments"`
@@ -123,7 +126,7 @@ type ReviewFeedback struct {
 	// MaxDispatchesPerDay of 0 allows no automatic dispatch at all.
 	MaxDispatchesPerDay int `yaml:"max_dispatches_per_day"`
 
-	Publish         string `yaml:"publish" enum:"auto,ask"`
+	Publish         string `yaml:"publish" enum:"auto,ask" brake:"true"`
 	Reply           bool   `yaml:"reply"`
 	Resolve         string `yaml:"resolve" enum:"never,bots,all"`
 	RerequestReview bool   `yaml:"rerequest_review"`

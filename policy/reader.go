@@ -13,19 +13,21 @@ import (
 
 const (
 	// maxValues also counts what aliases expand to.
-	maxValues    = 20_000
-	maxOverrides = 200
+	maxValues = 20_000
+	// maxEntries is for overrides. Package rules has the same limit for rules and for filters.
+	maxEntries = 200
+	// schemaKey is how a JSON file tells an editor of its schema.
+	schemaKey = "$schema"
 )
 
 // reader turns one file into a layer. It walks the YAML tree itself because
 // decoding loses line numbers and guesses at types. What it refuses is left out.
 type reader struct {
-	file     string
-	lines    []string
-	defaults *koanf.Koanf // nil while the defaults are read.
+	provenance
+	lines       []string
+	defaults    *koanf.Koanf // nil while the defaults are read.
+	environment map[string]string
 
-	// origins holds the line of every key and list entry, by its path.
-	origins map[string]int
 	visited int
 	// mistakes are found while reading, and later ones in the policy as a whole.
 	mistakes, later []Mistake
@@ -33,7 +35,9 @@ type reader struct {
 }
 
 func newReader(file string, defaults *koanf.Koanf) *reader {
-	return &reader{file: file, defaults: defaults, origins: map[string]int{}}
+	return &reader{defaults: defaults, provenance: provenance{
+		file: file, origins: map[string]int{}, variables: map[string]string{}, overruled: map[string]string{},
+	}}
 }
 
 // read returns nil for a file with no content.
@@ -109,6 +113,7 @@ func (r *reader) fill(values map[string]any, node *yaml.Node, k *key, path strin
 		name, line := strings.ToLower(strings.TrimSpace(pair[0].Value)), pair[0].Line
 		child, childPath := k.child(name), join(path, name)
 		switch {
+		case k == schema && name == schemaKey:
 		case child == nil:
 			r.failUnknown(pair[0], k, path)
 		case seen[name] > 0:
@@ -196,7 +201,7 @@ func (r *reader) blank(k *key, path string) any {
 		return reflect.Zero(k.kind).Interface()
 	}
 	usual := reflect.ValueOf(r.defaults.Get(path))
-	if usual.IsValid() && (usual.IsZero() || (k.isList() && usual.Len() == 0)) {
+	if isNothing(usual) {
 		return nil
 	}
 	advice := "give it one"
@@ -206,17 +211,21 @@ func (r *reader) blank(k *key, path string) any {
 		advice = `write "" for none`
 	}
 	if usual.IsValid() {
-		r.fail(r.origins[path], path, "has no value; %s, or remove the key to get the default, %v", advice, usual)
+		r.fail(r.origins[path], path, "has no value; %s, or remove the key to get the default, %s", advice, inline(k.written(usual.Interface())))
 	} else {
 		r.fail(r.origins[path], path, "has no value; %s, or remove the key", advice)
 	}
 	return nil
 }
 
+func isNothing(value reflect.Value) bool {
+	return value.IsValid() && (value.IsZero() || (value.Kind() == reflect.Slice && value.Len() == 0))
+}
+
 func (r *reader) sections(node *yaml.Node, k *key, path string) any {
 	entries := entriesOf(node)
-	if k.name == "repos" && len(entries) > maxOverrides {
-		r.fail(node.Line, path, "has %d entries and the limit is %d; use patterns such as acme/*", len(entries), maxOverrides)
+	if k.name == "repos" && len(entries) > maxEntries {
+		r.fail(node.Line, path, "has %d entries and the limit is %d; use patterns such as acme/*", len(entries), maxEntries)
 		return nil
 	}
 	sections := make([]map[string]any, len(entries))

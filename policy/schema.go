@@ -9,7 +9,7 @@ import (
 )
 
 // key describes one key of the file. The tree of keys comes from the struct
-// tags of Policy, so a new setting needs only a field and a default.
+// tags of Policy, so a new setting needs only a field, a default and a meaning.
 type key struct {
 	name string
 	// path is the key's place, such as agent.timeout or rules[].when.

@@ -80,7 +80,7 @@ func (r *reader) scalar(node *yaml.Node, k *key, kind reflect.Type, path string)
 		}
 	}
 	if prose := k.name == "guidance" || k.name == "reason"; prose && node.Style == 0 && node.LineComment != "" && !strings.HasPrefix(node.LineComment, "# ") {
-		r.doubts = append(r.doubts, Mistake{node.Line, path, "the text ends at the #, which starts a comment; put it in quotes to keep the rest"})
+		r.doubts = append(r.doubts, Mistake{Line: node.Line, Key: path, Message: "the text ends at the #, which starts a comment; put it in quotes to keep the rest"})
 	}
 	return value
 }
@@ -110,7 +110,7 @@ func convert(text string, k *key, kind reflect.Type) (any, error) {
 		}
 		return int(value), err
 	case k.tag.Get("enum") != "":
-		return word(text, strings.Split(k.tag.Get("enum"), ","))
+		return word(text, k.choices())
 	case forms[form] != nil:
 		return forms[form](text)
 	}
@@ -130,11 +130,7 @@ func number(text string, k *key) (float64, error) {
 	if err != nil || math.IsNaN(value) {
 		return 0, fmt.Errorf("%.40q is not a number; write digits only, with a point for any fraction", text)
 	}
-	least, _ := strconv.Atoi(k.tag.Get("min"))
-	most, err := strconv.Atoi(k.tag.Get("max"))
-	if err != nil {
-		most = maxNumber
-	}
+	least, most := k.bounds()
 	switch {
 	case value < float64(least):
 		return 0, fmt.Errorf("%.40s is too small; use %d or more", text, least)
@@ -142,6 +138,15 @@ func number(text string, k *key) (float64, error) {
 		return 0, fmt.Errorf("%.40s is too large; use a number from %d to %d", text, least, most)
 	}
 	return value, nil
+}
+
+func (k *key) bounds() (least, most int) {
+	least, _ = strconv.Atoi(k.tag.Get("min"))
+	most, err := strconv.Atoi(k.tag.Get("max"))
+	if err != nil {
+		most = maxNumber
+	}
+	return least, most
 }
 
 func word(text string, choices []string) (string, error) {

@@ -18,7 +18,7 @@ func (r *reader) warnings(p *Policy) []string {
 	r.doubt(len(p.Watch.Authors) == 0, "watch.authors", `is empty, so no pull request is found on its own; add "@me"`)
 	r.doubt(inClear(p.GitHub.APIURL), "github.api_url", "sends the GitHub token unencrypted; use https")
 	r.doubt(llm.Mode != Off && inClear(llm.BaseURL), "operator.llm.base_url", "sends comments and the API key unencrypted; use https")
-	r.doubt(llm.Model != "" && r.origins["operator.llm.mode"] == 0, "operator.llm.model", "is not used until operator.llm.mode is assist or auto")
+	r.doubt(llm.Model != "" && !r.isSet("operator.llm.mode"), "operator.llm.model", "is not used until operator.llm.mode is assist or auto")
 	r.doubt(llm.Mode == Auto && llm.MinConfidence < 0.5, "operator.llm.min_confidence", "lets the model drop feedback on a guess; 0.8 is usual")
 	r.doubtSettings(Settings{ReviewFeedback: feedback, Agent: p.Agent}, "git_pr.review_feedback", "agent")
 
@@ -63,10 +63,10 @@ func (r *reader) doubtSettings(s Settings, feedbackPath, agentPath string) {
 	}
 }
 
-// doubt warns about a key, if the file sets it.
+// doubt warns about a key, if the file or a variable sets it.
 func (r *reader) doubt(when bool, path, message string) {
-	if line := r.origins[path]; when && line > 0 {
-		r.doubts = append(r.doubts, Mistake{Line: line, Key: path, Message: message})
+	if when && r.isSet(path) {
+		r.doubts = append(r.doubts, r.mistakeAt(path, message))
 	}
 }
 

@@ -21,6 +21,7 @@ const (
 // notifications get lost when editors rename or delete. It is safe for concurrent use.
 type Watcher struct {
 	path    string
+	options []Option
 	current atomic.Pointer[Policy]
 	// once is set for a pipe or the like, which cannot be read again.
 	once bool
@@ -48,17 +49,18 @@ func readContent(path string) (content, error) {
 	return content{data: string(data)}, nil
 }
 
-// Watch loads the policy at path. A missing file gives the defaults unless it is required.
-func Watch(path string, required bool) (*Watcher, error) {
+// Watch loads the policy at path. A missing file gives the defaults unless it is
+// required. The options hold for every reload.
+func Watch(path string, required bool, options ...Option) (*Watcher, error) {
 	found, err := readContent(path)
 	if err != nil && (required || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, err
 	}
-	p, err := Parse([]byte(found.data), path)
+	p, err := Parse([]byte(found.data), path, options...)
 	if err != nil {
 		return nil, err
 	}
-	w := &Watcher{path: path, good: p, loaded: found, seen: found}
+	w := &Watcher{path: path, options: options, good: p, loaded: found, seen: found}
 	if info, err := os.Stat(path); err == nil {
 		w.once = !info.Mode().IsRegular()
 	}
@@ -107,7 +109,7 @@ func (w *Watcher) brake(found content) bool {
 	if lowered.GitPR.ReviewFeedback.Mode != Auto || strings.HasPrefix(w.loaded.data, found.data) {
 		return false
 	}
-	if p, err := Parse([]byte(found.data), w.path); err != nil || p.blank || p.GitPR.ReviewFeedback.Mode == Auto {
+	if p, err := Parse([]byte(found.data), w.path, w.options...); err != nil || p.blank || p.GitPR.ReviewFeedback.Mode == Auto {
 		return false
 	}
 	lowered.GitPR.ReviewFeedback.Mode = Assist
@@ -122,7 +124,7 @@ func (w *Watcher) take(found content, readErr error) (bool, error) {
 	if readErr != nil {
 		return false, readErr
 	}
-	p, err := Parse([]byte(found.data), w.path)
+	p, err := Parse([]byte(found.data), w.path, w.options...)
 	if err != nil {
 		return false, err
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 
@@ -11,47 +12,86 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 func (a *app) policyCommand() *cobra.Command {
 	return parent(&cobra.Command{
 		Use:     "policy",
 		Short:   "Try a policy before trusting it",
-		Example: "  reviewloop policy check",
-	}, a.policyCheckCommand())
+		Example: "  reviewloop policy check\n  reviewloop policy show --repo acme/web",
+	}, a.policyCheckCommand(), a.policyShowCommand(), a.policySchemaCommand())
 }
 
 func (a *app) policyCheckCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check [FILE]",
 		Short: "List every mistake in a policy",
-		Long:  "Check a policy's keys, values, rules and filters. It exits 2 if there is a mistake.",
+		Long:  "Check a policy's keys, values, rules and filters, and the variables that override it. It exits 2 if there is a mistake.",
 		Example: `  reviewloop policy check
   reviewloop policy check new-policy.yaml`,
-		Args: cobra.MaximumNArgs(1),
+		Args: optionalPolicyFile,
 		RunE: func(_ *cobra.Command, args []string) error {
-			folders, err := home.Find(a.env)
+			p, file, err := a.loadPolicy(first(args))
 			if err != nil {
 				return err
 			}
-			file := cmp.Or(first(args), a.policyFile)
-			watcher, err := core.WatchPolicy(folders, file, a.env)
-			if err != nil {
-				return err
-			}
-			p, file := watcher.Current(), cmp.Or(file, folders.Policy())
 			if err := core.CheckTemplates(p); err != nil {
 				return err
 			}
-			for _, warning := range p.Warnings() {
-				fmt.Fprintln(a.stderr, "warning:", safetext.Terminal(warning))
-			}
+			a.warnAbout(p)
 			verdict := file + " is valid"
-			if _, missing := os.Stat(file); missing != nil {
+			if !policyExists(file) {
 				verdict = "There is no policy at " + file + ", so the defaults apply"
 			}
 			a.printf("%s: %s mode, %s, %s.\n", verdict, p.GitPR.ReviewFeedback.Mode, feedback.Count(len(p.Rules), "rule"), feedback.Count(len(p.Filters), "filter"))
 			return nil
 		},
+	}
+}
+
+func (a *app) policySchemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "schema",
+		Short: "Print the policy's JSON Schema, for editors",
+		Long: `Print a JSON Schema with every key's meaning and default. Save it beside the policy, and start the policy with:
+
+  # yaml-language-server: $schema=policy.schema.json`,
+		Example: "  reviewloop policy schema > policy.schema.json",
+		Args:    cobra.NoArgs,
+		Run:     func(*cobra.Command, []string) { a.printf("%s", policy.JSONSchema()) },
+	}
+}
+
+// optionalPolicyFile keeps an unset shell variable from standing for the home's policy.
+func optionalPolicyFile(command *cobra.Command, args []string) error {
+	if len(args) == 1 && args[0] == "" {
+		return errors.New("the file's name is empty; name one, or leave it out for the policy in use")
+	}
+	return cobra.MaximumNArgs(1)(command, args)
+}
+
+// loadPolicy reads the named policy, or else the one in use, without opening the home.
+func (a *app) loadPolicy(named string) (p *policy.Policy, file string, err error) {
+	folders, err := home.Find(a.env)
+	if err != nil {
+		return nil, "", err
+	}
+	file = cmp.Or(named, a.policyFile)
+	watcher, err := core.WatchPolicy(folders, file, a.env)
+	if err != nil {
+		return nil, "", err
+	}
+	return watcher.Current(), cmp.Or(file, folders.Policy()), nil
+}
+
+func policyExists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}
+
+func (a *app) warnAbout(p *policy.Policy) {
+	for _, warning := range p.Warnings() {
+		fmt.Fprintln(a.stderr, "warning:", safetext.Terminal(warning))
 	}
 }
