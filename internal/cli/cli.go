@@ -118,7 +118,9 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 			a.openCommand(), a.explainCommand(), a.logsCommand(), a.stopCommand(), a.diffCommand(), a.publishCommand(), a.discardCommand(), a.takeoverCommand(), a.pauseCommand(), a.resumeCommand(),
 		}},
 		{"Try a policy:", []*cobra.Command{a.policyCommand(), a.rulesCommand(), a.intentsCommand()}},
-		{"Set up and connect:", []*cobra.Command{a.demoCommand(), a.mcpCommand(), a.tokenCommand(), a.extensionCommand()}},
+		{"Set up and connect:", []*cobra.Command{
+			a.demoCommand(), a.initCommand(), a.doctorCommand(), a.serviceCommand(), a.mcpCommand(), a.tokenCommand(), a.extensionCommand(), a.backupCommand(),
+		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
@@ -126,6 +128,7 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 			root.AddCommand(command)
 		}
 	}
+	a.addCompletions(root)
 	return root
 }
 

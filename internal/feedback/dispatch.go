@@ -32,6 +32,9 @@ const (
 	Abandoned Outcome = "abandoned" // claimed, but never started
 )
 
+// Outcomes lists every outcome.
+var Outcomes = []Outcome{Completed, Failed, Stopped, Discarded, Closed, Limited, Abandoned}
+
 // Dispatch is one execution of the agent on one run, for a fixed batch of items.
 type Dispatch struct {
 	ID string

@@ -57,7 +57,10 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	}
 	s.reader.SetMaxOpenConns(readers)
 	s.reader.SetMaxIdleConns(readers) // A new connection has to parse the schema.
-	if err = s.migrate(ctx); err == nil {
+	if err = s.migrate(ctx, migrations); err == nil {
+		err = s.useLog(ctx)
+	}
+	if err == nil {
 		s.getValue, err = s.reader.PrepareContext(ctx, selectValue)
 	}
 	if err != nil {
@@ -81,8 +84,8 @@ func dsn(path, options string) string {
 // Close closes the database.
 func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
 
-func (s *Store) migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations")
+func (s *Store) migrate(ctx context.Context, source fs.FS) error {
+	files, err := fs.Sub(source, "migrations")
 	if err != nil {
 		return err
 	}
@@ -95,13 +98,11 @@ func (s *Store) migrate(ctx context.Context) error {
 	if stored, err := s.version(ctx); err == nil && stored == known {
 		return nil
 	}
-
 	// Two first commands at once would both create the tables.
-	lock := flock.New(s.path+".lock", flock.SetPermissions(0o600))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return fmt.Errorf("locking the database to upgrade it: %w", err)
-	}
-	defer lock.Close()
+	return s.locked(ctx, func() error { return s.upgrade(ctx, provider, known) })
+}
+
+func (s *Store) upgrade(ctx context.Context, provider *goose.Provider, known int64) error {
 	stored, err := s.version(ctx)
 	if err != nil {
 		return err
@@ -109,11 +110,36 @@ func (s *Store) migrate(ctx context.Context) error {
 	if stored > known {
 		return fmt.Errorf("the database %s was written by a newer reviewloop (format %d; this one reads up to %d): upgrade reviewloop, or set REVIEWLOOP_HOME to another folder", s.path, stored, known)
 	}
-	if _, err := s.writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err != nil {
+	if stored == known {
+		return nil
+	}
+	if err := s.copyBeforeUpgrade(ctx, stored); err != nil {
 		return err
 	}
 	_, err = provider.Up(ctx)
 	return err
+}
+
+// useLog lets readers and the writer work side by side. It is checked on every open, since a restored copy lacks it.
+func (s *Store) useLog(ctx context.Context) error {
+	var mode string
+	if err := s.reader.QueryRowContext(ctx, `PRAGMA journal_mode`).Scan(&mode); err != nil || mode == "wal" {
+		return err
+	}
+	return s.locked(ctx, func() error {
+		_, err := s.writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+		return err
+	})
+}
+
+// locked keeps other processes from changing the database's format meanwhile.
+func (s *Store) locked(ctx context.Context, do func() error) error {
+	lock := flock.New(s.path+".lock", flock.SetPermissions(0o600))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return fmt.Errorf("cannot lock the database to set it up: %w; check that its folder is writable", err)
+	}
+	defer lock.Close()
+	return do()
 }
 
 // version reads the format's number without writing, which goose would do.
@@ -124,20 +150,6 @@ func (s *Store) version(ctx context.Context) (version int64, err error) {
 		err = s.reader.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename).Scan(&version)
 	}
 	return version, err
-}
-
-// Copy writes a consistent copy of the database at from to the new file to. It changes nothing in the original.
-func Copy(ctx context.Context, from, to string) error {
-	db, err := sql.Open("sqlite", dsn(from, "mode=rw"))
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	if err := touch(to); err != nil {
-		return err
-	}
-	_, err = db.ExecContext(ctx, `VACUUM INTO ?`, to)
-	return (&Store{path: from}).explain(err)
 }
 
 func (s *Store) write(ctx context.Context, do func(*sql.Tx) error) error {

@@ -73,7 +73,7 @@ func update(tx *sql.Tx, key int64, change func(*feedback.State) error) error {
 	if err != nil {
 		return err
 	}
-	saving := saving{tx: tx, key: key, state: state, before: map[any][]any{}, name: state.Run.PR, digest: state.Decision.Digest}
+	saving := saving{tx: tx, key: key, state: state, before: map[any][]any{}, name: state.Run.PR, digest: state.Decision.Digest, unsettled: state.Unsettled()}
 	if err := saving.eachRecord(saving.remember); err != nil {
 		return err
 	}
@@ -89,9 +89,10 @@ type saving struct {
 	key   int64
 	state *feedback.State
 
-	before map[any][]any
-	name   feedback.PullRequest
-	digest string
+	before    map[any][]any
+	name      feedback.PullRequest
+	digest    string
+	unsettled *feedback.Dispatch
 	// changed is set by any write, and itemsChanged by one to an item.
 	changed, itemsChanged bool
 }
@@ -126,7 +127,7 @@ func (s *saving) remember(r record) (err error) {
 }
 
 func (s *saving) save() error {
-	for _, step := range []func() error{func() error { return s.eachRecord(s.saveRecord) }, s.saveFormerName, s.saveDecision, s.saveEffects} {
+	for _, step := range []func() error{func() error { return s.eachRecord(s.saveRecord) }, s.saveFormerName, s.saveDecision, s.saveEffects, s.saveTotals} {
 		if err := step(); err != nil {
 			return err
 		}
