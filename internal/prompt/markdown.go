@@ -27,7 +27,23 @@ func Markdown(b Batch) string {
 	for _, thread := range groupBy(entries, func(e Entry) string { return threadKey(e.Item) }) {
 		sections = append(sections, section(thread))
 	}
-	return strings.Join(sections, paragraphBreak) + "\n"
+	return strings.Join(append(sections, twins(entries)...), paragraphBreak) + "\n"
+}
+
+// twins points out a finding that was posted more than once, by one bot or by several.
+// Each stays an item, since each has a thread to answer and may be about another line.
+func twins(entries []Entry) (notes []string) {
+	marked := slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.Item.Fingerprint == "" })
+	for _, group := range groupBy(marked, func(e Entry) string { return e.Item.Fingerprint }) {
+		var ids []string
+		for _, entry := range group {
+			ids = append(ids, strconv.FormatInt(entry.Item.ID, 10))
+		}
+		if len(ids) > 1 {
+			notes = append(notes, "Items "+strings.Join(ids, ", ")+" make the same point. Judge it once, and report on each.")
+		}
+	}
+	return notes
 }
 
 // FeedbackSection is Markdown under a dated heading, to append to a feedback file.
