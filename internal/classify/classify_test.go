@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -27,10 +28,31 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// scene stores one run. Its model calls everything noop, and more gives the rest of the policy at any time.
+// scene stores one run of praise. more gives the rest of the policy at any time.
 func scene(t *testing.T, more func(*fixtures.Model) string) (step *classify.Step, model *fixtures.Model, key int64) {
 	t.Helper()
-	model, err := fixtures.NewModel(func(string) (string, float64) { return "noop", 1 })
+	return sceneOf(t, more, "", slices.Repeat([]feedback.Content{{Body: praise}}, comments))
+}
+
+const (
+	praise  = "Neat."
+	request = "Handle nil."
+	dispute = "Is this in scope?"
+)
+
+func label(body string) (intent string, confidence float64) {
+	switch body {
+	case praise:
+		return "noop", 1
+	case dispute:
+		return "escalate_guidance", 1
+	}
+	return "review_feedback_ready", 1
+}
+
+func sceneOf(t *testing.T, more func(*fixtures.Model) string, title string, items []feedback.Content) (step *classify.Step, model *fixtures.Model, key int64) {
+	t.Helper()
+	model, err := fixtures.NewModel(label)
 	check(t, err)
 	t.Cleanup(model.Close)
 	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "db"))
@@ -41,9 +63,11 @@ func scene(t *testing.T, more func(*fixtures.Model) string) (step *classify.Step
 		check(t, err)
 		return p
 	}}
-	snapshot := feedback.Snapshot{PR: feedback.PullRequest{NodeID: "PR", Repo: "acme/api", Number: 1, Open: true}, ReadAt: time.Now()}
-	for i := range comments {
-		snapshot.Items = append(snapshot.Items, feedback.Content{Key: strconv.Itoa(i), Source: feedback.Inline, Body: "Nice.", Author: feedback.Actor{Login: "reviewer", CanWrite: true}})
+	reviewer := feedback.Actor{Login: "reviewer", CanWrite: true}
+	snapshot := feedback.Snapshot{PR: feedback.PullRequest{NodeID: "PR", Repo: "acme/api", Number: 1, Open: true, Title: title, Author: reviewer}, ReadAt: time.Now()}
+	for i, item := range items {
+		item.Key, item.Source, item.Author, item.PublishedAt = strconv.Itoa(i), feedback.Inline, reviewer, time.Now()
+		snapshot.Items = append(snapshot.Items, item)
 	}
 	check(t, db.Upsert(t.Context(), snapshot, func(state *feedback.State) error {
 		key = state.Run.Key

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -122,7 +123,7 @@ func (a *app) eval(ctx context.Context, p *policy.Policy, all []score.Case, noun
 		return fmt.Errorf("the part %s has none of the %s; leave out --part", options.part, feedback.Count(len(all), "comment"))
 	}
 	progress, end := a.evalProgress()
-	scores, err := score.Trial{Policy: p, Batch: options.batch, Getenv: a.env.Get, Now: a.now, Progress: progress}.Run(ctx, cases)
+	scores, err := score.Trial{Policy: p, Batch: options.batch, Getenv: a.env.Get, Now: a.now, Progress: progress, Rest: restForModel}.Run(ctx, cases)
 	end()
 	if ctx.Err() != nil && err != nil {
 		err = errors.New("interrupted before every comment was scored")
@@ -135,6 +136,13 @@ func (a *app) eval(ctx context.Context, p *policy.Policy, all []score.Case, noun
 		a.printf("%s", scores.Text(noun))
 	}
 	return err
+}
+
+func restForModel(ctx context.Context, length time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
 }
 
 // evalProgress draws a bar on a terminal. Elsewhere it writes a line for each tenth.

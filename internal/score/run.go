@@ -28,6 +28,8 @@ type Trial struct {
 	Getenv   func(string) string
 	Now      func() time.Time
 	Progress func(done, total int)
+	// Rest waits for as long as the server asked, or until ctx ends.
+	Rest func(context.Context, time.Duration)
 }
 
 // Run scores the cases. When it is cut short it returns the scores so far with the error,
@@ -35,25 +37,35 @@ type Trial struct {
 func (t Trial) Run(ctx context.Context, cases []Case) (*Scores, error) {
 	var costs []intents.Usage
 	model := &classify.Model{Meter: func(cost intents.Usage) { costs = append(costs, cost) }}
-	var results []Result
-	var stopped error
+	results, err := t.results(ctx, model, cases, func() bool { return len(costs) > 0 })
+	if err != nil && (len(costs) == 0 || len(results) == 0) {
+		return nil, err
+	}
+	if err != nil {
+		err = fmt.Errorf("stopped after %d of %d comments: %w", len(results), len(cases), err)
+	}
+	return summarise(t.Policy.Operator.LLM, results, costs, len(cases)), err
+}
+
+// results gives up at once on a server that has never answered, since the fault is then in the policy.
+func (t Trial) results(ctx context.Context, model *classify.Model, cases []Case, hasAnswered func() bool) (results []Result, err error) {
 	outages := 0
 	t.Progress(0, len(cases))
-	for left := groups(cases, t.Batch); len(left) > 0 && stopped == nil; {
+	for left := groups(cases, t.Batch); len(left) > 0; {
 		labels, outage := t.label(ctx, model, left[0])
-		if stopped = ctx.Err(); stopped != nil {
-			break
-		}
 		if outages++; outage == nil {
 			outages = 0
 		}
-		if rest := restAfter(outage); outages == maxOutages || rest > maxRest {
-			stopped = outage
-		} else if rest > 0 {
-			stopped = sleep(ctx, rest) // A rate limit says nothing about the model, so these are asked again.
+		switch rest := restAfter(outage); {
+		case ctx.Err() != nil:
+			return results, ctx.Err()
+		case outages == maxOutages || rest > maxRest:
+			return results, outage
+		case rest > 0:
+			t.Rest(ctx, rest) // A rate limit says nothing about the model, so these are asked again.
 			continue
-		} else if outage != nil && len(costs) == 0 {
-			stopped = outage
+		case outage != nil && !hasAnswered():
+			return results, outage
 		}
 		for _, c := range left[0] {
 			results = append(results, Result{ID: c.ID, Class: c.Class, Screened: c.Screened, Label: labels[c.ID]})
@@ -61,13 +73,7 @@ func (t Trial) Run(ctx context.Context, cases []Case) (*Scores, error) {
 		left = left[1:]
 		t.Progress(len(results), len(cases))
 	}
-	if stopped == nil {
-		return summarise(t.Policy.Operator.LLM, results, costs, len(cases)), nil
-	}
-	if len(costs) == 0 || len(results) == 0 {
-		return nil, stopped
-	}
-	return summarise(t.Policy.Operator.LLM, results, costs, len(cases)), fmt.Errorf("stopped after %d of %d comments: %w", len(results), len(cases), stopped)
+	return results, nil
 }
 
 // label labels one group. Its error is the server's: a bad answer is a result like any other.
@@ -95,12 +101,4 @@ func restAfter(err error) time.Duration {
 		return server.RetryAfter
 	}
 	return 0
-}
-
-func sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
-	return ctx.Err()
 }
