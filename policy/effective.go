@@ -113,6 +113,9 @@ func (p *Policy) applyEntries(repository string, values *koanf.Koanf, sources ma
 			must(values.Set(path, value))
 		}
 	}
+	if len(p.Repos) > 0 {
+		sources["repos"] = noting(p.provenance.source("repos"), "the entries that match are worked in above")
+	}
 	must(values.Set("repos", []map[string]any{}))
 }
 

@@ -35,11 +35,13 @@ var forms = map[string]func(string) (string, error){
 }
 
 var (
-	validLogin = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}(?i:\[bot\])?$`)
-	validRepo  = regexp.MustCompile(`^[\w*?][\w*?.-]{0,99}/[\w*?.-]{1,100}$`)
-	repoHost   = regexp.MustCompile(`^(?:(?i:https?|ssh|git)://[^/]+/|[\w.-]+@[\w.-]+:|[\w-]+(?:\.[\w-]+)+/)([^/]+/[^/?#]+)(?:[/?#].*)?$`)
-	validEnv   = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	keyLike    = regexp.MustCompile(`[A-Za-z0-9]{30}`)
+	validLogin  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}(?i:\[bot\])?$`)
+	validRepo   = regexp.MustCompile(`^[\w*?][\w*?.-]{0,99}/[\w*?.-]{1,100}$`)
+	repoHost    = regexp.MustCompile(`^(?:(?i:https?|ssh|git)://[^/]+/|[\w.-]+@[\w.-]+:|[\w-]+(?:\.[\w-]+)+/)([^/]+/[^/?#]+)(?:[/?#].*)?$`)
+	apiRoot     = regexp.MustCompile(`^(?:((?:https?://)?api\.[^/]+)|((?:https?://)?[^/]+)/api/v3)/repos/`)
+	accountPage = regexp.MustCompile(`^(?:orgs|users)/`)
+	validEnv    = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	keyLike     = regexp.MustCompile(`[A-Za-z0-9]{30}`)
 )
 
 func login(text string) (string, error) {
@@ -64,7 +66,7 @@ func repoPattern(text string) (string, error) {
 		return "*/*", nil
 	}
 	name := text
-	if match := repoHost.FindStringSubmatch(text); match != nil {
+	if match := repoHost.FindStringSubmatch(apiRoot.ReplaceAllString(text, "$1$2/")); match != nil && !accountPage.MatchString(match[1]) {
 		name = match[1]
 	}
 	name = strings.TrimSuffix(strings.TrimSuffix(name, "/"), ".git")

@@ -81,15 +81,18 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 	}
 	edit := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
 	for name, text := range map[string]string{
-		"BOM and CRLF":   "\uFEFF" + edit("\n", "\r\n"),
-		"UTF-16 LE":      inUTF16("\uFEFF"+clean, binary.LittleEndian),
-		"UTF-16 BE bare": inUTF16(clean, binary.BigEndian),
-		"letter case":    edit("auto", "Auto", "false", "NO", "noop", "NOOP", "agent", "Agent", "[bot]", "[BOT]"),
-		"lone strings":   edit("[make test]", "make test", `["noisy[bot]"]`, `"@noisy[bot]"`, "[acme/web, acme/api]", "acme/web, acme/api"),
-		"URLs":           edit("acme/web", "https://github.com/acme/web/pull/3", "acme/api", `"git@github.com:acme/api.git", github.com/ACME/web/`),
-		"days":           edit("48h", "2d"),
-		"markers":        "---\n" + clean + "\t\n---\n# nothing more\n",
-		"merge key":      edit("    mode: auto\n", "    <<: {mode: auto, reply: true}\n"),
+		"BOM and CRLF":    "\uFEFF" + edit("\n", "\r\n"),
+		"UTF-16 LE":       inUTF16("\uFEFF"+clean, binary.LittleEndian),
+		"UTF-16 BE bare":  inUTF16(clean, binary.BigEndian),
+		"letter case":     edit("auto", "Auto", "false", "NO", "noop", "NOOP", "agent", "Agent", "[bot]", "[BOT]"),
+		"lone strings":    edit("[make test]", "make test", `["noisy[bot]"]`, `"@noisy[bot]"`, "[acme/web, acme/api]", "acme/web, acme/api"),
+		"URLs":            edit("acme/web", "https://github.com/acme/web/pull/3", "acme/api", `"git@github.com:acme/api.git", github.com/ACME/web/`),
+		"API URLs":        edit("acme/web", "https://api.github.com/repos/acme/web", "acme/api", "https://git.example.com/api/v3/repos/acme/api/pulls/1"),
+		"joined files":    edit("agent:", "\uFEFFagent:"),
+		"wrapped command": edit("[make test]", "\n    - make\n      test"),
+		"days":            edit("48h", "2d"),
+		"markers":         "---\n" + clean + "\t\n---\n# nothing more\n",
+		"merge key":       edit("    mode: auto\n", "    <<: {mode: auto, reply: true}\n"),
 		"JSON": "\t" + `{"watch":{"repos":["acme\/web","acme/api"]},"agent":{"verify":["make test"]},
 	"git_pr":{"review_feedback":{"mode":"auto","reply":false,"ignore_authors":["noisy[bot]"],"backlog_age":"48h"}},
 	"rules":[{"name":"drafts","when":"!pr.draft && pr.title != \"\ud83d\udc4d\"","intent":"noop"}]}`,
@@ -136,6 +139,13 @@ func TestMistakes(t *testing.T) {
 		"agent:\n  kind:\u00a0codex\n  model: m\n":                       "p.yaml:2: the line holds a non-breaking",
 		"// mine\n{\n agent: {}\n}":                                      "p.yaml:1: a comment starts with #",
 		rule(`any(pr.labels, # == "a")`):                                 "holds a #",
+		"# a\u2028\n" + rule("! pr.draft"):                               "p.yaml:1: this line holds an invisible Unicode line break",
+		"agent: {}\n...\nwatch: {}\n":                                    "p.yaml:2: the document ends here",
+		"agent:\n  verify:\n    echo a\n    make test\n":                 "p.yaml:3: agent.verify: YAML joins",
+		"agent:\n  verify:\n    - echo a\n      - make test\n":           "p.yaml:3: agent.verify: YAML joins",
+		"watch: {repos: https://github.com/orgs/acme/repositories}":      "write owner/name",
+		feedback("max_rounds: 1.000"):                                    "without the point",
+		feedback(`bot_wait: "1:30"`):                                     "1h30m",
 		"- a\n":                                                          "expected keys",
 		"agent: {kind: [":                                                "not valid YAML",
 		"agent: {kind: command}":                                         "agent.command: is needed",
@@ -198,13 +208,13 @@ func TestSchedule(t *testing.T) {
 	text := func(line string) string { return fmt.Sprintf("operator: {schedule: %q}", line) }
 	for line, want := range map[string]time.Duration{
 		"@every 15s": 15 * time.Second, "@Every 1d": 24 * time.Hour, "5m": 5 * time.Minute, "TZ=UTC @hourly": 30 * time.Minute,
-		"CRON_TZ=Asia/Tokyo 0 10 * * MON": 30 * time.Minute, "TZ=UTC 30 0 * * 7": 144 * time.Hour, "TZ=UTC 30 0 * * 6-7": 120 * time.Hour,
+		"CRON_TZ=Asia/Tokyo 0 10 * * MON": 30 * time.Minute, "TZ=UTC 30 0 * * 7": 144 * time.Hour, "TZ=UTC 30 0 * * Sat-Sun": 120 * time.Hour, "TZ=UTC 30 0 * * 6-7": 120 * time.Hour,
 	} {
 		if got := parse(t, text(line)).Schedule().Next(monday).Sub(monday); got != want {
 			t.Errorf("%q comes after %s, want %s", line, got, want)
 		}
 	}
-	for _, line := range []string{"", "@every 0s", "@every -5m", "@every 1500ms", "@every", "30", "TZ=UTC", "TZ=Mars 0 9 * * *", "0 0 30 2 *", "* * * * * *", "61 * * * *", "@reboot"} {
+	for _, line := range []string{"", "@every 0s", "@every -5m", "@every 1500ms", "@every", "30", "TZ=UTC", "TZ=Mars 0 9 * * *", "0 0 30 2 *", "* * * * * *", "61 * * * *", "@reboot", "*/90 * * * *"} {
 		if _, err := policy.Parse([]byte(text(line)), ""); !strings.Contains(fmt.Sprint(err), "operator.schedule") {
 			t.Errorf("%q: %v", line, err)
 		}
@@ -241,11 +251,12 @@ func TestOverrides(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
-		clean:                                     "",
-		feedback("mode: auto"):                    "agent.verify",
-		feedback("mode: auto") + overridden:       "repos[2]: auto mode will push",
-		overridden:                                "repos[2].review_feedback.mode: has no effect",
-		feedback(`trusted_authors: "*"`):          "anyone",
+		clean:                               "",
+		feedback("mode: auto"):              "agent.verify",
+		feedback("mode: auto") + overridden: "repos[2]: auto mode will push",
+		overridden:                          "repos[2].review_feedback.mode: has no effect",
+		feedback(`trusted_authors: "*"`):    "anyone",
+		"rules:\n- name: a\n  intent: noop\n  when: pr.draft #1 && pr.fork\n": "ends at the #",
 		"agent: {command: [x]}":                   "kind: command",
 		"agent: {prompt_template: none.md}":       "no file",
 		"github: {api_url: 'http://host'}":        "unencrypted",
@@ -288,6 +299,9 @@ func FuzzParse(f *testing.F) {
 		var bad *policy.Error
 		if errors.As(err, &bad) {
 			return
+		}
+		if d := diff(p, parse(t, effective(t, p, "").YAML())); d != "" && p.GitPR.Checks.Mode != policy.Auto && p.GitPR.Conflicts.Mode != policy.Auto {
+			t.Error(d)
 		}
 		if mode := p.For("acme/web").ReviewFeedback.Mode; p.Schedule() == nil || p.RuleSet() == nil || (mode == policy.Auto && p.GitPR.ReviewFeedback.Mode != policy.Auto) {
 			t.Errorf("got %+v", p)

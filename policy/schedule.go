@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -39,6 +40,9 @@ func parseSchedule(text string) (cron.Schedule, error) {
 	case len(fields) != 5:
 		return nil, fmt.Errorf("has %d fields, and a cron line has 5 (minute, hour, day, month, weekday); %s", len(fields), scheduleExamples)
 	default:
+		if err := checkSteps(fields); err != nil {
+			return nil, err
+		}
 		line = strings.ToLower(strings.Join(fields[:4], " ") + " " + sundayAsZero(fields[4]))
 	}
 
@@ -64,9 +68,22 @@ func interval(text string) (cron.Schedule, error) {
 	return cron.Every(every), nil
 }
 
-var throughSunday = regexp.MustCompile(`^([0-6])-7$`)
+// checkSteps refuses a line such as "*/90 * * * *", which cron would run every 60 minutes.
+func checkSteps(fields []string) error {
+	for i, span := range []int{60, 24, 31, 12, 7} {
+		for part := range strings.SplitSeq(fields[i], ",") {
+			_, text, _ := strings.Cut(part, "/")
+			if step, _ := strconv.Atoi(text); step > span {
+				return fmt.Errorf(`%.40q steps past the end of its field, which has %d values; write an interval such as "@every 90m"`, part, span)
+			}
+		}
+	}
+	return nil
+}
 
-// sundayAsZero accepts the 7 that crontab has for Sunday.
+var throughSunday = regexp.MustCompile(`(?i)^([0-6]|mon|tue|wed|thu|fri|sat)-(?:7|sun)$`)
+
+// sundayAsZero accepts the 7 that crontab has for Sunday, and a range that ends on it.
 func sundayAsZero(weekdays string) string {
 	parts := strings.Split(weekdays, ",")
 	for i, part := range parts {

@@ -31,15 +31,21 @@ func textOf(data []byte) string {
 			}
 		}
 	}
-	return newlines.Replace(strings.TrimLeft(string(data), "\uFEFF"))
+	// Files that were joined have a mark at the start of each.
+	return strings.ReplaceAll(newlines.Replace(strings.TrimLeft(string(data), "\uFEFF")), "\n\uFEFF", "\n")
 }
+
+// hiddenBreaks end a line for the YAML parser and for hardly any editor.
+const hiddenBreaks = "\u0085\u2028\u2029"
+
+var jsonCharacters = strings.NewReplacer("\t", " ", "\u0085", `\u0085`, "\u2028", `\u2028`, "\u2029", `\u2029`)
 
 var jsonEscape = regexp.MustCompile(`\\[\\/]|(?i:\\ud[89ab]..\\ud[c-f]..)`)
 
 // jsonAsYAML rewrites what JSON allows and the YAML parser does not: tabs
-// outside the braces, escaped slashes and surrogate pairs.
+// outside the braces, hidden line breaks, escaped slashes and surrogate pairs.
 func jsonAsYAML(text string) string {
-	return jsonEscape.ReplaceAllStringFunc(strings.ReplaceAll(text, "\t", " "), func(escape string) string {
+	return jsonEscape.ReplaceAllStringFunc(jsonCharacters.Replace(text), func(escape string) string {
 		var character string
 		if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &character) != nil {
 			return escape
@@ -62,6 +68,10 @@ func (r *reader) document(data []byte) *yaml.Node {
 	for i, line := range r.lines {
 		if !utf8.ValidString(line) || strings.ContainsFunc(line, func(c rune) bool { return c < ' ' && c != '\t' }) {
 			r.fail(i+1, "", "this line is not plain UTF-8 text; save the file as UTF-8, without control characters")
+			return nil
+		}
+		if strings.ContainsAny(line, hiddenBreaks) {
+			r.fail(i+1, "", "this line holds an invisible Unicode line break; retype it")
 			return nil
 		}
 		if strings.Trim(line, " \t") == "" && strings.Contains(line, "\t") {
@@ -118,6 +128,10 @@ func (r *reader) failSyntax(err error) {
 	if match := syntaxError.FindStringSubmatch(problem); match != nil {
 		number, _ := strconv.Atoi(match[1])
 		line, problem = max(1, number), match[2]
+	}
+	if strings.Contains(problem, "<document start>") && line <= len(r.lines) && strings.HasPrefix(r.lines[line-1], "...") {
+		r.fail(line, "", "the document ends here and a second one follows; remove the ... and join the two")
+		return
 	}
 	if strings.HasPrefix(r.lines[0], "//") {
 		line = 1 // The parser takes such a heading for text, and fails only later.

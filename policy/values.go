@@ -41,6 +41,10 @@ func (r *reader) list(node *yaml.Node, k *key, path string) any {
 			r.fail(entry.Line, path, "has an empty entry; remove it, or quote it if it is meant as text")
 			continue
 		}
+		if form == "shell" && r.runsTogether(entry, entry == node && entry.Line > r.origins[path]) {
+			r.fail(entry.Line, path, `YAML joins this line and the next into one command; start each command with "- ", all equally indented`)
+			continue
+		}
 		for _, part := range split(entry, verbatim) {
 			value, ok := r.scalar(part, k, k.kind.Elem(), path).(string)
 			if ok && (verbatim || !seen[strings.ToLower(value)]) {
@@ -49,6 +53,15 @@ func (r *reader) list(node *yaml.Node, k *key, path string) any {
 		}
 	}
 	return values
+}
+
+// runsTogether reports commands on several lines that YAML has read as one, which
+// might pass without running the later ones. A long command may still be wrapped.
+func (r *reader) runsTogether(node *yaml.Node, belowItsKey bool) bool {
+	if node.Style != 0 || node.Line >= len(r.lines) || strings.Contains(r.lines[node.Line-1], node.Value) {
+		return false
+	}
+	return belowItsKey || strings.HasPrefix(strings.TrimSpace(r.lines[node.Line]), "- ")
 }
 
 func split(entry *yaml.Node, verbatim bool) []*yaml.Node {
@@ -79,7 +92,7 @@ func (r *reader) scalar(node *yaml.Node, k *key, kind reflect.Type, path string)
 			return nil
 		}
 	}
-	if prose := k.name == "guidance" || k.name == "reason"; prose && node.Style == 0 && node.LineComment != "" && !strings.HasPrefix(node.LineComment, "# ") {
+	if prose := k.name == "guidance" || k.name == "reason" || k.name == "when"; prose && node.Style == 0 && node.LineComment != "" && !strings.HasPrefix(node.LineComment, "# ") {
 		r.doubts = append(r.doubts, Mistake{Line: node.Line, Key: path, Message: "the text ends at the #, which starts a comment; put it in quotes to keep the rest"})
 	}
 	return value
@@ -108,6 +121,9 @@ func convert(text string, k *key, kind reflect.Type) (any, error) {
 		if err == nil && value != math.Trunc(value) {
 			err = fmt.Errorf("%.40s is not a whole number; round it", text)
 		}
+		if err == nil && strings.HasSuffix(text, ".000") {
+			err = fmt.Errorf("%.40s could be thousands or a fraction; write it without the point", text)
+		}
 		return int(value), err
 	case k.tag.Get("enum") != "":
 		return word(text, k.choices())
@@ -118,6 +134,9 @@ func convert(text string, k *key, kind reflect.Type) (any, error) {
 }
 
 func duration(text string, k *key) (time.Duration, error) {
+	if strings.ContainsAny(text, ":,") {
+		return 0, fmt.Errorf("%.40q is not a length of time; write it like 90s, 1.5h or 1h30m", text)
+	}
 	value, err := rules.ParseDuration(text)
 	if least, _ := time.ParseDuration(k.tag.Get("min")); err == nil && value < least {
 		err = errors.New("must be longer than zero; write a length of time such as 30s, 5m or 7d")
