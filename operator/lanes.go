@@ -17,6 +17,21 @@ import (
 type lane struct {
 	outbox.Lane
 	due signal
+	// flushing is for Once, which flushes beside that goroutine.
+	flushing sync.Mutex
+}
+
+func newLane(l outbox.Lane) *lane { return &lane{Lane: l, due: newSignal()} }
+
+func (l *lane) Flush(ctx context.Context) (again time.Time, err error) {
+	l.flushing.Lock()
+	defer l.flushing.Unlock()
+	return l.Lane.Flush(ctx)
+}
+
+func (l *lane) alerts() bool {
+	_, ok := l.Lane.(*outbox.Alerts)
+	return ok
 }
 
 func (o *Operator) newLanes() []*lane {
@@ -24,13 +39,13 @@ func (o *Operator) newLanes() []*lane {
 	alerts := func(name store.Lane, sink func() outbox.Sink) *outbox.Alerts {
 		return &outbox.Alerts{Store: c.Store, Lane: name, Sink: sink, Complete: c.WithPolicy, Now: c.Now, Log: c.Log}
 	}
-	lanes := []*lane{{alerts(store.Stdout, o.stdoutSink), newSignal()}}
+	lanes := []*lane{newLane(alerts(store.Stdout, o.stdoutSink))}
 	if c.DryRun {
 		return lanes
 	}
 	slack := alerts(store.Slack, o.slackSink)
 	slack.Digest, slack.Gap = true, time.Second // A webhook takes one message a second.
-	return append(lanes, &lane{slack, newSignal()}, &lane{alerts(store.Command, o.commandSink), newSignal()}, &lane{c.Writes, newSignal()})
+	return append(lanes, newLane(slack), newLane(alerts(store.Command, o.commandSink)), newLane(c.Writes))
 }
 
 func (o *Operator) stdoutSink() outbox.Sink {
@@ -86,7 +101,7 @@ func (o *Operator) flush(ctx context.Context) error {
 	group.Wait()
 	// A write that GitHub refuses raises an alert. The lanes that have just failed are resting, and are not tried twice.
 	for _, lane := range o.lanes {
-		if _, alerts := lane.Lane.(*outbox.Alerts); alerts {
+		if lane.alerts() {
 			_, err := lane.Flush(ctx)
 			errs = append(errs, err)
 		}

@@ -23,6 +23,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/console"
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/home"
+	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
@@ -56,6 +57,8 @@ type Operator struct {
 	events *console.Events
 	model  *classify.Step
 	lanes  []*lane
+	// questions is nil in a dry run.
+	questions *questions.Server
 
 	// labelling, starting, following and pruning hold the slow work on each run, which goes on beside the loop.
 	labelling, starting, following, pruning *tasks
@@ -76,7 +79,7 @@ func Open(ctx context.Context, options Options) (*Operator, error) {
 		options.Now = time.Now
 	}
 	env, stdout := home.Env(options.Env), cmp.Or(options.Stdout, io.Writer(os.Stdout))
-	events := &console.Events{Out: stdout, Style: safetext.StyleFor(stdout, env.Get), JSON: options.JSON}
+	events := &console.Events{Out: stdout, Style: safetext.StyleFor(console.Destination(stdout), env.Get), JSON: options.JSON}
 	c, err := core.Open(ctx, core.Options{
 		Env: env, Token: options.Token, PolicyFile: options.PolicyFile, DryRun: options.DryRun, Executable: options.Executable,
 		Now: options.Now, Log: cmp.Or(options.Log, slog.Default()), Report: events.Report,
@@ -99,6 +102,9 @@ func Open(ctx context.Context, options Options) (*Operator, error) {
 	if err != nil {
 		return nil, errors.Join(err, o.Close())
 	}
+	if !c.DryRun {
+		o.hostQuestions()
+	}
 	o.logWarnings()
 	return o, nil
 }
@@ -115,7 +121,12 @@ func (o *Operator) claimHome(ctx context.Context) error {
 }
 
 // Close releases the home. Agents that are at work go on, and the next operator settles them.
-func (o *Operator) Close() error { return errors.Join(o.lock.Close(), o.core.Close()) }
+func (o *Operator) Close() (err error) {
+	if o.questions != nil {
+		err, o.questions = o.questions.Close(), nil
+	}
+	return errors.Join(err, o.lock.Close(), o.core.Close())
+}
 
 // Once runs one tick, waits for the model and the agents, settles, and tries the
 // outbox. It returns an error if the sync failed or a dispatch could not be settled.
@@ -125,6 +136,11 @@ func (o *Operator) Once(ctx context.Context) error {
 	following, stopFollowing := context.WithCancel(ctx)
 	var follower sync.WaitGroup
 	follower.Go(func() { o.followPolicy(following, newSignal()) })
+	for _, lane := range o.lanes {
+		if lane.alerts() { // An agent's question cannot wait for the end of the tick.
+			follower.Go(func() { lane.serve(following, o.core.Log) })
+		}
+	}
 	defer follower.Wait()
 	defer stopFollowing()
 

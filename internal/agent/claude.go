@@ -51,7 +51,10 @@ func prepareClaude(a Assignment, session string) (invocation, error) {
 	args := []string{
 		"-p", "--output-format", "stream-json", "--verbose", "--json-schema", reportSchema,
 		"--restricted", "--strict-mcp-config", "--disable-slash-commands", "--settings", path,
-		"--tools", "Bash,Read,Edit,Write,Glob,Grep", "--permission-mode", "dontAsk",
+	}
+	tools, err := claudeToolArgs(a)
+	if err != nil {
+		return invocation{}, err
 	}
 	if a.Task.BudgetUSD > 0 {
 		args = append(args, "--max-budget-usd", strconv.FormatFloat(a.Task.BudgetUSD, 'f', -1, 64))
@@ -62,7 +65,7 @@ func prepareClaude(a Assignment, session string) (invocation, error) {
 		env = append(env, "BASH_DEFAULT_TIMEOUT_MS=600000") // Tests are sent to the background after two minutes otherwise.
 	}
 	return invocation{
-		args: slices.Concat(args, claudeChoice(a.Task.Model, session), a.Task.Args),
+		args: slices.Concat(args, tools, claudeChoice(a.Task.Model, session), a.Task.Args),
 		env:  env, prompt: prompt, secrets: secrets,
 	}, nil
 }
@@ -147,6 +150,9 @@ func shellQuote(word string) string {
 // claudeRules allows each verify line as it is written, and each other command with any arguments.
 func claudeRules(a Assignment) []string {
 	rules := []string{"Edit(./**)"}
+	if len(a.Task.Questions) > 0 {
+		rules = append(rules, claudeFeedback)
+	}
 	for _, line := range append([]string{shellQuote(a.verifyPath())}, a.Verify...) {
 		if line = strings.TrimSpace(line); line != "" {
 			rules = append(rules, "Bash("+strings.ReplaceAll(ruleEscaper.Replace(line), "*", `\*`)+")")

@@ -31,17 +31,17 @@ type claudeEvent struct {
 type claudeBlock struct {
 	Type, Text, Name string
 	Input            json.RawMessage
-	Content          claudeText
+	Content          resultText
 }
 
-// claudeText is a tool's result, which is a string or a list of blocks.
-type claudeText string
+// resultText is a tool's result, which is a string or a list of blocks.
+type resultText string
 
-func (c *claudeText) UnmarshalJSON(data []byte) error {
+func (c *resultText) UnmarshalJSON(data []byte) error {
 	var blocks []struct{ Text string }
 	if json.Unmarshal(data, (*string)(c)) != nil && json.Unmarshal(data, &blocks) == nil {
 		for _, block := range blocks {
-			*c += claudeText(block.Text + "\n")
+			*c += resultText(block.Text + "\n")
 		}
 	}
 	return nil
@@ -119,11 +119,11 @@ func (e claudeEvent) show(t *transcript) {
 			t.detail(string(block.Content))
 		case block.Type == "tool_use" && (block.Name != "StructuredOutput" || !t.claims(block.Input)):
 			var input struct {
-				Command, Pattern string
-				FilePath         string `json:"file_path"`
+				Command, Pattern, Description, ReviewerFeedback string
+				FilePath                                        string `json:"file_path"`
 			}
 			decodeEvent(block.Input, &input)
-			t.action(block.Name, cmp.Or(input.Command, input.FilePath, input.Pattern))
+			t.action(block.Name, cmp.Or(input.Command, input.FilePath, input.Pattern, input.Description, input.ReviewerFeedback))
 		}
 	}
 }

@@ -51,6 +51,7 @@ func prepareCodex(a Assignment, session string) (invocation, error) {
 	}
 	settings, env := codexModelSettings(user)
 	maps.Copy(settings, codexConfinement)
+	maps.Copy(settings, codexQuestionSettings(a.Task))
 	if a.Task.Model != "" {
 		settings["model"] = a.Task.Model
 	}

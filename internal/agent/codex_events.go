@@ -21,6 +21,7 @@ type codexItem struct {
 	Type, Text, Message, Command, Server, Tool string
 	Output                                     string `json:"aggregated_output"`
 	ExitCode                                   int    `json:"exit_code"`
+	Result                                     struct{ Content resultText }
 	Changes                                    []struct{ Path, Kind string }
 }
 
@@ -71,6 +72,8 @@ func (item codexItem) complete(t *transcript) {
 		if item.ExitCode != 0 {
 			t.detail(fmt.Sprint("exit status ", item.ExitCode))
 		}
+	case "mcp_tool_call":
+		t.detail(string(item.Result.Content))
 	case "file_change":
 		for _, change := range item.Changes {
 			t.action("Edit", change.Path+" ("+change.Kind+")")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -18,28 +19,39 @@ func (a *app) operatorCommand() *cobra.Command {
 in assist mode: it alerts, and writes nothing to GitHub.
 
 Edits to the policy take effect while it runs. Agents that are at work outlive it,
-and the next operator settles them. One operator runs per home.`,
+and the next operator settles them. One operator runs per home.
+
+In the foreground of a terminal it asks an agent's questions right there. Elsewhere, use 'reviewloop answer'.`,
 		Example: `  reviewloop operator
   reviewloop operator --once --dry-run --policy auto.yaml
   reviewloop operator --json | jq -r .message`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			ctx, interrupt := context.WithCancel(command.Context())
+			defer interrupt()
+			var terminal *asker
+			if !options.JSON && !options.DryRun {
+				terminal = a.shareTerminal()
+			}
 			options.PolicyFile, options.Env, options.Stdout, options.Log = a.policyFile, a.env, a.stdout, a.logger()
 			a.eventsAsJSON = options.JSON
-			o, err := operator.Open(command.Context(), options)
+			o, err := operator.Open(ctx, options)
 			if err != nil {
 				return err
 			}
 			if options.DryRun {
 				options.Log.Info(dryRunNotice)
 			}
+			if terminal != nil {
+				defer terminal.attend(ctx, interrupt)()
+			}
 			if once {
-				return errors.Join(o.Once(command.Context()), o.Close())
+				return errors.Join(o.Once(ctx), o.Close())
 			}
 			if !options.DryRun {
-				defer a.serve(command.Context(), o.Wake)()
+				defer a.serve(ctx, o.Wake)()
 			}
-			return errors.Join(o.Run(command.Context()), o.Close())
+			return errors.Join(o.Run(ctx), o.Close())
 		},
 	}
 	command.Flags().BoolVar(&once, "once", false, "run one tick, wait for its agents, and exit")

@@ -59,11 +59,12 @@ func (p *statusPage) line(format string, args ...any) { fmt.Fprintf(p, format+"\
 func plain(text string) string { return safetext.Line(text, 10*lineWidth) }
 
 func (p *statusPage) needsYou(status core.Status) {
-	if len(status.Problems) == 0 && status.Pause == nil && !slices.ContainsFunc(status.Runs, func(run core.RunStatus) bool { return run.NeedsYou }) {
+	if len(status.Problems)+len(status.Questions) == 0 && status.Pause == nil && !slices.ContainsFunc(status.Runs, func(run core.RunStatus) bool { return run.NeedsYou }) {
 		p.line("Nothing needs you.\n")
 		return
 	}
 	p.line("%s", p.style.Bold("Needs you:"))
+	p.questions(status.Questions)
 	for _, problem := range status.Problems {
 		p.line("  %s", p.style.Red(plain(problem)))
 	}

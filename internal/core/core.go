@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -113,12 +114,20 @@ func CheckTemplates(p *policy.Policy) error {
 func (c *Core) wire() {
 	c.GitHub = github.New(github.Config{APIURL: c.Policy().GitHub.APIURL, Token: c.Token, Memory: c.Store, Now: c.Now})
 	c.syncer = ingest.New(ingest.Config{GitHub: c.GitHub, Store: c.Store, Keep: c.keep, Now: c.Now, Log: c.Log, Progress: c.progress()})
-	c.Runner = runner.NewLocal(c.Home.Jobs(), []string{c.Executable, "supervise"}, c.Env)
+	c.Runner = runner.NewLocal(c.Home.Jobs(), []string{c.Executable, "supervise"}, c.jobEnv())
 	c.Dispatcher = &dispatch.Dispatcher{
-		Store: c.Store, Runner: c.Runner, Refresh: c.Refresh, Policy: c.Policy, Token: c.GitHub.Token, Secrets: c.Secrets,
+		Store: c.Store, Runner: askingRunner{c.Runner, c.Executable}, Refresh: c.Refresh, Policy: c.Policy, Token: c.GitHub.Token, Secrets: c.Secrets,
 		Home: c.Home, Env: c.Env, Now: c.Now, Log: c.Log, Report: c.Report, DryRun: c.DryRun,
 	}
 	c.Writes = &outbox.Writes{Store: c.Store, GitHub: c.GitHub, Refresh: c.Refresh, LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log}
+}
+
+// jobEnv lets a job find this home from its own folder, where a relative REVIEWLOOP_HOME would name another.
+func (c *Core) jobEnv() []string {
+	if dir := c.Env.Get("REVIEWLOOP_HOME"); dir == "" || filepath.IsAbs(dir) {
+		return c.Env
+	}
+	return append(slices.Clone(c.Env), "REVIEWLOOP_HOME="+c.Home.State)
 }
 
 // useScratchHome moves the state to a temporary copy. Worktrees keep their real paths, to be named but not touched.

@@ -16,6 +16,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/ingest"
 	"github.com/reviewloop/reviewloop/internal/outbox"
+	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/policy"
 )
@@ -32,6 +33,8 @@ type Status struct {
 	// Problems holds what is wrong apart from any one run.
 	Problems []string    `json:"problems"`
 	Runs     []RunStatus `json:"runs"`
+	// Questions holds what agents wait to hear from the user, oldest first.
+	Questions []questions.Question `json:"questions"`
 }
 
 // Limits is how much is used of the limits that all runs share.
@@ -107,6 +110,7 @@ func (c *Core) Status(ctx context.Context) (Status, error) {
 			status.Runs = append(status.Runs, run)
 		}
 	}
+	c.addQuestions(ctx, &status)
 	return status, nil
 }
 

@@ -58,6 +58,7 @@ func AgentTask(settings policy.Agent, run feedback.Run) feedback.AgentTask {
 	return feedback.AgentTask{
 		Kind: settings.Kind, Command: settings.Command, Model: settings.Model, Args: settings.Args,
 		Allow: settings.Allow, GitHubAccess: settings.GitHubAccess, Session: run.Session,
+		AskPermission: settings.AskPermission, SelfReview: settings.SelfReview,
 	}
 }
 
@@ -78,6 +79,8 @@ func agentJob(p *policy.Policy, state *feedback.State, site site, entries []prom
 		Verify: settings.Agent.Verify, Structured: settings.Agent.Kind != "command", GitHubAccess: settings.Agent.GitHubAccess,
 	}
 	task := AgentTask(settings.Agent, state.Run)
+	batch.SelfReview = task.SelfReview
+	task.QuestionWait = max(p.PermissionsMCP.Timeout, p.PermissionsMCP.ReviewFeedbackTimeout)
 	var items []feedback.Item
 	var listed []feedback.Listed
 	for _, entry := range entries {

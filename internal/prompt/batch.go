@@ -25,6 +25,8 @@ type Batch struct {
 	// writes the file at $REVIEWLOOP_REPORT.
 	Structured   bool
 	GitHubAccess bool
+	// SelfReview has the agent get its work reviewed, and ask the user about each review.
+	SelfReview bool
 }
 
 // Entry is one item with its context.

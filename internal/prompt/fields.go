@@ -19,11 +19,14 @@ const (
 //go:embed report.md
 var reportContract string
 
+//go:embed selfreview.md
+var selfReviewSteps string
+
 // fields is what a template sees. Other people's text is quoted already, so no
 // template can forget to do it. docs/prompt.md lists these names.
 type fields struct {
 	Run, URL, Title, Branch, Base, Ticket string
-	Feedback, Report                      string
+	Feedback, Report, SelfReview          string
 	Verify, FailedOutput                  string
 	Conventions, ConventionsFile          string
 	GitHubAccess                          bool
@@ -45,6 +48,9 @@ func fieldsOf(b Batch) fields {
 	}
 	if ticket := b.Run.Ticket(); ticket != "" {
 		f.Ticket = inline(ticket)
+	}
+	if b.SelfReview {
+		f.SelfReview = strings.TrimSpace(selfReviewSteps)
 	}
 	if len(b.Verify) > 0 {
 		f.Verify = safetext.Fence("sh", strings.Join(b.Verify, "\n"))

@@ -79,6 +79,7 @@ func samples() []Batch {
 	full := bare
 	full.Run.GivenTicket, full.Verify, full.FailedOutput = "ABC-1", []string{"make test"}, "FAIL"
 	full.Conventions, full.ConventionsFile, full.GitHubAccess, full.Structured = "Keep it short.", "AGENTS.md", true, true
+	full.SelfReview = true
 	return []Batch{bare, full}
 }
 
@@ -94,6 +95,9 @@ func (t *Template) Render(b Batch) (string, error) {
 	text := out.text.String()
 	if !strings.Contains(text, data.Feedback) {
 		return "", fmt.Errorf("prompt template %s leaves out the feedback: add {{.Feedback}}, outside any condition", t.name)
+	}
+	if !strings.Contains(text, data.SelfReview) {
+		text += "\n## Review your work\n\n" + data.SelfReview + "\n"
 	}
 	if !strings.Contains(text, data.Report) {
 		text += "\n## Your report\n\n" + data.Report

@@ -1,7 +1,6 @@
 package questions
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,14 +19,10 @@ import (
 const patience = 5 * time.Second
 
 // Client talks to the operator of a home, on a connection per call.
-type Client struct {
-	Home home.Home
-	// Socket, if set, replaces the home's.
-	Socket string
-}
+type Client struct{ Home home.Home }
 
 // Path returns the address to connect to.
-func (c Client) Path() string { return resolve(cmp.Or(c.Socket, c.Home.Socket())) }
+func (c Client) Path() string { return resolve(c.Home.Socket()) }
 
 // List returns the waiting questions, oldest first.
 func (c Client) List(ctx context.Context) ([]Question, error) {

@@ -19,6 +19,14 @@ const (
 	Permission Kind = "permission"
 )
 
+// Wanted names what the user is asked for.
+func (k Kind) Wanted() string {
+	if k == Permission {
+		return "your permission"
+	}
+	return "your answer"
+}
+
 // Question waits for the user. Secrets in it are redacted, but it is still other people's text.
 type Question struct {
 	ID string `json:"id"`

@@ -81,7 +81,16 @@ func (r response) reply() Reply {
 	return reply
 }
 
-func refusal(code string, err error) response {
+func refusal(err error) response {
+	code := codeBadRequest
+	switch {
+	case errors.Is(err, ErrTooLarge):
+		code = codeTooLarge
+	case errors.Is(err, ErrTooLate):
+		code = codeTooLate
+	case errors.Is(err, errBusy):
+		code = codeBusy
+	}
 	return response{Type: errorResponse, Code: code, Error: err.Error()}
 }
 
@@ -125,6 +134,24 @@ func ReadLine(r *bufio.Reader, limit int) ([]byte, error) {
 			return line, ErrTooLarge
 		default:
 			return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))), nil
+		}
+	}
+}
+
+// FieldOf returns a field of a JSON object that may be cut short or broken further on, or nil.
+func FieldOf(start []byte, name string) json.RawMessage {
+	decoder := json.NewDecoder(bytes.NewReader(start))
+	if opening, err := decoder.Token(); err != nil || opening != json.Delim('{') {
+		return nil
+	}
+	for {
+		var value json.RawMessage
+		key, err := decoder.Token()
+		if err != nil || decoder.Decode(&value) != nil {
+			return nil
+		}
+		if key == name {
+			return value
 		}
 	}
 }

@@ -29,6 +29,17 @@ const (
 type limits struct {
 	total, idle   time.Duration
 	spent, silent time.Duration
+	// excusable is how much more waiting for the user counts against neither.
+	excusable time.Duration
+}
+
+// excuse sets the time since the last tick aside, and reports whether it could.
+func (l *limits) excuse(gap time.Duration) bool {
+	if l.excusable <= 0 {
+		return false
+	}
+	l.excusable, l.silent = l.excusable-min(gap, 10*tick), 0
+	return true
 }
 
 // advance adds the time since the last tick. A long gap means that the machine or the supervisor was suspended.
@@ -49,10 +60,11 @@ func (l *limits) advance(gap time.Duration, active bool) error {
 
 // executor runs a job's processes, one at a time.
 type executor struct {
-	dir    string
-	log    *jobLog
-	tree   proctree.Tree
-	limits limits
+	dir     string
+	log     *jobLog
+	tree    proctree.Tree
+	limits  limits
+	waiting waiting
 }
 
 // run returns when the process and all that it started have ended. Its error completes
@@ -100,8 +112,10 @@ func (e *executor) watch(ctx context.Context, pid int, exited <-chan error, acti
 			return context.Cause(ctx)
 		case <-ticks:
 			now := time.Now()
-			if err := e.limits.advance(now.Sub(last), active()); err != nil {
-				return err
+			if gap := now.Sub(last); !e.waiting.at(now) || !e.limits.excuse(gap) {
+				if err := e.limits.advance(gap, active()); err != nil {
+					return err
+				}
 			}
 			last = now
 			// A test that waits for its daemon to go must not see a zombie for ever.

@@ -84,6 +84,10 @@ func supervise(f folder) error {
 		dir: o.Job.Worktree, log: log, limits: limits{total: o.Job.Timeout, idle: o.Job.IdleTimeout},
 		tree: proctree.Tree{Marker: o.Marker, Ours: true, Spare: watchdog.cmd.Process.Pid},
 	}
+	if task := o.Job.Agent; task != nil && len(task.Questions) > 0 {
+		w.executor.limits.excusable = max(leastExcused, task.QuestionWait)
+		go w.executor.waiting.follow(ctx, o.Job, env)
+	}
 	if err := f.write(stateFile, w.state); err != nil {
 		return err
 	}
