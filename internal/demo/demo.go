@@ -21,6 +21,9 @@ type Options struct {
 	Style            safetext.Style
 }
 
+const whatIsReal = `Real: the operator, its store, rules and gate, the supervisor, and git.
+Scripted: GitHub (a simulator on this machine), the reviewers, the model and the coding agent.`
+
 // Run plays the demo, and leaves nothing behind.
 func Run(ctx context.Context, options Options) (err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("the demo got no further within a minute"))
@@ -30,8 +33,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err := s.build(); err != nil {
 		return err
 	}
-	s.say(`Real: the operator, its store, rules and gate, the supervisor, and git.
-Scripted: GitHub (a simulator on this machine), the reviewers, the model and the coding agent.`)
+	s.say(whatIsReal)
 	for _, scene := range []func(context.Context) error{s.assist, s.screening, s.auto, s.proof} {
 		if err := scene(ctx); err != nil {
 			return err

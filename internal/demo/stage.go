@@ -22,6 +22,7 @@ type stage struct {
 	dir           string
 	github        *fixtures.GitHub
 	model         *fixtures.Model
+	shop          *fixtures.Repo
 	first, second *fixtures.PR
 
 	operator    *exec.Cmd
@@ -30,8 +31,9 @@ type stage struct {
 }
 
 const (
-	cart = "def average(prices):\n    return sum(prices) / len(prices)\n"
-	fix  = `printf 'def average(prices):\n    if not prices:\n        return 0\n    return sum(prices) / len(prices)\n' > cart.py`
+	cart      = "def average(prices):\n    return sum(prices) / len(prices)\n"
+	cartFixed = "def average(prices):\n    if not prices:\n        return 0\n    return sum(prices) / len(prices)\n"
+	fix       = "printf '" + cartFixed + "' > cart.py"
 )
 
 func (s *stage) build() (err error) {
@@ -47,9 +49,9 @@ func (s *stage) build() (err error) {
 	if s.model, err = fixtures.NewModel(label); err != nil {
 		return err
 	}
-	repo := s.github.AddRepo("acme/shop")
-	s.first = repo.OpenPR(fixtures.PRSpec{Title: "Show the average price", Files: map[string]string{"cart.py": cart}})
-	s.second = repo.OpenPR(fixtures.PRSpec{Title: "Retry slow payments"})
+	s.shop = s.github.AddRepo("acme/shop")
+	s.first = s.shop.OpenPR(fixtures.PRSpec{Title: "Show the average price", Files: map[string]string{"cart.py": cart}})
+	s.second = s.shop.OpenPR(fixtures.PRSpec{Title: "Retry slow payments"})
 	fixtures.NewAgent(filepath.Join(s.dir, "agent")).Script(fixtures.AgentScript{NoEdit: true, Shell: fix, Reply: "An empty cart now averages to 0."})
 	identity := "[user]\nname = me\nemail = me@example.com\n"
 	return errors.Join(os.WriteFile(filepath.Join(s.dir, ".gitconfig"), []byte(identity), 0o600), s.writePolicy("assist"))
@@ -80,12 +82,15 @@ func (s *stage) writePolicy(mode string) error {
 
 func (s *stage) command(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, s.Executable, args...)
-	command.Dir = s.dir
-	command.Env = []string{
+	command.Dir, command.Env = s.dir, s.environment()
+	return command
+}
+
+func (s *stage) environment() []string {
+	return []string{
 		"PATH=" + s.Path, "HOME=" + s.dir, "REVIEWLOOP_HOME=" + s.dir, "GIT_CONFIG_NOSYSTEM=1",
 		"GH_TOKEN=" + fixtures.Token, "GH_ENTERPRISE_TOKEN=" + fixtures.Token,
 	}
-	return command
 }
 
 func (s *stage) startOperator(ctx context.Context) error {
@@ -138,10 +143,14 @@ func waitFor(ctx context.Context, done func() bool) error {
 	return nil
 }
 
-func (s *stage) strike() error {
+func (s *stage) stopOperator() {
 	if s.operator != nil && s.operator.Process.Signal(syscall.SIGTERM) == nil {
 		_ = s.operator.Wait() // The story is told, however it ends.
 	}
+}
+
+func (s *stage) strike() error {
+	s.stopOperator()
 	if s.model != nil {
 		s.model.Close()
 	}

@@ -1,0 +1,167 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/decide"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/store"
+)
+
+// RunDetail is all that is stored about a run. The JSON names are those of GET /api/runs/….
+// Its texts are other people's, and unescaped.
+type RunDetail struct {
+	RunOverview
+	Branch string `json:"branch"`
+	Base   string `json:"base"`
+	// State is open, closed, merged, or unwatched for an open one that is not watched.
+	State string `json:"state"`
+	// Pause is what keeps this run from being dispatched, and PausedAll is set if it keeps all.
+	Pause     *feedback.Pause `json:"pause,omitempty"`
+	PausedAll bool            `json:"paused_all"`
+	// Items, Replies and Dispatches are oldest first.
+	Items      []ItemDetail     `json:"items"`
+	Replies    []ReplyDetail    `json:"replies"`
+	Dispatches []DispatchDetail `json:"dispatches"`
+}
+
+// ItemDetail is an item with its path from comment to commit.
+type ItemDetail struct {
+	feedback.Listed
+	Bot       bool      `json:"bot"`
+	Place     string    `json:"place"`
+	DiffHunk  string    `json:"diff_hunk"`
+	Thread    string    `json:"thread"`
+	Outdated  bool      `json:"outdated"`
+	WrittenAt time.Time `json:"written_at"`
+	// Check is the name of a failed check.
+	Check   string           `json:"check,omitempty"`
+	Label   *feedback.Label  `json:"label"`
+	Verdict feedback.Verdict `json:"verdict"`
+	// Dispatch is the last one that was given this text.
+	Dispatch string       `json:"dispatch"`
+	History  []ItemChange `json:"history,omitempty"`
+}
+
+// ItemChange is one step in an item's history.
+type ItemChange struct {
+	At     time.Time       `json:"at"`
+	Status feedback.Status `json:"status"`
+	Reason string          `json:"reason"`
+}
+
+// ReplyDetail is something that reviewloop wrote on the pull request.
+type ReplyDetail struct {
+	// Thread is empty for a comment in the conversation.
+	Thread string    `json:"thread"`
+	Body   string    `json:"body"`
+	At     time.Time `json:"at"`
+	Posted bool      `json:"posted"`
+}
+
+// DispatchDetail is one execution of the agent.
+type DispatchDetail struct {
+	ID        string           `json:"id"`
+	Ordered   bool             `json:"ordered"`
+	Items     []int64          `json:"items"`
+	Stage     feedback.Stage   `json:"stage"`
+	Outcome   feedback.Outcome `json:"outcome"`
+	Reason    string           `json:"reason"`
+	StartedAt time.Time        `json:"started_at"`
+	SettledAt time.Time        `json:"settled_at,omitzero"`
+	// Commit is set once it is on the pull request.
+	Commit  string  `json:"commit"`
+	Tokens  int64   `json:"tokens"`
+	CostUSD float64 `json:"cost_usd"`
+}
+
+// Detail adds the history of a run's items, and the limits that bear on it, to its state.
+func (c *Core) Detail(ctx context.Context, state *feedback.State) (RunDetail, error) {
+	p, now, run := c.Policy(), c.Now(), state.Run
+	history, historyErr := c.Store.History(ctx, run.Key)
+	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
+	if err := cmp.Or(historyErr, usageErr); err != nil {
+		return RunDetail{}, err
+	}
+	detail := RunDetail{
+		Branch: run.PR.Branch, Base: run.PR.Base, State: runState(run),
+		Items: []ItemDetail{}, Replies: []ReplyDetail{}, Dispatches: []DispatchDetail{},
+	}
+	for i, pause := range []feedback.Pause{run.Pause, usage.AgentPause, usage.UserPause} {
+		if pause.Active(now) {
+			detail.Pause, detail.PausedAll = &pause, i > 0
+		}
+	}
+	counts := map[feedback.Status]int{}
+	for _, item := range state.Items {
+		counts[item.Status]++
+		shown := itemDetail(state, item)
+		for _, change := range history[item.ID] {
+			shown.History = append(shown.History, ItemChange{change.At, change.Status, change.Reason})
+		}
+		detail.Items = append(detail.Items, shown)
+	}
+	for _, reply := range state.Replies {
+		body := strings.TrimSpace(strings.TrimSuffix(reply.Body, reply.Marker))
+		detail.Replies = append(detail.Replies, ReplyDetail{reply.ThreadID, body, reply.CreatedAt, reply.SourceID != ""})
+	}
+	for _, dispatch := range state.Dispatches {
+		detail.Dispatches = append(detail.Dispatches, dispatchDetail(dispatch))
+	}
+	status := c.runStatus(store.Summary{State: state, Counts: counts}, now)
+	status.DispatchesLeft = max(p.For(run.PR.Repo).ReviewFeedback.MaxDispatchesPerDay-decide.NewLedger(p, usage, now).Today(run.Key), 0)
+	detail.RunOverview = c.runOverview(status, state)
+	return detail, nil
+}
+
+func runState(run feedback.Run) string {
+	switch {
+	case run.PR.Merged:
+		return "merged"
+	case !run.PR.Open:
+		return "closed"
+	case !run.Watched():
+		return "unwatched"
+	}
+	return "open"
+}
+
+func itemDetail(state *feedback.State, item *feedback.Item) ItemDetail {
+	detail := ItemDetail{
+		Listed: item.Listed(state.Run.ID()), Bot: item.Author.Bot, Place: item.Place(), DiffHunk: item.DiffHunk,
+		Thread: item.ThreadID, Outdated: item.Outdated, WrittenAt: item.WrittenAt, Verdict: item.Verdict,
+	}
+	if item.Source == feedback.FailedCheck {
+		_, detail.Check = item.RepairOf()
+	}
+	if item.Label.Recorded() {
+		detail.Label = new(item.Label)
+	}
+	for _, dispatch := range state.Dispatches {
+		if slices.Contains(dispatch.Batch, feedback.Given{Item: item.ID, Revision: item.Revision}) {
+			detail.Dispatch = dispatch.ID
+		}
+	}
+	return detail
+}
+
+func dispatchDetail(d *feedback.Dispatch) DispatchDetail {
+	detail := DispatchDetail{
+		ID: d.ID, Ordered: d.Ordered, Stage: d.Stage, Outcome: d.Outcome, Reason: cmp.Or(d.Reason, d.Stuck),
+		StartedAt: d.StartedAt, SettledAt: d.SettledAt,
+	}
+	for _, given := range d.Batch {
+		detail.Items = append(detail.Items, given.Item)
+	}
+	if d.Result != nil {
+		detail.Tokens, detail.CostUSD = d.Result.Tokens, d.Result.CostUSD
+		if d.Pushed() {
+			detail.Commit = d.Commit
+		}
+	}
+	return detail
+}

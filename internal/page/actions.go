@@ -1,0 +1,170 @@
+package page
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/questions"
+)
+
+// action is done to a run or, where that makes sense, with a nil run to all.
+type action func(ctx context.Context, run *feedback.Run, in input) (any, error)
+
+func (p *page) find(r *http.Request) (*feedback.State, error) {
+	return p.core.FindRun(r.Context(), r.PathValue("owner")+"/"+r.PathValue("repo")+"#"+r.PathValue("number"))
+}
+
+func (p *page) onRun(do action) route {
+	return func(r *http.Request) (any, error) {
+		in, err := read(r)
+		if err != nil {
+			return nil, err
+		}
+		state, err := p.find(r)
+		if err != nil {
+			return nil, err
+		}
+		return do(r.Context(), &state.Run, in)
+	}
+}
+
+func onAll(do action) route {
+	return func(r *http.Request) (any, error) {
+		in, err := read(r)
+		if err != nil {
+			return nil, err
+		}
+		return do(r.Context(), nil, in)
+	}
+}
+
+func (p *page) order(run *feedback.Run, name, text, message string, do func(context.Context) error) (any, error) {
+	return p.orders.start(order{Run: run.ID(), Action: name, Text: text}, message, func(ctx context.Context) string {
+		if err := do(ctx); err != nil {
+			return p.words(err)
+		}
+		return ""
+	})
+}
+
+// unlessStopped drops the failure of an order whose agent the person stopped, since that is no news to them.
+func (p *page) unlessStopped(ctx context.Context, run *feedback.Run, do func() error) error {
+	began := p.core.Now().Truncate(time.Millisecond)
+	err := do()
+	if state, readErr := p.core.Store.State(ctx, run.Key); err != nil && readErr == nil {
+		if last := state.LastDispatch(); last != nil && last.Outcome == feedback.Stopped && !last.StartedAt.Before(began) {
+			err = nil
+		}
+	}
+	return err
+}
+
+func (p *page) dispatch(_ context.Context, run *feedback.Run, _ input) (any, error) {
+	return p.order(run, "dispatch", "", "Sending it to the agent.", func(ctx context.Context) error {
+		return p.unlessStopped(ctx, run, func() error {
+			ordered, err := p.core.Dispatch(ctx, []feedback.Run{*run})
+			if ordered == 0 && err == nil {
+				err = fmt.Errorf("%s has no new feedback to send; approve an item, or write to the agent yourself", run.ID())
+			}
+			return err
+		})
+	})
+}
+
+func (p *page) iterate(_ context.Context, run *feedback.Run, in input) (any, error) {
+	if strings.TrimSpace(in.Text) == "" || len(in.Text) > core.MaxTyped {
+		return nil, refuse(http.StatusBadRequest, "say what the agent should do, in at most %d bytes of text", core.MaxTyped)
+	}
+	return p.order(run, "iterate", in.Text, "Sending your words to the agent.", func(ctx context.Context) error {
+		return p.unlessStopped(ctx, run, func() error { return p.core.Iterate(ctx, run.ID(), in.Text) })
+	})
+}
+
+func (p *page) publish(_ context.Context, run *feedback.Run, in input) (any, error) {
+	return p.ruleOnWork(run, in, "publish", "Publishing.", p.core.Publish)
+}
+
+func (p *page) discard(_ context.Context, run *feedback.Run, in input) (any, error) {
+	return p.ruleOnWork(run, in, "discard", "Discarding.", p.core.Discard)
+}
+
+func (p *page) ruleOnWork(run *feedback.Run, in input, name, message string, do func(context.Context, feedback.Run, string) error) (any, error) {
+	if in.Dispatch == "" {
+		return nil, refuse(http.StatusBadRequest, `give as "dispatch" the id of the work that you looked at`)
+	}
+	return p.order(run, name, "", message, func(ctx context.Context) error { return do(ctx, *run, in.Dispatch) })
+}
+
+func (p *page) stop(_ context.Context, run *feedback.Run, _ input) (any, error) {
+	return p.order(run, "stop", "", "Stopping the agent.", func(ctx context.Context) error { return p.core.Stop(ctx, *run) })
+}
+
+func (p *page) pause(ctx context.Context, run *feedback.Run, in input) (any, error) {
+	duration, err := time.ParseDuration(in.For)
+	if in.For != "" && (err != nil || duration <= 0) {
+		return nil, refuse(http.StatusBadRequest, `"for" must be a duration such as 30m or 2h, or be left out`)
+	}
+	_, err = p.core.Pause(ctx, run, duration)
+	return done{Message: "Paused. An agent that is at work goes on."}, err
+}
+
+func (p *page) resume(ctx context.Context, run *feedback.Run, _ input) (any, error) {
+	return done{Message: "Resumed."}, p.core.Resume(ctx, run)
+}
+
+// readVerdict insists on a version, so that a verdict is on the text that was shown.
+func readVerdict(r *http.Request) (seen []core.Seen, note string, err error) {
+	in, err := read(r)
+	if err != nil {
+		return nil, "", err
+	}
+	id, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
+	if err != nil || in.Version < 1 {
+		return nil, "", refuse(http.StatusBadRequest, `name the item by its id, and give as "version" that of the text that you read`)
+	}
+	return []core.Seen{{ID: id, Version: in.Version}}, strings.TrimSpace(in.Note), nil
+}
+
+func (p *page) approve(r *http.Request) (any, error) {
+	seen, note, err := readVerdict(r)
+	if err == nil {
+		_, err = p.core.Approve(r.Context(), seen, note)
+	}
+	return done{Message: "Approved. It goes with the next dispatch."}, err
+}
+
+func (p *page) ignore(r *http.Request) (any, error) {
+	seen, _, err := readVerdict(r)
+	if err == nil {
+		_, err = p.core.Ignore(r.Context(), seen)
+	}
+	return done{Message: "Ignored. No agent will see it."}, err
+}
+
+func (p *page) answer(r *http.Request) (any, error) {
+	in, err := read(r)
+	if err != nil {
+		return nil, err
+	}
+	err = p.questions.Answer(r.Context(), r.PathValue("id"), questions.Answer{Text: in.Text, Approved: in.Approved})
+	if errors.Is(err, questions.ErrTooLate) || errors.Is(err, questions.ErrNoOperator) {
+		err = refusal{fmt.Errorf("your answer was not delivered: %w", err), http.StatusConflict, in.Text}
+	}
+	return done{Message: "The agent has your answer."}, err
+}
+
+func (p *page) dismiss(r *http.Request) (any, error) {
+	id, err := strconv.Atoi(r.PathValue("id"))
+	if err != nil {
+		return nil, refuse(http.StatusBadRequest, "an order's id is a number")
+	}
+	p.orders.dismiss(id)
+	return done{Message: "Dismissed."}, nil
+}

@@ -1,0 +1,156 @@
+package page
+
+import (
+	"fmt"
+	"html/template"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/decide"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+)
+
+func functions(now func() time.Time) template.FuncMap {
+	return template.FuncMap{
+		"prose": newMarkdown().render, "plain": safetext.Reveal, "web": web, "runPath": runPath,
+		"diffLines": diffLines, "hunkLines": hunkLines, "standing": standing, "tally": tally, "need": need,
+		"count": feedback.Count, "short": feedback.ShortCommit,
+		"gist":    func(text string) string { return safetext.Line(text, 70) },
+		"span":    func(d time.Duration) string { return decide.Span(max(d.Round(time.Second), time.Second)) },
+		"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+		"dollars": func(usd float64) string { return fmt.Sprintf("$%.2f", usd) },
+		"ago":     func(at time.Time) string { return ago(now().Sub(at)) },
+		"left":    func(until time.Time) string { return left(until.Sub(now())) },
+		"newOf":   func(counts map[feedback.Status]int) int { return counts[feedback.New] },
+	}
+}
+
+// ago and left are coarse, so that a page at rest stays the same from one second to the next.
+func ago(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		return fmt.Sprintf("%dm ago", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh ago", d/time.Hour)
+	}
+	return fmt.Sprintf("%dd ago", d/(24*time.Hour))
+}
+
+func left(d time.Duration) string {
+	switch {
+	case d <= 0:
+		return ""
+	case d < time.Minute:
+		return "under a minute"
+	}
+	return decide.Span(d.Round(time.Minute))
+}
+
+// web returns an address if it is http or https, and else nothing. A check's link is whatever its app chose.
+func web(address string) string {
+	if link, err := url.Parse(address); err != nil || link.Host == "" || link.Scheme != "http" && link.Scheme != "https" {
+		return ""
+	}
+	return address
+}
+
+// runPath is the address of a run's page. An agent may name anything as its run, which then has none.
+func runPath(id string) string {
+	ref, err := feedback.ParseRef(id)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("/runs/%s/%d", ref.Repo, ref.Number)
+}
+
+// pill is a word or two, with a class that colours it.
+type pill struct{ Tone, Text string }
+
+func need(name string) pill {
+	switch intents.Intent(name) {
+	case core.NeedPublish:
+		return pill{"info", "Diff to publish"}
+	case intents.EscalateBlocked:
+		return pill{"bad", "Blocked"}
+	case intents.CIFailed:
+		return pill{"bad", "Checks failed"}
+	case intents.MergeConflict:
+		return pill{"bad", "Conflict"}
+	case intents.ReadyToMerge:
+		return pill{"good", "Ready to merge"}
+	case intents.ReviewFeedbackReady:
+		return pill{"info", "Feedback ready"}
+	}
+	return pill{"warn", "Your call"}
+}
+
+// standing is what is worth saying about a run at a glance.
+func standing(run core.RunOverview) (pills []pill) {
+	add := func(holds bool, tone, text string) {
+		if holds {
+			pills = append(pills, pill{tone, text})
+		}
+	}
+	ready := run.Intent == string(intents.ReadyToMerge)
+	add(run.Intent == string(intents.EscalateBlocked), "bad", "blocked")
+	add(run.Stage == feedback.Working, "info", "agent at work")
+	add(run.Stage == feedback.Awaiting, "info", "diff to publish")
+	add(run.Stage == feedback.Publishing, "info", "publishing")
+	add(run.Checks == string(feedback.Failing), "bad", feedback.Count(len(run.FailingChecks), "check")+" failing")
+	add(run.Checks == string(feedback.Passing) && !ready, "good", "checks pass")
+	add(run.Mergeable == feedback.Conflicting, "bad", "conflict")
+	add(ready, "good", "ready to merge")
+	add(run.Paused, "warn", "paused")
+	add(run.Draft, "calm", "draft")
+	return pills
+}
+
+func tally(counts map[feedback.Status]int) (pills []pill) {
+	for _, status := range feedback.Statuses {
+		if counts[status] > 0 {
+			pills = append(pills, pill{string(status), fmt.Sprint(counts[status], " ", status)})
+		}
+	}
+	return pills
+}
+
+// codeLine is a line of a diff, with a class that colours it.
+type codeLine struct{ Class, Text string }
+
+func diffLines(diff string) (lines []codeLine) {
+	const mostLines, mostBytes = 3000, 512 << 10
+	inHunk, size := false, 0
+	for line := range strings.Lines(diff) {
+		if size += len(line); len(lines) == mostLines || size > mostBytes {
+			return append(lines, codeLine{"del file", "The diff goes on, and is too long for this page. See all of it with: reviewloop diff"})
+		}
+		class := ""
+		switch {
+		case strings.HasPrefix(line, "diff "):
+			class, inHunk = "file", false
+		case strings.HasPrefix(line, "@@"):
+			class, inHunk = "meta", true
+		case !inHunk:
+			class = "meta"
+		case line[0] == '+':
+			class = "add"
+		case line[0] == '-':
+			class = "del"
+		}
+		lines = append(lines, codeLine{class, strings.TrimSuffix(safetext.Reveal(line), "\n")})
+	}
+	return lines
+}
+
+// hunkLines is the end of a comment's hunk, which is where its line is.
+func hunkLines(hunk string) []codeLine {
+	const most = 6
+	lines := strings.Split(strings.TrimRight(hunk, "\n"), "\n")
+	return diffLines("@@\n" + strings.Join(lines[max(len(lines)-most, 0):], "\n"))[1:]
+}

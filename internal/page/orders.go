@@ -1,0 +1,94 @@
+package page
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+// order is an action that outlasts its request. It is listed while it runs and, if it fails, until it is dismissed.
+type order struct {
+	ID     int       `json:"id"`
+	Run    string    `json:"run"`
+	Action string    `json:"action"`
+	At     time.Time `json:"at"`
+	// Text is what the person typed, so that a failure does not lose it.
+	Text  string `json:"text,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+type orders struct {
+	background func(func(context.Context))
+	now        func() time.Time
+
+	mu     sync.Mutex
+	lastID int
+	all    []order
+}
+
+// answerWithin lets an order that is refused at once be refused in its own answer.
+const answerWithin = 400 * time.Millisecond
+
+// start runs an order in the background. Do returns why it failed, or "".
+func (o *orders) start(asked order, message string, do func(context.Context) string) (any, error) {
+	id, err := o.add(asked)
+	if err != nil {
+		return nil, err
+	}
+	ended := make(chan string, 1)
+	o.background(func(ctx context.Context) {
+		failure := do(ctx)
+		o.end(id, failure)
+		ended <- failure
+	})
+	select {
+	case <-time.After(answerWithin):
+		return done{Message: message, Order: id}, nil
+	case failure := <-ended:
+		if failure != "" {
+			o.dismiss(id)
+			return nil, refuse(http.StatusConflict, "%s", failure)
+		}
+		return done{Message: "Done."}, nil
+	}
+}
+
+func (o *orders) add(asked order) (id int, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	same := func(other order) bool {
+		return other.Run == asked.Run && other.Action == asked.Action && other.Text == asked.Text
+	}
+	if slices.ContainsFunc(o.all, func(other order) bool { return same(other) && other.Error == "" }) {
+		return 0, refuse(http.StatusConflict, "this order on %s is being carried out already; wait for it to end", asked.Run)
+	}
+	o.lastID++
+	asked.ID, asked.At = o.lastID, o.now()
+	o.all = append(slices.DeleteFunc(o.all, same), asked) // A new try replaces the failure of the last.
+	return asked.ID, nil
+}
+
+func (o *orders) end(id int, failure string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	at := slices.IndexFunc(o.all, func(one order) bool { return one.ID == id })
+	if o.all[at].Error = failure; failure == "" {
+		o.all = slices.Delete(o.all, at, at+1)
+	}
+}
+
+// dismiss forgets an order, if it has failed.
+func (o *orders) dismiss(id int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.all = slices.DeleteFunc(o.all, func(one order) bool { return one.ID == id && one.Error != "" })
+}
+
+// list returns the orders of a run, or with an empty run all.
+func (o *orders) list(run string) []order {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.DeleteFunc(append([]order{}, o.all...), func(one order) bool { return run != "" && one.Run != run })
+}
