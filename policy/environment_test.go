@@ -45,12 +45,18 @@ func TestAVariableIsTheSameAsItsKey(t *testing.T) {
 }
 
 func TestEveryKeyHasAVariableOfItsOwn(t *testing.T) {
-	for path := range effective(t, policy.Default(), "").Sources {
-		for _, dot := range []string{"_", "__"} {
-			name := "REVIEWLOOP_" + strings.ToUpper(strings.ReplaceAll(path, ".", dot))
-			_, err := policy.Parse(nil, "", policy.WithEnvironment([]string{name + "=\xff"}))
-			if strings.Contains(path, ".") && !strings.Contains(fmt.Sprint(err), name+": "+path+": is not UTF-8") {
-				t.Errorf("%s: %v", name, err)
+	for _, dot := range []string{"_", "__"} {
+		var environ, want []string
+		for path := range effective(t, policy.Default(), "").Sources {
+			if strings.Contains(path, ".") {
+				name := "REVIEWLOOP_" + strings.ToUpper(strings.ReplaceAll(path, ".", dot))
+				environ, want = append(environ, name+"=\xff"), append(want, name+": "+path+": is not UTF-8")
+			}
+		}
+		_, err := policy.Parse(nil, "", policy.WithEnvironment(environ))
+		for _, line := range want {
+			if !strings.Contains(fmt.Sprint(err), line) {
+				t.Errorf("%q is not among the mistakes", line)
 			}
 		}
 	}
