@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reviewloop/reviewloop/internal/agent"
+	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/doctor"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/github"
+	"github.com/reviewloop/reviewloop/internal/home"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+const starterSchemaFile = "policy.schema.json"
+
+func (a *app) initCommand() *cobra.Command {
+	var apiURL string
+	command := &cobra.Command{
+		Use:   "init",
+		Short: "Write a first policy, in assist mode",
+		Long: `Find your gh login, your open pull requests and your coding agents, and write a short policy
+with a schema for your editor beside it. It asks nothing, and never overwrites a file.`,
+		Example: `  reviewloop init
+  reviewloop init --api-url https://github.example.com/api/v3
+  reviewloop init --policy trial.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if command.Flag("api-url").Changed && apiURL == "" {
+				return usagef("--api-url is empty; give a URL, or leave it out to use gh's host")
+			}
+			return a.initialize(command.Context(), apiURL)
+		},
+	}
+	command.Flags().StringVar(&apiURL, "api-url", "", "the `URL` of GitHub's REST API, if it is not that of gh's host")
+	return command
+}
+
+func (a *app) initialize(ctx context.Context, apiURL string) error {
+	folders, err := home.Find(a.env)
+	if err != nil {
+		return err
+	}
+	file, suggest := cmp.Or(a.policyFile, folders.Policy()), (&core.Core{Options: core.Options{PolicyFile: a.policyFile}}).WithPolicy
+	taken := fmt.Errorf("%s exists and is left as it is; edit it, or move it away to start afresh", file)
+	if _, err := os.Lstat(file); err == nil {
+		return taken
+	}
+	overridden, err := policy.Parse(nil, file, policy.WithEnvironment(a.env))
+	if err != nil {
+		return err
+	}
+	client := github.New(github.Config{APIURL: cmp.Or(apiURL, overridden.GitHub.APIURL), Memory: new(doctor.Memory), Now: a.now})
+	found := starter{agents: agent.Installed(a.env)}
+	if found.apiURL, err = client.APIURL(); err != nil {
+		return usagef("%s", strings.Replace(err.Error(), "github.api_url", "--api-url", 1))
+	}
+	lookErr := found.lookAround(ctx, client)
+	if ctx.Err() != nil {
+		return errors.New("interrupted; nothing was written")
+	}
+	if err := createFile(file, []byte(found.policy())); errors.Is(err, fs.ErrExist) {
+		return taken
+	} else if err != nil {
+		return fmt.Errorf("cannot write the policy: %w; make its folder writable, or name another with --policy", err)
+	}
+	if err := createFile(filepath.Join(filepath.Dir(file), starterSchemaFile), policy.JSONSchema()); err != nil && !errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("wrote %s, but not its schema: %w; `reviewloop policy schema` prints that", file, err)
+	}
+
+	a.printFound(found, client.Host(), lookErr)
+	a.printf("\nWrote %s, in assist mode: it alerts, and writes nothing to GitHub.\n\nNext:\n", file)
+	if github.KindOf(lookErr) == github.Unauthorized {
+		a.printf("  gh auth login --hostname %s\n", client.Host())
+	}
+	a.printf("  %s\n  %s\n", suggest("reviewloop doctor"), suggest("reviewloop operator"))
+	return nil
+}
+
+func (a *app) printFound(found starter, host string, lookErr error) {
+	if found.login != "" {
+		a.printf("Login:   %s on %s\n", plain(found.login), host)
+	}
+	if lookErr != nil {
+		a.printf("GitHub:  %s\n", a.style.Yellow(plain(safetext.Redact(lookErr.Error()))))
+	}
+	if found.pulls > 0 {
+		a.printf("Found:   %s, in %s\n", feedback.Count(found.pulls, "open pull request"), plain(strings.Join(found.repos, ", ")))
+	} else if lookErr == nil {
+		a.printf("Found:   no open pull request of yours; new ones are watched as you open them\n")
+	}
+	a.printf("Agents:  %s\n", cmp.Or(strings.Join(found.agents, ", "), "neither claude nor codex is on PATH; assist mode needs none"))
+}
+
+// starter is what a first policy is made from.
+type starter struct {
+	apiURL, login string
+	pulls         int
+	repos, agents []string
+}
+
+func (s *starter) lookAround(ctx context.Context, client *github.Client) error {
+	const patience = 20 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var pulls []github.Entry
+	login, err := client.Login(ctx)
+	if err == nil {
+		pulls, err = doctor.OpenPulls(ctx, client, login.Name, []string{"@me"})
+	}
+	s.login, s.pulls = login.Name, len(pulls)
+	for _, pull := range pulls {
+		if !slices.Contains(s.repos, pull.Repo) {
+			s.repos = append(s.repos, pull.Repo)
+		}
+	}
+	if ctx.Err() != nil {
+		return fmt.Errorf("%s did not answer within %s: check the network", client.Host(), patience)
+	}
+	return err
+}
+
+const starterFormat = `# yaml-language-server: $schema=%s
+# Every key is optional, and a running operator follows your edits.
+# "reviewloop policy check" finds mistakes, and "reviewloop policy show" lists all settings.
+%s
+watch:
+  authors: ["@me"]
+  repos: []  # Empty means everywhere. To watch less: [%s]
+
+git_pr:
+  review_feedback:
+    mode: assist  # assist alerts you; auto has the agent fix, then pushes and replies
+    publish: auto  # ask makes each fix wait for your approval
+
+agent:
+  kind: %s  # claude, codex or command
+  verify: []  # What must pass before a push, such as [make test]. Set it before auto.
+
+# Alerts are printed, and go to Slack too if SLACK_WEBHOOK_URL is set.
+`
+
+func (s *starter) policy() string {
+	server := ""
+	if s.apiURL != "https://api.github.com" {
+		server = fmt.Sprintf("\ngithub:\n  api_url: %q\n", s.apiURL)
+	}
+	examples := plain(strings.Join(s.repos[:min(len(s.repos), 3)], ", "))
+	return fmt.Sprintf(starterFormat, starterSchemaFile, server, cmp.Or(examples, "owner/name"), cmp.Or(first(s.agents), "claude"))
+}
+
+// createFile fails with fs.ErrExist, and only so, if anything is at path, a dangling link included.
+func createFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return errors.New(err.Error())
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path) // Half a policy would stop the next try.
+	}
+	return err
+}

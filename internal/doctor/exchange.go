@@ -1,0 +1,103 @@
+package doctor
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// The doctor and the operator talk through files in the private home, which works with the
+// server off and whatever the length of the home's path. NAME.ask is removed by the operator
+// that takes it up, and NAME.answer by the doctor that reads it.
+const (
+	askSuffix, answerSuffix = ".ask", ".answer"
+
+	lookEvery = 500 * time.Millisecond
+	// abandonedAfter is the age at which a file's doctor must have been killed.
+	abandonedAfter = time.Minute
+)
+
+func (d Doctor) exchange() string { return filepath.Join(d.Home.State, "doctor") }
+
+// ask has the running operator examine itself.
+func (d Doctor) ask(ctx context.Context, request Request) []Result {
+	name := filepath.Join(d.exchange(), rand.Text())
+	defer os.Remove(name + askSuffix)
+	defer os.Remove(name + answerSuffix)
+	if err := place(name+askSuffix, request); err != nil {
+		return one("operator", Failed, "cannot be asked (%v): free some space, and make the folder writable", err)
+	}
+	// The database, the token and the search come before the repositories.
+	takeBy, answerBy := time.Now().Add(request.Timeout+lookEvery), time.Now().Add((reposTimeouts+4)*request.Timeout+lookEvery)
+	for ; ctx.Err() == nil && time.Now().Before(answerBy); time.Sleep(25 * time.Millisecond) {
+		var results []Result
+		if data, err := os.ReadFile(name + answerSuffix); err == nil && json.Unmarshal(data, &results) == nil {
+			return results
+		}
+		if time.Now().After(takeBy) && os.Remove(name+askSuffix) == nil {
+			break
+		}
+	}
+	return one("operator", Failed, "runs but does not answer: unless it was started with --once, restart it")
+}
+
+// Answer examines this process's surroundings for each doctor that asks, until ctx ends.
+func (d Doctor) Answer(ctx context.Context, log *slog.Logger) {
+	ticker := time.NewTicker(lookEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		entries, _ := os.ReadDir(d.exchange()) // The first doctor makes the folder.
+		for _, entry := range entries {
+			path := filepath.Join(d.exchange(), entry.Name())
+			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+				_ = os.Remove(path)
+			} else if name, asked := strings.CutSuffix(path, askSuffix); asked {
+				if err := d.answer(ctx, name); err != nil {
+					log.Warn("could not answer `reviewloop doctor`", "error", err)
+				}
+			}
+		}
+	}
+}
+
+func (d Doctor) answer(ctx context.Context, name string) error {
+	data, err := os.ReadFile(name + askSuffix)
+	if removeErr := os.Remove(name + askSuffix); err != nil || removeErr != nil {
+		return nil //nolint:nilerr // The doctor has given up, or will say that it had no answer.
+	}
+	var request Request
+	if err := json.Unmarshal(data, &request); err != nil {
+		return err
+	}
+	results := d.examineSelf(ctx, request)
+	if ctx.Err() != nil {
+		results = one("operator", Warning, "was stopped during the checks: run `reviewloop doctor` again")
+	}
+	return place(name+answerSuffix, results)
+}
+
+// place makes a file appear whole.
+func place(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	defer os.Remove(path + ".draft")
+	if err := os.WriteFile(path+".draft", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".draft", path)
+}

@@ -1,0 +1,203 @@
+package doctor
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/agent"
+	"github.com/reviewloop/reviewloop/internal/alert"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/worktree"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+func (e *exam) git(ctx context.Context) []Result {
+	version, err := worktree.ProbeCommit(ctx, e.Env)
+	if err != nil {
+		return found(e.forDispatch(), "%s", withRemedy(err, "check `git config --global --list`"))
+	}
+	return found(OK, "%s commits as you without a prompt", version)
+}
+
+// sshAgent only warns: whether git needs the agent shows in the checks of git and the repositories.
+func (e *exam) sshAgent(ctx context.Context) []Result {
+	socket := e.Env.Get("SSH_AUTH_SOCK")
+	if socket == "" {
+		return found(Skipped, "SSH_AUTH_SOCK is not set")
+	}
+	switch keys, err := countKeys(ctx, socket); {
+	case err != nil:
+		return found(Warning, "nothing answers at %s: if git uses SSH, start your agent and point SSH_AUTH_SOCK at it", socket)
+	case keys == 0:
+		return found(Warning, "%s holds no key: if git uses SSH, run `ssh-add`", socket)
+	default:
+		return found(OK, "%s holds %s", socket, feedback.Count(int(keys), "key"))
+	}
+}
+
+func countKeys(ctx context.Context, socket string) (uint32, error) {
+	const requestIdentities, identitiesAnswer = 11, 12
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if _, err := conn.Write([]byte{0, 0, 0, 1, requestIdentities}); err != nil {
+		return 0, err
+	}
+	var answer [9]byte // The length, the type and the count.
+	if _, err := io.ReadFull(conn, answer[:]); err != nil || answer[4] != identitiesAnswer {
+		return 0, errors.New("no SSH agent's answer")
+	}
+	return binary.BigEndian.Uint32(answer[5:]), nil
+}
+
+// allAgents returns the main agent's settings, and those of each override.
+func (e *exam) allAgents() []policy.Agent {
+	agents := []policy.Agent{e.policy.Agent}
+	for _, override := range e.policy.Repos {
+		agents = append(agents, e.policy.For(override.Repo).Agent)
+	}
+	return agents
+}
+
+// path looks for the programs that the policy's shell lines and alert command start with.
+func (e *exam) path(ctx context.Context) (results []Result) {
+	if e.policy == nil {
+		return needsPolicy()
+	}
+	var programs []string
+	for _, settings := range e.allAgents() {
+		for _, line := range slices.Concat(settings.Setup, settings.Verify) {
+			// Anything but a bare name is the shell's to work out, or lies in the worktree.
+			if words := strings.Fields(line); len(words) > 0 && !strings.ContainsAny(words[0], "/=$`'\"\\(){}<>|&;#*?~") {
+				programs = append(programs, words[0])
+			}
+		}
+	}
+	if command := e.policy.Alerts.Command; len(command) > 0 && !strings.HasPrefix(command[0], ".") {
+		programs = append(programs, command[0])
+	}
+	slices.Sort(programs)
+	for _, program := range slices.Compact(programs) {
+		if _, _, err := execute(ctx, e.Env, []string{"/bin/sh", "-c", `command -v -- "$0"`, program}); err != nil {
+			results = append(results, found(Warning, "the policy runs %s, which is not on %s: install it, or add its folder to PATH", program, e.Env.Get("PATH"))...)
+		}
+	}
+	if results == nil {
+		return found(OK, "%s", e.Env.Get("PATH"))
+	}
+	return results
+}
+
+func (e *exam) agents(ctx context.Context) (results []Result) {
+	if e.policy == nil {
+		return needsPolicy()
+	}
+	seen := map[string]bool{}
+	for _, settings := range e.allAgents() {
+		key := settings.Kind + "\x00" + strings.Join(settings.Command, "\x00")
+		if seen[key] {
+			continue
+		}
+		seen[key] = true
+		env := agent.Scrub(e.Env, []string{e.policy.Alerts.Slack.WebhookURLEnv, e.policy.Operator.LLM.APIKeyEnv}, settings.GitHubAccess)
+		about, err := agent.CheckLogin(feedback.AgentTask{Kind: settings.Kind, Command: settings.Command}, env,
+			func(argv []string) (string, string, error) { return execute(ctx, env, argv) })
+		switch {
+		case errors.Is(err, agent.ErrLoginUnknown):
+			results = append(results, found(Warning, "%v", err)...)
+		case err != nil && len(settings.Command) > 0: // It was asked for by name.
+			results = append(results, found(Failed, "%v", err)...)
+		case err != nil:
+			results = append(results, found(e.forDispatch(), "%v", err)...)
+		default:
+			results = append(results, found(OK, "%s", about)...)
+		}
+	}
+	return results
+}
+
+// execute runs a command with no terminal, in an empty folder, so that no project's settings apply.
+func execute(ctx context.Context, env, argv []string) (stdout, stderr string, err error) {
+	dir, err := os.MkdirTemp("", "reviewloop-doctor-")
+	if err != nil {
+		return "", "", err
+	}
+	defer os.RemoveAll(dir)
+	var out, complaints bytes.Buffer
+	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	command.Dir, command.Env, command.Stdout, command.Stderr = dir, env, &out, &complaints
+	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	err = command.Run()
+	return out.String(), complaints.String(), err
+}
+
+const leftToOperator = "left to the running operator"
+
+func (e *exam) model(ctx context.Context) []Result {
+	if e.policy == nil {
+		return needsPolicy()
+	}
+	llm := e.policy.Operator.LLM
+	switch {
+	case llm.Mode == policy.Off:
+		return found(Skipped, "operator.llm.mode is off")
+	case e.operated:
+		return found(Skipped, leftToOperator)
+	}
+	classifier := intents.NewClassifier(intents.Config{BaseURL: llm.BaseURL, Model: llm.Model, APIKey: e.Env.Get(llm.APIKeyEnv), Allowed: llm.AllowedIntents, Timeout: llm.Timeout})
+	labels, err := classifier.Classify(ctx, intents.Request{Items: []intents.Item{{ID: 1, Author: "reviewer", Body: "Close this file."}}})
+	switch {
+	case err != nil && e.Env.Get(llm.APIKeyEnv) == "":
+		return found(Failed, "%v; %s is not set: set it, or check operator.llm.base_url", err, llm.APIKeyEnv)
+	case err != nil:
+		return found(Failed, "%v; check operator.llm.base_url, operator.llm.model and %s", err, llm.APIKeyEnv)
+	case len(labels) == 0:
+		return found(Failed, "%s answers, but with no valid label: set operator.llm.model to one that can keep to a JSON schema", llm.Model)
+	}
+	return found(OK, "%s labelled a test comment", llm.Model)
+}
+
+func (e *exam) webhook() string {
+	return strings.TrimSpace(e.Env.Get(e.policy.Alerts.Slack.WebhookURLEnv))
+}
+
+func (e *exam) slack(ctx context.Context) []Result {
+	if e.policy == nil {
+		return needsPolicy()
+	}
+	variable, webhook := e.policy.Alerts.Slack.WebhookURLEnv, e.webhook()
+	switch {
+	case e.operated && e.SendTest:
+		return found(Skipped, leftToOperator)
+	case webhook == "" && e.SendTest:
+		return found(Failed, "%s is not set: set it to the URL of an incoming webhook", variable)
+	case webhook == "" && e.HasSlack:
+		return found(Warning, "%s is set in your shell but not here, so no alert reaches Slack: set it", variable)
+	case webhook == "":
+		return found(Skipped, "%s is not set", variable)
+	case !strings.HasPrefix(webhook, "https://") && !strings.HasPrefix(webhook, "http://"):
+		return found(Failed, "%s is not a URL: set it to that of an incoming webhook", variable)
+	case !e.SendTest:
+		return found(OK, "%s is set; --send-test tries it", variable)
+	}
+	test := feedback.Alert{Time: e.Now(), Intent: string(intents.Noop), Message: "This is a test from reviewloop doctor. Alerts will arrive here."}
+	if err := (alert.Slack{URL: webhook}).Send(ctx, []feedback.Alert{test}); err != nil {
+		return found(Failed, "%v", err)
+	}
+	return found(OK, "a test message was delivered")
+}
