@@ -50,6 +50,7 @@ In the foreground of a terminal it asks an agent's questions right there. Elsewh
 			}
 			if !options.DryRun {
 				defer a.serve(ctx, o.Wake)()
+				defer a.answerDoctor(ctx)()
 			}
 			return errors.Join(o.Run(ctx), o.Close())
 		},
