@@ -11,8 +11,11 @@ const REACTION_MS = 600;
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 let version = "";
+/** Refreshes are numbered, so that a slow one never undoes a later one. */
 let turn = 0;
+let shownTurn = 0;
 let timer = 0;
+let filterTimer = 0;
 let pointer = { x: -1, y: -1 };
 let slidAt = -Infinity;
 
@@ -42,9 +45,11 @@ async function load() {
     const html = await response.text();
     if (!response.ok) {
       const cause = new DOMParser().parseFromString(html, "text/html").getElementById("cause")?.textContent;
+      if (cause && cause === document.getElementById("cause")?.textContent) return ""; // The page says so already.
       return `This page is out of date: ${cause ?? `the operator answered ${response.status}`}`;
     }
-    if (mine === turn) {
+    if (mine > shownTurn) {
+      shownTurn = mine;
       version = response.headers.get("ETag") ?? "";
       show(html);
     }
@@ -140,9 +145,8 @@ document.addEventListener("input", ({ target }) => {
   if (target instanceof HTMLTextAreaElement) keepDraft(target);
   if (target instanceof HTMLInputElement && target.id === "filter") {
     history.replaceState(null, "", target.value ? `?q=${encodeURIComponent(target.value)}` : location.pathname);
-    clearTimeout(timer);
-    turn++;
-    timer = setTimeout(refresh, 120);
+    clearTimeout(filterTimer);
+    filterTimer = setTimeout(refresh, 120);
   }
 });
 
