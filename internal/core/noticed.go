@@ -2,6 +2,7 @@ package core
 
 import (
 	"sync"
+	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
@@ -10,7 +11,8 @@ import (
 type noticeProgress struct {
 	looking, sending bool
 	// failure is why the last look or try failed, other than a no from the gate.
-	failure string
+	failure  string
+	failedAt time.Time
 }
 
 // noticed is what the notices of one task have ordered. It does no I/O.
@@ -116,10 +118,10 @@ func (t *noticed) endSending() bool {
 	return !t.sending
 }
 
-func (t *noticed) setFailure(failure string) {
+func (t *noticed) setFailure(failure string, now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.failure = failure
+	t.failure, t.failedAt = failure, now
 }
 
 func (t *noticed) isNews(complaint string) bool {

@@ -141,7 +141,7 @@ func (n *Notices) look(ctx context.Context, run feedback.Run, task *noticed) err
 	if err == nil {
 		state, err = n.core.Store.State(ctx, run.Key)
 	}
-	if task.setFailure(n.core.inWords(err)); err != nil {
+	if task.setFailure(n.core.inWords(err), n.core.Now()); err != nil {
 		return err
 	}
 	if task.order(state.With(feedback.New)) {
@@ -174,7 +174,7 @@ func (n *Notices) keepSending(ctx context.Context, run feedback.Run, task *notic
 		case refused:
 			n.complain(ctx, run, task, n.core.suggesting(refusal))
 		case !errors.Is(err, dispatch.ErrNothingToSend):
-			task.setFailure(n.core.inWords(err))
+			task.setFailure(n.core.inWords(err), n.core.Now())
 			n.complain(ctx, run, task, err)
 		}
 		if task.endSending() {
@@ -191,11 +191,11 @@ func (n *Notices) complain(ctx context.Context, run feedback.Run, task *noticed,
 		return
 	}
 	err := c.Store.Update(ctx, run.Key, func(state *feedback.State) error {
-		state.Effects.Alerts = append(state.Effects.Alerts, feedback.Alert{
-			Time: c.Now(), Intent: string(intents.EscalateBlocked), Run: run.ID(), Title: run.PR.Title, URL: run.PR.URL,
+		state.Announce(feedback.Alert{
+			Time: c.Now(), Intent: string(intents.EscalateBlocked),
 			Message: "what you sent from the browser has not reached the agent: " + reason,
 			Next:    "reviewloop review sync --dispatch --run-id " + run.ID(),
-		})
+		}, nil)
 		return nil
 	})
 	if err != nil {

@@ -88,8 +88,15 @@ func (n *Notices) Describe(ctx context.Context, url string) (Task, error) {
 	if err != nil {
 		return Task{}, err
 	}
-	run := state.Run
-	word, message := n.core.standing(state, refusal, n.of(run.Key).report())
+	run, notice := state.Run, n.of(state.Run.Key).report()
+	readAt, err := n.core.Store.ReadAt(ctx, run.Key)
+	if err != nil {
+		return Task{}, err
+	}
+	if readAt.After(notice.failedAt) {
+		notice.failure = "" // A later sync got through, so the items tell the story now.
+	}
+	word, message := n.core.standing(state, refusal, notice)
 	task := Task{
 		Name: new(taskName(run)), Run: new(run.ID()), TaskType: nilIfEmpty(run.TaskType), IsDraft: &run.PR.Draft, Ticket: nilIfEmpty(run.Ticket()),
 		State: &word, Message: &message, Feedback: map[feedback.Status]int{},

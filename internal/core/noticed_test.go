@@ -1,0 +1,60 @@
+package core
+
+import (
+	"testing"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+func commentWith(id int64) *feedback.Item {
+	item := &feedback.Item{ID: id}
+	item.Revision = "first"
+	return item
+}
+
+func noticedOnce() *noticed {
+	task := newNoticed()
+	task.notice(0, func(*noticed) {})
+	return task
+}
+
+func TestOneOrderTriesAnItemOnce(t *testing.T) {
+	task, item := noticedOnce(), commentWith(1)
+	items := []*feedback.Item{item}
+	if !task.order(items) || task.order(items) {
+		t.Fatal("the first look, and only that, must start sending")
+	}
+	task.beginTry()
+	task.markSent([]feedback.Given{{Item: 1, Revision: "first"}})
+	task.notice(0, nil)
+	if task.order(items); task.wants(item) || !task.endSending() {
+		t.Fatal("a notice that came during the dispatch sends the failed item again")
+	}
+	if task.notice(0, nil); !task.order(items) {
+		t.Fatal("a notice after the failure does not send the item again")
+	}
+}
+
+func TestAnOrderCoversOnlyWhatWasThereAtTheTime(t *testing.T) {
+	task, seen, later := noticedOnce(), commentWith(1), commentWith(2)
+	task.order([]*feedback.Item{seen})
+	if !task.wants(later) {
+		t.Error("a comment that shows up while looking is left out")
+	}
+	if !task.endLooking() || !task.wants(seen) || task.wants(later) {
+		t.Error("once the looking is over, the order must be what was found")
+	}
+}
+
+func TestNothingIsDroppedAtTheEnd(t *testing.T) {
+	task := noticedOnce()
+	task.order([]*feedback.Item{commentWith(1)})
+	task.beginTry()
+	task.order([]*feedback.Item{commentWith(2)})
+	if task.endSending() {
+		t.Error("sending ended though more was ordered during the try")
+	}
+	if task.notice(0, nil); task.endLooking() {
+		t.Error("looking ended though a notice waits")
+	}
+}
