@@ -113,13 +113,14 @@ func CheckTemplates(p *policy.Policy) error {
 
 func (c *Core) wire() {
 	c.GitHub = github.New(github.Config{APIURL: c.Policy().GitHub.APIURL, Token: c.Token, Memory: c.Store, Now: c.Now})
-	c.syncer = ingest.New(ingest.Config{GitHub: c.GitHub, Store: c.Store, Keep: c.keep, Now: c.Now, Log: c.Log, Progress: c.progress()})
+	c.syncer = ingest.New(ingest.Config{GitHub: c.GitHub, Store: c.Store, Keep: c.keep, Now: c.Now, Log: c.Log, Progress: c.progress(),
+		KeepChecks: c.keepChecks, WantsCheck: c.wantsCheck, Secrets: c.Secrets})
 	c.Runner = runner.NewLocal(c.Home.Jobs(), []string{c.Executable, "supervise"}, c.jobEnv())
 	c.Dispatcher = &dispatch.Dispatcher{
 		Store: c.Store, Runner: askingRunner{c.Runner, c.Executable}, Refresh: c.Refresh, Policy: c.Policy, Token: c.GitHub.Token, Secrets: c.Secrets,
 		Home: c.Home, Env: c.Env, Now: c.Now, Log: c.Log, Report: c.Report, DryRun: c.DryRun,
 	}
-	c.Writes = &outbox.Writes{Store: c.Store, GitHub: c.GitHub, Refresh: c.Refresh, LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log}
+	c.Writes = &outbox.Writes{Store: c.Store, GitHub: c.GitHub, Refresh: c.refreshFeedback, LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log}
 }
 
 // jobEnv lets a job find this home from its own folder, where a relative REVIEWLOOP_HOME would name another.

@@ -104,6 +104,22 @@ func (c *Core) progress() func(done, total int) {
 // Refresh reads one run again before acting on it. That is not a further sync:
 // it takes no more of a backlog that max_items_per_sync is holding back.
 func (c *Core) Refresh(ctx context.Context, run feedback.Run) error {
+	if err := c.refreshFeedback(ctx, run); err != nil {
+		return err
+	}
+	state, err := c.Store.State(ctx, run.Key)
+	if err != nil || state.Unsettled() != nil { // Settling has no use for checks.
+		return err
+	}
+	err = c.syncChecks(ctx, state.Run)
+	if err == nil || slices.ContainsFunc(state.With(feedback.New), func(item *feedback.Item) bool { return item.Source == feedback.FailedCheck }) {
+		return err
+	}
+	c.Log.Warn("going on without a new reading of the checks", "run", run.ID(), "error", err)
+	return nil
+}
+
+func (c *Core) refreshFeedback(ctx context.Context, run feedback.Run) error {
 	snapshot, err := c.syncer.Read(ctx, run.PR.NodeID)
 	if err != nil {
 		return err
@@ -174,7 +190,14 @@ func (c *Core) SyncRun(ctx context.Context, run feedback.Run) error {
 	if err != nil {
 		return err
 	}
-	return c.keep(ctx, snapshot)
+	if err := c.keep(ctx, snapshot); err != nil {
+		return err
+	}
+	state, err := c.Store.State(ctx, run.Key)
+	if err != nil {
+		return err
+	}
+	return c.syncChecks(ctx, state.Run)
 }
 
 func (c *Core) keep(ctx context.Context, snapshot feedback.Snapshot) error {

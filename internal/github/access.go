@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"strings"
 )
@@ -28,8 +29,28 @@ func (c *Client) APIURL() (string, error) {
 	return site.rest, err
 }
 
+// TokenWithin is Token, but gives up when ctx ends: gh may wait for ever on a locked keychain.
+func (c *Client) TokenWithin(ctx context.Context) (string, error) {
+	var token string
+	looked := make(chan error, 1)
+	go func() {
+		var err error
+		token, err = c.Token()
+		looked <- err
+	}()
+	select {
+	case err := <-looked:
+		return token, err
+	case <-ctx.Done():
+		return "", fmt.Errorf("gh does not give a token (%w): unlock your keychain", ctx.Err())
+	}
+}
+
 // Login tries the token on both APIs, which also brings Quota up to date.
 func (c *Client) Login(ctx context.Context) (Login, error) {
+	if _, err := c.TokenWithin(ctx); err != nil {
+		return Login{}, err
+	}
 	got, err := c.do(ctx, request{resource: core, path: "/user"})
 	if err != nil {
 		return Login{}, err

@@ -37,19 +37,22 @@ func (c *Client) Pulls(ctx context.Context, ids []string) ([]Result[*Pull], erro
 	return results, nil
 }
 
-// Digests returns what Pull.Digest would, for about a fiftieth of a point each.
-func (c *Client) Digests(ctx context.Context, ids []string) ([]Result[string], error) {
+// Swept is what Pull.Digest and Pull.Mergeability would return.
+type Swept struct{ Digest, Mergeability string }
+
+// Digests sweeps pull requests, for about a fiftieth of a point each.
+func (c *Client) Digests(ctx context.Context, ids []string) ([]Result[Swept], error) {
 	pulls, _, err := c.batch(ctx, sweepQuery, ids)
 	if err != nil {
 		return nil, err
 	}
-	results := make([]Result[string], len(pulls))
+	results := make([]Result[Swept], len(pulls))
 	for i, pull := range pulls {
 		if pull.Err == nil {
 			pull.Err = complete(ctx, c, resolutionList, ids[i], &pull.Value.ReviewThreads)
 		}
 		if results[i].Err = pull.Err; pull.Err == nil {
-			results[i].Value = pull.Value.Digest()
+			results[i].Value = Swept{pull.Value.Digest(), pull.Value.Mergeability()}
 		}
 	}
 	return results, nil

@@ -16,7 +16,7 @@ const (
 
 	pullFields = `id fullDatabaseId number title url body state isDraft reviewDecision createdAt updatedAt lastEditedAt
 		authorAssociation author { __typename login } editor { __typename login }
-		headRefName headRefOid baseRefName isCrossRepository
+		headRefName headRefOid baseRefName isCrossRepository mergeable
 		repository { nameWithOwner url sshUrl viewerPermission } headRepository { nameWithOwner url sshUrl }
 		labels(first: 100) { ` + labelPage + ` }
 		reviews(first: 50) { ` + reviewPage + ` }
@@ -28,9 +28,24 @@ const (
 	viewerQuery = `query Viewer { viewer { login } }`
 	pullsQuery  = `query Pulls($ids: [ID!]!) { viewer { login } nodes(ids: $ids) { ... on PullRequest { ` + pullFields + ` } } }`
 	sweepQuery  = `query Sweep($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequest {
-		id state headRefOid updatedAt repository { nameWithOwner } reviewThreads(first: 100) { ` + resolutionPage + ` } } } }`
+		id state headRefOid updatedAt mergeable repository { nameWithOwner } reviewThreads(first: 100) { ` + resolutionPage + ` } } } }`
 
 	resolveMutation = `mutation Resolve($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { id isResolved } } }`
+)
+
+const (
+	tallyFields = `checkRunCountsByState { state count } statusContextCountsByState { state count }`
+	rollupPage  = `statusCheckRollup { state contexts(first: 100, after: $after) { ` + tallyFields + ` ` + pageFields + ` nodes {
+		... on CheckRun { id databaseId name conclusion detailsUrl checkSuite { app { slug } workflowRun { event workflow { name } } } }
+		... on StatusContext { id context state description targetUrl createdAt creator { __typename login } } } } }`
+
+	talliesQuery = `query Tallies($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequest {
+		head: headRefOid statusCheckRollup { state contexts(first: 1) { ` + tallyFields + ` } } } } }`
+	checksQuery     = `query Checks($ids: [ID!]!, $after: String) { nodes(ids: $ids) { ... on PullRequest { head: headRefOid ` + rollupPage + ` } } }`
+	baseChecksQuery = `query BaseChecks($ids: [ID!]!, $after: String) { nodes(ids: $ids) { ... on PullRequest {
+		head: headRefOid baseRef { target { ... on Commit { head: oid ` + rollupPage + ` } } } } } }`
+	outputQuery = `query Output($id: ID!) { node(id: $id) { ... on CheckRun { title summary text
+		annotations(first: 50) { totalCount nodes { path title message annotationLevel location { start { line } } } } } } }`
 )
 
 // list is a connection whose later pages can be asked for.

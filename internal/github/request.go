@@ -40,12 +40,16 @@ type request struct {
 	etag string
 	// write forbids a second try: the first may have landed.
 	write bool
+	// download makes a redirect the answer, unless it is a renamed repository's.
+	download bool
 }
 
 type reply struct {
 	status int
 	header http.Header
 	body   []byte
+	// location is where a download is.
+	location *url.URL
 	// date is the server's clock at the reply. started is a whole second of
 	// that clock at or before which the request was sent.
 	date, started time.Time
@@ -100,7 +104,7 @@ func (c *Client) attempt(ctx context.Context, req request) (*reply, error) {
 	if err := c.noteLimits(ctx, req.resource, got); err != nil {
 		return nil, err
 	}
-	if got.status/100 == 2 || (got.status == http.StatusNotModified && req.etag != "") {
+	if got.status/100 == 2 || got.location != nil || (got.status == http.StatusNotModified && req.etag != "") {
 		return got, nil
 	}
 	if got.status == http.StatusUnauthorized {
@@ -126,7 +130,12 @@ func (c *Client) follow(ctx context.Context, req request, target, token string) 
 			return nil, err
 		}
 		to, err := from.Parse(got.header.Get("Location"))
-		if err != nil || to.Scheme != from.Scheme || !strings.EqualFold(to.Host, from.Host) {
+		foreign := err != nil || to.Scheme != from.Scheme || !strings.EqualFold(to.Host, from.Host)
+		if err == nil && req.download && (foreign || got.status != http.StatusMovedPermanently) {
+			got.location = to
+			return got, nil
+		}
+		if foreign {
 			return nil, malformed("it redirects to another host, which is not given the token")
 		}
 		target = to.String()

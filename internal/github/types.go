@@ -98,6 +98,7 @@ type Pull struct {
 	State          string
 	IsDraft        bool
 	ReviewDecision string
+	Mergeable      string
 	UpdatedAt      time.Time
 	Editor         Account
 
@@ -115,7 +116,18 @@ type Pull struct {
 	AsOf time.Time `json:"-"`
 }
 
-// Digest changes when a sweep would see a change.
+// Mergeability is feedback.Mergeable, feedback.Conflicting, or empty while GitHub works it out.
+func (p *Pull) Mergeability() string {
+	switch p.Mergeable {
+	case "MERGEABLE":
+		return feedback.Mergeable
+	case "CONFLICTING":
+		return feedback.Conflicting
+	}
+	return ""
+}
+
+// Digest changes when a sweep would see a change. It leaves out mergeability, which every push to the base makes unknown for a moment.
 func (p *Pull) Digest() string {
 	var text strings.Builder
 	fmt.Fprintln(&text, p.Repository.NameWithOwner, p.State, p.HeadRefOid, p.UpdatedAt.Unix())

@@ -108,6 +108,9 @@ func (c *Client) post(ctx context.Context, pr feedback.PullRequest, w feedback.W
 		body := map[string][]string{"reviewers": w.Reviewers}
 		_, err := c.do(ctx, request{resource: core, path: root + "/pulls/" + number + "/requested_reviewers", body: body, write: true})
 		return "", err
+	case feedback.WriteRerun:
+		_, err := c.do(ctx, request{resource: core, path: fmt.Sprintf("%s/actions/jobs/%d/rerun", root, w.Job), body: struct{}{}, write: true})
+		return "", err
 	}
 	return "", fail(Rejected, "%q is not a kind of write", w.Kind)
 }
@@ -152,15 +155,19 @@ func judge(err error, kind feedback.WriteKind) error {
 		failure.permanent = true
 	case Forbidden:
 		// A better token can still deliver a reply, so that is worth keeping.
-		optional := kind == feedback.WriteResolve || kind == feedback.WriteRerequest
+		optional := kind == feedback.WriteResolve || kind == feedback.WriteRerequest || kind == feedback.WriteRerun
 		failure.permanent = optional || strings.Contains(said, " locked") || strings.Contains(said, "archived")
 	}
 	return err
 }
 
-// FindPosted looks for the user's own comment that ends with the write's marker.
+// FindPosted looks for the user's own comment that ends with the write's marker, or for a job's rerun.
 // Resolving and re-requesting are safe to repeat, and are never found.
 func (c *Client) FindPosted(ctx context.Context, pr feedback.PullRequest, w feedback.Write) (sourceID string, found bool, err error) {
+	if w.Kind == feedback.WriteRerun {
+		found, err := c.ranAgain(ctx, pr.Repo, w.Job)
+		return "", found, judge(err, w.Kind)
+	}
 	if w.Marker == "" || (w.Kind != feedback.WriteReply && w.Kind != feedback.WriteComment) {
 		return "", false, nil
 	}

@@ -22,7 +22,13 @@ type GitHub interface {
 	List(ctx context.Context, repo string, feed github.Feed, page int, etag string) (github.Page, error)
 	Search(ctx context.Context, search github.Search) (github.Page, error)
 	Pulls(ctx context.Context, ids []string) ([]github.Result[*github.Pull], error)
-	Digests(ctx context.Context, ids []string) ([]github.Result[string], error)
+	Digests(ctx context.Context, ids []string) ([]github.Result[github.Swept], error)
+	CheckTags(ctx context.Context, repo, commit string, tags github.CheckTags) (github.CheckTags, error)
+	Tallies(ctx context.Context, ids []string) ([]github.Result[github.Checks], error)
+	Checks(ctx context.Context, ids []string) ([]github.Result[github.Checks], error)
+	BaseChecks(ctx context.Context, id string) (github.Checks, error)
+	Output(ctx context.Context, id string) (github.Output, error)
+	JobLog(ctx context.Context, repo string, job int64) (github.Log, error)
 	CanPush(ctx context.Context, repo, login string) (bool, error)
 	NodeID(ctx context.Context, ref feedback.Ref) (string, error)
 	PullsFrom(ctx context.Context, repo, owner, branch string) ([]github.Entry, error)
@@ -49,8 +55,15 @@ type Config struct {
 	Store  Store
 	// Keep stores a complete snapshot, and creates its run if there is none.
 	Keep func(context.Context, feedback.Snapshot) error
-	Now  func() time.Time
-	Log  *slog.Logger
+	// KeepChecks stores readings of checks, by their runs' keys.
+	KeepChecks func(context.Context, map[int64]feedback.CheckReading) error
+	// WantsCheck reports whether a failure of the named check is to be an item.
+	WantsCheck func(repo, name string) bool
+	// Secrets returns the values to take out of what checks say.
+	Secrets func() []string
+
+	Now func() time.Time
+	Log *slog.Logger
 	// Progress is called after each batch of a sync that has several to read.
 	Progress func(done, total int)
 }
@@ -104,7 +117,7 @@ func (s *Syncer) Sync(ctx context.Context, scope Scope) Outcome {
 
 // run returns only errors of the store. GitHub's are collected in the outcome.
 func (p *pass) run(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.load, p.search, p.plan, p.poll, p.cover, p.sweep, p.read, p.conclude} {
+	for _, step := range []func(context.Context) error{p.load, p.search, p.plan, p.poll, p.cover, p.sweep, p.read, p.checks, p.conclude} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -11,19 +11,24 @@ func (p *pass) load(ctx context.Context) error {
 	if _, err := p.config.Store.Get(ctx, ledgerKey, &p.ledger); err != nil {
 		return err
 	}
-	runs, err := p.config.Store.Runs(ctx)
+	err := p.loadRuns(ctx)
 	if err != nil {
 		return err
-	}
-	p.runs = make(map[string]*feedback.Run, len(runs))
-	for i := range runs {
-		p.runs[runs[i].PR.NodeID] = &runs[i]
 	}
 	if p.viewer, err = p.config.GitHub.Viewer(ctx); err != nil {
 		p.fail(ctx, CauseToken, err)
 		p.halted = true
 	}
 	return nil
+}
+
+func (p *pass) loadRuns(ctx context.Context) error {
+	runs, err := p.config.Store.Runs(ctx)
+	p.runs = make(map[string]*feedback.Run, len(runs))
+	for i := range runs {
+		p.runs[runs[i].PR.NodeID] = &runs[i]
+	}
+	return err
 }
 
 // save stores the repositories that changed, also during a shutdown.

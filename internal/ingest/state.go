@@ -79,6 +79,10 @@ type pullState struct {
 	ReadAt    int64  `json:"read,omitempty"`
 	SweptAt   int64  `json:"swept,omitempty"`
 	Digest    string `json:"digest,omitempty"`
+	// Unknown counts the answers in a row in which GitHub had not worked out mergeability.
+	Unknown int `json:"unknown,omitempty"`
+
+	Checks checksState `json:"checks,omitzero"`
 }
 
 // repo is a repository during one sync.

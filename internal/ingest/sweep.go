@@ -52,6 +52,7 @@ func idsOf(tasks []task) []string {
 }
 
 // share picks this sync's part of a round: the longest-waiting, in proportion to the time since the last sync.
+// It moves them to the front of tasks.
 func (r round) share(tasks []task, now time.Time, elapsed time.Duration) []task {
 	age := func(t task) time.Duration { return now.Sub(time.Unix(r.last(t.pullState), 0)).Abs() }
 	if !slices.ContainsFunc(tasks, func(t task) bool { return age(t) >= r.every }) {
@@ -70,10 +71,29 @@ func (r round) share(tasks []task, now time.Time, elapsed time.Duration) []task 
 	return tasks[:end]
 }
 
-// sweep marks as due the runs whose threads were resolved or unresolved.
+// unknownWaits are the pauses before mergeability is asked for again. After the last, it is left to the round.
+var unknownWaits = []time.Duration{0, 0, 25 * time.Second, time.Minute, 2 * time.Minute}
+
+func (p *pullState) noteMergeability(mergeability string) {
+	if p.Unknown = min(p.Unknown+1, len(unknownWaits)+1); mergeability != "" {
+		p.Unknown = 0
+	}
+}
+
+// toSweep is this sync's share of the round, and the runs whose mergeability should be known by now.
+func (p *pass) toSweep() []task {
+	tasks := p.tasks(false)
+	share := len(resolutions.share(tasks, p.began, p.began.Sub(p.ledger.SyncedAt)))
+	unknown := slices.DeleteFunc(tasks[share:], func(t task) bool {
+		return t.Unknown == 0 || t.Unknown > len(unknownWaits) || since(t.SweptAt, p.began) < unknownWaits[t.Unknown-1]
+	})
+	return tasks[:share+len(unknown)]
+}
+
+// sweep marks as due the runs whose threads were resolved or unresolved, or whose mergeability has changed.
 func (p *pass) sweep(ctx context.Context) error {
 	p.unreachable = 0
-	for batch := range slices.Chunk(resolutions.share(p.tasks(false), p.began, p.began.Sub(p.ledger.SyncedAt)), resolutions.batch) {
+	for batch := range slices.Chunk(p.toSweep(), resolutions.batch) {
 		if may, err := p.maySweep(ctx, 1); !may {
 			return err
 		}
@@ -89,7 +109,9 @@ func (p *pass) sweep(ctx context.Context) error {
 		}
 		for i, t := range batch {
 			// Reading it whole is also how an error is traced to its repository.
-			t.Due = results[i].Err != nil || results[i].Value != t.Digest
+			swept, run := results[i].Value, p.runs[t.id]
+			t.Due = results[i].Err != nil || swept.Digest != t.Digest || run == nil || swept.Mergeability != "" && swept.Mergeability != run.PR.Mergeable
+			t.noteMergeability(swept.Mergeability)
 			t.SweptAt, t.repo.dirty = p.began.Unix(), true
 		}
 	}
@@ -102,6 +124,9 @@ func (p *pass) readSomeInstead(batch []task) {
 	slices.SortStableFunc(batch, func(a, b task) int { return cmp.Compare(a.ReadAt, b.ReadAt) })
 	for i, t := range batch {
 		t.Due, t.SweptAt, t.repo.dirty = i < readBatch, p.began.Unix(), true
+		if t.Unknown > 0 {
+			t.noteMergeability("")
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package ingest_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,6 +32,8 @@ type world struct {
 	clock atomic.Int64
 	scope ingest.Scope
 	limit int
+	// unwanted names a check whose failure is to be no item.
+	unwanted string
 	// beforeKeep may fail or hold up a snapshot.
 	beforeKeep func(feedback.Snapshot) error
 	progress   func(done, total int)
@@ -95,7 +98,17 @@ func (w *world) client() *github.Client {
 
 // syncer is a new process: it knows only what the store holds.
 func (w *world) syncer() *ingest.Syncer {
-	return ingest.New(ingest.Config{GitHub: w.client(), Store: w.store, Keep: w.keep, Now: w.now, Progress: w.progress})
+	return ingest.New(ingest.Config{GitHub: w.client(), Store: w.store, Keep: w.keep, Now: w.now, Progress: w.progress,
+		KeepChecks: w.keepChecks, WantsCheck: func(_, name string) bool { return name != w.unwanted }, Secrets: func() []string { return []string{secret} }})
+}
+
+const secret = "a-dummy-password"
+
+func (w *world) keepChecks(ctx context.Context, readings map[int64]feedback.CheckReading) error {
+	return w.store.UpdateAll(ctx, slices.Collect(maps.Keys(readings)), func(state *feedback.State) error {
+		state.MergeChecks(readings[state.Run.Key], w.now())
+		return nil
+	})
 }
 
 func (w *world) keep(ctx context.Context, snapshot feedback.Snapshot) error {

@@ -80,7 +80,8 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 	if err != nil {
 		return err
 	}
-	if entry.Attempts > 0 {
+	// Someone else may have asked for a rerun too.
+	if entry.Attempts > 0 || entry.Write.Kind == feedback.WriteRerun {
 		// A thread that was deleted cannot be searched either.
 		if id, found, err := w.GitHub.FindPosted(ctx, state.Run.PR, entry.Write); err != nil && moot(state, entry.Write) == "" {
 			return err
@@ -149,6 +150,9 @@ func moot(state *feedback.State, write feedback.Write) string {
 	if !state.Run.PR.Open {
 		return "the pull request is closed"
 	}
+	if write.Kind == feedback.WriteRerun && !slices.ContainsFunc(state.Run.Standing.Checks, func(c feedback.Check) bool { return c.Job == write.Job }) {
+		return "a newer commit or run has superseded the job"
+	}
 	if write.ThreadID == "" {
 		return ""
 	}
@@ -196,6 +200,7 @@ func lateCause(entry store.Entry) string { return fmt.Sprintf("write %d", entry.
 var doing = map[feedback.WriteKind]string{
 	feedback.WriteReply: "reply", feedback.WriteComment: "comment",
 	feedback.WriteResolve: "resolve a thread", feedback.WriteRerequest: "ask for another review",
+	feedback.WriteRerun: "run a failed job again",
 }
 
 // lateAfter is how long a write may fail before a person hears of it.

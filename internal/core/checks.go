@@ -1,0 +1,58 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/outbox"
+	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+func (c *Core) wantsCheck(repo, name string) bool {
+	p := c.Policy()
+	return p.GitPR.Checks.Mode != policy.Off && !screen.IgnoresCheck(p, name) && p.For(repo).ReviewFeedback.Enabled
+}
+
+func (c *Core) syncChecks(ctx context.Context, run feedback.Run) error {
+	if !run.PR.Open {
+		return nil
+	}
+	reading, err := c.syncer.ReadChecks(ctx, run)
+	if err != nil {
+		return fmt.Errorf("reading the checks of %s: %w", run.ID(), err)
+	}
+	return c.keepChecks(ctx, map[int64]feedback.CheckReading{run.Key: reading})
+}
+
+// keepChecks stores readings, and says once for each owner of repositories that the token is refused its checks.
+func (c *Core) keepChecks(ctx context.Context, readings map[int64]feedback.CheckReading) error {
+	p, now := c.Policy(), c.Now()
+	refused := map[string]bool{}
+	err := c.Store.UpdateAll(ctx, slices.Sorted(maps.Keys(readings)), func(state *feedback.State) error {
+		reading := readings[state.Run.Key]
+		if owner, _, _ := strings.Cut(state.Run.PR.Repo, "/"); reading.Forbidden {
+			refused[owner] = true
+		}
+		state.MergeChecks(reading, now)
+		screen.Apply(p, state, now)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for owner := range refused {
+		message := "the token may not read the checks of a repository of " + owner + ", so failed checks and readiness to merge go unnoticed there; " +
+			"feedback and conflicts are still read. Use `gh auth login`, or a token that may read checks and commit statuses"
+		alert := feedback.Alert{Time: now, Intent: string(intents.EscalateBlocked), Message: message}
+		if _, err := c.Store.BeginEpisode(ctx, outbox.NoticePrefix+"checks refused for "+owner, alert); err != nil {
+			return err
+		}
+	}
+	return nil
+}
