@@ -61,6 +61,9 @@ func prepareClaude(a Assignment, session string) (invocation, error) {
 	}
 	// Without attachments, "@path" in a comment stays text.
 	env := []string{"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", "CLAUDE_CODE_DISABLE_CLAUDE_MDS=1"}
+	if a.Task.SelfReview { // The work would go on before its review is in.
+		env = append(env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1")
+	}
 	if getenv(a.Env, "BASH_DEFAULT_TIMEOUT_MS") == "" {
 		env = append(env, "BASH_DEFAULT_TIMEOUT_MS=600000") // Tests are sent to the background after two minutes otherwise.
 	}

@@ -40,6 +40,8 @@ func claudeToolArgs(a Assignment) (args []string, err error) {
 	}
 	if asksPermission(a.Task) {
 		mode, args = "manual", append(args, "--permission-prompt-tool", claudeApproval)
+	} else {
+		args = append(args, "--disallowedTools", claudeApproval)
 	}
 	if command := a.Task.Questions; len(command) > 0 {
 		config, err := json.Marshal(table{"mcpServers": table{questionServer: table{

@@ -16,6 +16,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/console"
 	"github.com/reviewloop/reviewloop/internal/questions"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 var errCannotPrompt = errors.New("the terminal cannot show a prompt")
@@ -36,11 +37,14 @@ type questionPrompt struct {
 	screen *console.Screen
 
 	// hidden counts the beats until the form shows, and shown those since.
-	hidden, shown, width int
-	rows                 []string
-	editing, closing     bool
-	done                 bool
-	err                  error
+	hidden, shown int
+	// width is the terminal's, and breaks counts the line breaks in the form.
+	width, breaks int
+	// rows is what is left to print of a line from the queue.
+	rows             []string
+	editing, closing bool
+	done             bool
+	err              error
 }
 
 type (
@@ -59,10 +63,13 @@ func (k *asker) promptFor(ctx context.Context, q questions.Question) (questions.
 	if p.screen == nil {
 		p.screen, p.hidden = &console.Screen{Out: k.stdout}, 0
 	}
-	var field huh.Field = huh.NewSelect[bool]().Title("Allow this? (question "+q.ID+")").
+	// Alerts about other questions can come between the question and its prompt.
+	about := safetext.Line(strings.TrimSpace(q.Run+" “"+q.Text+"”"), 2*lineWidth)
+	var field huh.Field = huh.NewSelect[bool]().Title("Allow this? (question "+q.ID+")").Description(about).
 		Options(huh.NewOption("Deny", false), huh.NewOption("Allow", true)).Value(&p.answer.Approved)
 	if q.Kind == questions.Feedback {
-		p.words = huh.NewText().Title("Your answer (question " + q.ID + ")").Description("It is final. Leave it empty to let the review stand.").Value(&p.answer.Text)
+		p.words = huh.NewText().Title("Your answer (question " + q.ID + ")").Description(about).
+			Placeholder("Leave this empty to let the review stand.").Value(&p.answer.Text)
 		field = p.words
 	}
 	p.form = huh.NewForm(huh.NewGroup(field))
@@ -81,6 +88,9 @@ func (k *asker) promptFor(ctx context.Context, q questions.Question) (questions.
 }
 
 func (p *questionPrompt) release(screen func()) {
+	if p.breaks > 0 {
+		fmt.Fprint(p.screen.Out, ansi.CursorUp(p.breaks))
+	}
 	for _, row := range p.rows {
 		fmt.Fprintln(p.screen.Out, row)
 	}
@@ -92,10 +102,15 @@ func nextBeat() tea.Cmd { return tea.Tick(beat, func(time.Time) tea.Msg { return
 func (p *questionPrompt) Init() tea.Cmd { return tea.Batch(p.form.Init(), nextBeat()) }
 
 func (p *questionPrompt) View() tea.View {
-	if p.hidden > 0 || p.done {
-		return tea.NewView("")
+	if p.hidden > 0 {
+		return tea.NewView(" ")
 	}
-	return tea.NewView(p.form.View())
+	if p.done { // The renderer leaves a form standing if the last view is lower, so blank lines take its place.
+		return tea.NewView(strings.Repeat(" \n", p.breaks) + " ")
+	}
+	view := p.form.View()
+	p.breaks = strings.Count(view, "\n")
+	return tea.NewView(view)
 }
 
 func (p *questionPrompt) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
