@@ -107,7 +107,9 @@ func fromOurPage(r *http.Request) bool {
 	return site != "same-site" && site != "cross-site" || r.Header.Get("Sec-Fetch-Dest") == "document"
 }
 
-func readsOnly(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
+func readsOnly(r *http.Request) bool {
+	return r.Method == http.MethodGet || r.Method == http.MethodHead
+}
 
 const signedOutPage = `<!doctype html>
 <html lang="en">
