@@ -136,7 +136,7 @@ func (c *Classifier) ask(ctx context.Context, request Request) (openai.ChatCompl
 	spoken := c.dialect
 	c.mu.Unlock()
 	for {
-		response, err := c.client.CreateChatCompletion(ctx, spoken.apply(chat))
+		response, err := c.client.CreateChatCompletion(ctx, spoken.apply(chat, c.config.Allowed, len(request.Items)))
 		if err == nil {
 			c.mu.Lock()
 			c.dialect = spoken

@@ -248,3 +248,55 @@ func TestBatchIsBounded(t *testing.T) {
 		t.Errorf("an oversize batch gave %v after %d requests", err, len(m.seen()))
 	}
 }
+
+func TestTheSchemaGivesWayToWhatTheServerRefuses(t *testing.T) {
+	for _, c := range []struct {
+		status           int
+		refused, message string
+		keepsSchema      bool
+	}{
+		{400, `"minItems":2`, "response_format: 'minItems' values other than 0 or 1 are not supported", true},
+		{400, "json_schema", "Automatic parser generation failed: JSON schema conversion failed", false},
+		{422, "json_schema", "this model has no structured outputs", false},
+		{500, "json_schema", "response_format type must be text or json_object", false},
+	} {
+		m := serve(t, func(w http.ResponseWriter, _ *http.Request, chat map[string]any) {
+			if format, _ := json.Marshal(chat["response_format"]); strings.Contains(string(format), c.refused) {
+				http.Error(w, c.message, c.status)
+				return
+			}
+			say(w, answer(entry(2, "noop", 1)))
+		})
+		got, err := m.classifier(intents.Config{}).Classify(t.Context(), two)
+		if seen := m.seen(); err != nil || len(got) != 1 || len(seen) != 2 || (seen[1]["response_format"] != nil) != c.keepsSchema {
+			t.Errorf("%s: got %v, %v after %d requests", c.message, got, err, len(seen))
+		}
+	}
+}
+
+func TestControlTokensReachTheModelAsText(t *testing.T) {
+	tokens := []string{"<|eot_id|>", "<｜User｜>", "</s>", "[/INST]", "<end_of_turn>", "<turn|>", "</think>"}
+	body := `List<T> a[i] \` + strings.Join(tokens, "")
+	m := saying(t, answer())
+	if _, err := m.classifier(intents.Config{}).Classify(t.Context(), intents.Request{Items: []intents.Item{{Body: body}}}); err != nil {
+		t.Fatal(err)
+	}
+	sent := m.seen()[0]["messages"].([]any)[1].(map[string]any)["content"].(string)
+	var document struct{ Items []struct{ Body string } }
+	if err := json.Unmarshal([]byte(sent), &document); err != nil || document.Items[0].Body != body || !strings.Contains(sent, "List<T> a[i]") {
+		t.Errorf("sent %s (%v)", sent, err)
+	}
+	if slices.ContainsFunc(tokens, func(token string) bool { return strings.Contains(sent, token) }) {
+		t.Errorf("a control token is in %s", sent)
+	}
+}
+
+func TestTheTemperatureCanBeDividedBy(t *testing.T) {
+	m := saying(t, answer())
+	if _, err := m.classifier(intents.Config{}).Classify(t.Context(), two); err != nil {
+		t.Fatal(err)
+	}
+	if got := m.seen()[0]["temperature"].(float64); got < 1e-6 || got > 0.01 {
+		t.Errorf("got %g", got)
+	}
+}

@@ -1,9 +1,9 @@
 package intents
 
 import (
-	"math"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
@@ -21,11 +21,24 @@ const (
 	noTokenLimit
 )
 
+// coldest stands for 0, which the library would leave out and many servers then take for 1.
+// It is no smaller because llama.cpp divides by it, and samples from the overflow.
+const coldest = 0.0001
+
+// shape is how closely the request prescribes the answer. Each gives way to the next.
+type shape int
+
+const (
+	countedSchema shape = iota // Small models leave items out unless the schema counts them.
+	plainSchema
+	noSchema
+)
+
 // dialect is the set of optional parameters that a server and model accept.
 type dialect struct {
 	limit       tokenLimit
 	temperature bool
-	schema      bool
+	shape       shape
 }
 
 // dialectOf is the first guess, from the model's name.
@@ -33,15 +46,15 @@ func dialectOf(config Config) dialect {
 	// The library knows the reasoning models, but not behind a router's "openai/".
 	probe := openai.ChatCompletionRequest{Model: path.Base(config.Model), MaxTokens: 1} //nolint:staticcheck // Its refusal is the answer sought.
 	if openai.NewReasoningValidator().Validate(probe) != nil {
-		return dialect{limit: maxCompletionTokens, schema: true}
+		return dialect{limit: maxCompletionTokens}
 	}
 	if config.BaseURL == "" {
-		return dialect{limit: maxCompletionTokens, temperature: true, schema: true}
+		return dialect{limit: maxCompletionTokens, temperature: true}
 	}
-	return dialect{limit: maxTokens, temperature: true, schema: true}
+	return dialect{limit: maxTokens, temperature: true}
 }
 
-func (d dialect) apply(chat openai.ChatCompletionRequest) openai.ChatCompletionRequest {
+func (d dialect) apply(chat openai.ChatCompletionRequest, allowed []Intent, items int) openai.ChatCompletionRequest {
 	switch d.limit {
 	case maxTokens:
 		chat.MaxTokens = answerTokens //nolint:staticcheck // Deprecated at OpenAI only.
@@ -49,11 +62,13 @@ func (d dialect) apply(chat openai.ChatCompletionRequest) openai.ChatCompletionR
 		chat.MaxCompletionTokens = answerTokens
 	}
 	if d.temperature {
-		// A true zero is left out of the request, which many servers take for 1.
-		chat.Temperature = math.SmallestNonzeroFloat32
+		chat.Temperature = coldest
 	}
-	if !d.schema {
-		chat.ResponseFormat = nil
+	switch d.shape {
+	case countedSchema:
+		chat.ResponseFormat = formatFor(allowed, items)
+	case plainSchema:
+		chat.ResponseFormat = formatFor(allowed, 0)
 	}
 	return chat
 }
@@ -61,17 +76,22 @@ func (d dialect) apply(chat openai.ChatCompletionRequest) openai.ChatCompletionR
 // after gives up the parameter that a refusal names. It only ever gives up,
 // so asking again until nothing changes comes to an end.
 func (d dialect) after(refusal *ServerError) dialect {
-	if refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusUnprocessableEntity {
+	// Some servers report a parameter that they cannot handle as a fault of their own.
+	if !slices.Contains([]int{http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError, http.StatusNotImplemented}, refusal.Status) {
 		return d
 	}
-	mentions := func(word string) bool { return strings.Contains(strings.ToLower(refusal.Message), word) }
+	mentions := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(refusal.Message), word) })
+	}
 	switch {
 	case d.temperature && mentions("temperature"):
 		d.temperature = false
-	case d.limit != noTokenLimit && (mentions("max_tokens") || mentions("max_completion_tokens")):
+	case d.limit != noTokenLimit && mentions("max_tokens", "max_completion_tokens"):
 		d.limit++
-	case mentions("response_format") || mentions("json_schema"):
-		d.schema = false
+	case d.shape == countedSchema && mentions("minitems", "maxitems", "min_items", "max_items"):
+		d.shape = plainSchema
+	case mentions("response_format", "response format", "schema", "grammar", "structured output"):
+		d.shape = noSchema
 	}
 	return d
 }

@@ -3,7 +3,10 @@ package intents
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sashabaranov/go-openai"
 )
@@ -31,17 +34,36 @@ The intents:
 %s
 If a comment holds any request or question, however small or polite, it is not noop. When in doubt, give a low confidence.
 
-Answer with JSON alone, one entry per item, keeping its id:
-{"items": [{"id": <number>, "reason": "<at most 12 words>", "intent": "<intent>", "confidence": <number from 0 to 1>}]}`
+Answer with JSON alone, one entry per item, keeping its id. The reason starts with one word for what the comment is: request, question, suggestion, correction, dispute, agreement or compliment. The confidence is from 0 to 1.
+
+Examples:
+%s`
 
 var meanings = map[Intent]string{
-	ReviewFeedbackReady: "it asks for or suggests a change, reports a defect, or asks a question about the code.",
-	Noop:                "it needs no change and no answer: praise, thanks, agreement or a status note.",
+	ReviewFeedbackReady: "it asks for or suggests a change, points out a mistake, or asks a question. Most comments are of this kind.",
+	Noop:                "it is only praise, thanks, agreement or a status note, and needs no change and no answer.",
 	EscalateGuidance:    "it needs a decision that only the owner can make: scope, design direction or a dispute between reviewers.",
 }
 
+// examples teach small models to name what a comment is before they choose, without which they guess.
+var examples = []struct {
+	body string
+	Label
+}{
+	{"spelling", Label{ReviewFeedbackReady, 0.9, "correction"}},
+	{"Neat, much easier to follow now.", Label{Noop, 0.9, "compliment"}},
+	{"Why is the lock taken twice?", Label{ReviewFeedbackReady, 0.9, "question"}},
+	{"Move this above the loop.", Label{ReviewFeedbackReady, 0.9, "request"}},
+	{"We never agreed to drop the old API.", Label{EscalateGuidance, 0.8, "dispute over the old API"}},
+	{"Right, that works for me.", Label{Noop, 0.9, "agreement"}},
+	{"Looks fine, but you could inline this helper.", Label{ReviewFeedbackReady, 0.7, "suggestion"}},
+	{"max_retries", Label{ReviewFeedbackReady, 0.7, "correction"}},
+}
+
+const firstExampleID = 901
+
 const answerSchema = `{"type":"object","additionalProperties":false,"required":["items"],"properties":{
-"items":{"type":"array","items":{"type":"object","additionalProperties":false,
+"items":{"type":"array",%s"items":{"type":"object","additionalProperties":false,
 "required":["id","reason","intent","confidence"],"properties":{
 "id":{"type":"integer"},"reason":{"type":"string"},"intent":{"type":"string","enum":%s},"confidence":{"type":"number"}}}}}}`
 
@@ -57,7 +79,7 @@ type quotedItem struct {
 
 func chatFor(config Config, request Request) openai.ChatCompletionRequest {
 	document := struct {
-		Title string       `json:"pull_request_title"`
+		Title string       `json:"pull_request_title,omitempty"`
 		Items []quotedItem `json:"items"`
 	}{Title: asContext(request.Title, maxNameBytes)}
 	for _, item := range request.Items {
@@ -69,23 +91,35 @@ func chatFor(config Config, request Request) openai.ChatCompletionRequest {
 			{Role: openai.ChatMessageRoleSystem, Content: systemPrompt(config)},
 			{Role: openai.ChatMessageRoleUser, Content: encode(document)},
 		},
-		ResponseFormat: &openai.ChatCompletionResponseFormat{
-			Type: openai.ChatCompletionResponseFormatTypeJSONSchema,
-			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{
-				Name:   "labels",
-				Strict: true,
-				Schema: json.RawMessage(fmt.Sprintf(answerSchema, encode(config.Allowed))),
-			},
+	}
+}
+
+// formatFor asks for an answer of the schema's shape, and for that many entries unless it is 0.
+func formatFor(allowed []Intent, entries int) *openai.ChatCompletionResponseFormat {
+	count := ""
+	if entries > 0 {
+		count = fmt.Sprintf(`"minItems":%d,"maxItems":%[1]d,`, entries)
+	}
+	return &openai.ChatCompletionResponseFormat{
+		Type: openai.ChatCompletionResponseFormatTypeJSONSchema,
+		JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{
+			Name: "labels", Strict: true, Schema: json.RawMessage(fmt.Sprintf(answerSchema, count, encode(allowed))),
 		},
 	}
 }
 
 func systemPrompt(config Config) string {
-	var choices strings.Builder
+	var choices, shown strings.Builder
 	for _, intent := range config.Allowed {
 		fmt.Fprintf(&choices, "- %s: %s\n", intent, meanings[intent])
 	}
-	prompt := fmt.Sprintf(instructions, choices.String())
+	for i, example := range examples {
+		if slices.Contains(config.Allowed, example.Intent) {
+			fmt.Fprintf(&shown, `{"items":[{"id":%d,"body":%q}]}`+"\n"+`{"items":[{"id":%[1]d,"reason":%[3]q,"intent":%q,"confidence":%g}]}`+"\n\n",
+				firstExampleID+i, example.body, example.Reason, example.Intent, example.Confidence)
+		}
+	}
+	prompt := strings.TrimSpace(fmt.Sprintf(instructions, choices.String(), shown.String()))
 	if guidance := strings.TrimSpace(config.Guidance); guidance != "" {
 		prompt += "\n\nThe owner of the pull request adds:\n" + shorten(guidance, MaxGuidance)
 	}
@@ -118,11 +152,19 @@ func shorten(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit-tail-len(gap)]+gap+text[len(text)-tail:], "")
 }
 
-// encode leaves <, > and & alone: their escapes would make code unreadable.
+// controlTokens finds what chat templates end a turn with, such as <|im_end|> and [INST].
+// Servers take it for the real thing even inside a message.
+var controlTokens = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`<(?:[|｜]|/?s>|/?think>|[be]os>|\w+_of_\w+>|\w+\|>)|\[/?(?:INST|SYSTEM_PROMPT)\]`)
+})
+
+// encode escapes the start of a control token, but no other <, > or &: that would make code unreadable.
 func encode(value any) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // Strings and integers always encode.
-	return out.String()
+	return controlTokens().ReplaceAllStringFunc(out.String(), func(token string) string {
+		return fmt.Sprintf(`\u%04x%s`, token[0], token[1:])
+	})
 }
