@@ -127,7 +127,7 @@ func (s *starter) lookAround(ctx context.Context, client *github.Client) error {
 		}
 	}
 	if ctx.Err() != nil {
-		return fmt.Errorf("%s did not answer within %s: check the network", client.Host(), patience)
+		return fmt.Errorf("no answer from %s within %s: check the network, and that your keychain is unlocked", client.Host(), patience)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -86,7 +87,7 @@ func (a *app) installService(ctx context.Context, s *service.Service, names []st
 	if len(kept) > 0 {
 		a.printf("Kept from the earlier install: %s\n", strings.Join(kept, " "))
 	}
-	a.warnOfServiceLacks(p, env, kept)
+	a.warnOfServiceLacks(ctx, p, env, kept)
 	if err := s.Start(ctx); errors.Is(err, service.ErrNoManager) {
 		return fmt.Errorf("the files are written, but %w.\nRun this again in a login session, or have a supervisor of your own run:\n  %s", err, s.ByHand(argv))
 	} else if err != nil {
@@ -141,9 +142,11 @@ func variableNames(env home.Env) string {
 	return strings.Join(names, " ")
 }
 
-func (a *app) warnOfServiceLacks(p *policy.Policy, env home.Env, kept []string) {
+func (a *app) warnOfServiceLacks(ctx context.Context, p *policy.Policy, env home.Env, kept []string) {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
 	earlier := strings.Join(kept, " ")
-	_, err := github.New(github.Config{APIURL: p.GitHub.APIURL, Memory: new(doctor.Memory)}).Token()
+	_, err := github.New(github.Config{APIURL: p.GitHub.APIURL, Memory: new(doctor.Memory)}).TokenWithin(ctx)
 	if err != nil && !strings.Contains(earlier, "GH_") && !strings.Contains(earlier, "GITHUB_") {
 		fmt.Fprintf(a.stderr, "warning: the service cannot work yet: %v and install again\n", err)
 	}

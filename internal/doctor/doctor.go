@@ -83,7 +83,7 @@ type check func(context.Context) []Result
 
 // Examine runs every check side by side, and has the running operator check its own surroundings.
 func (d Doctor) Examine(ctx context.Context, request Request) Report {
-	e := &exam{Doctor: d, Request: request, operated: (&core.Core{Home: d.Home}).OperatorRunning()}
+	e := &exam{Doctor: d, Request: request, operated: d.operatorRunning()}
 	loaded := e.loadPolicy()
 	report := Report{Operator: []Result{}}
 	var asking sync.WaitGroup
@@ -96,6 +96,8 @@ func (d Doctor) Examine(ctx context.Context, request Request) Report {
 	report.OK = report.Failures() == 0
 	return report
 }
+
+func (d Doctor) operatorRunning() bool { return (&core.Core{Home: d.Home}).OperatorRunning() }
 
 // examineSelf is the operator's part.
 func (d Doctor) examineSelf(ctx context.Context, request Request) []Result {

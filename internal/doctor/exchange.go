@@ -34,10 +34,13 @@ func (d Doctor) ask(ctx context.Context, request Request) []Result {
 	}
 	// The database, the token and the search come before the repositories.
 	takeBy, answerBy := time.Now().Add(request.Timeout+lookEvery), time.Now().Add((reposTimeouts+4)*request.Timeout+lookEvery)
-	for ; ctx.Err() == nil && time.Now().Before(answerBy); time.Sleep(25 * time.Millisecond) {
+	for ; ctx.Err() == nil && time.Now().Before(answerBy); time.Sleep(50 * time.Millisecond) {
 		var results []Result
 		if data, err := os.ReadFile(name + answerSuffix); err == nil && json.Unmarshal(data, &results) == nil {
 			return results
+		}
+		if !d.operatorRunning() {
+			return one("operator", Warning, "has ended meanwhile: run `reviewloop doctor` again")
 		}
 		if time.Now().After(takeBy) && os.Remove(name+askSuffix) == nil {
 			break
@@ -81,7 +84,7 @@ func (d Doctor) answer(ctx context.Context, name string) error {
 	}
 	results := d.examineSelf(ctx, request)
 	if ctx.Err() != nil {
-		results = one("operator", Warning, "was stopped during the checks: run `reviewloop doctor` again")
+		return nil //nolint:nilerr // The checks were cut short, and the doctor sees the operator end.
 	}
 	return place(name+answerSuffix, results)
 }

@@ -56,12 +56,12 @@ func failureOf(err error) Status {
 }
 
 func (e *exam) login(ctx context.Context, client *github.Client) (login github.Login, err error) {
-	if e.token, err = client.Token(); err != nil {
+	if e.token, err = client.TokenWithin(ctx); err != nil {
 		return login, err
 	}
 	if login, err = client.Login(ctx); github.KindOf(err) == github.Unauthorized {
 		// An operator that has run for long finds a newer login only after a refusal.
-		if newer, _ := client.Token(); newer != "" && newer != e.token {
+		if newer, _ := client.TokenWithin(ctx); newer != "" && newer != e.token {
 			e.token = newer
 			return client.Login(ctx)
 		}
