@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"reflect"
@@ -43,9 +44,16 @@ func Reads(condition string) []string {
 	if err != nil {
 		return nil
 	}
+	// aliases holds what `let p = pr` stands for.
+	aliases := map[string]string{}
+	ast.Walk(&tree.Node, visitFunc(func(node ast.Node) {
+		if let, ok := node.(*ast.VariableDeclaratorNode); ok {
+			aliases[let.Name] = let.Value.String()
+		}
+	}))
 	var names []string
 	ast.Walk(&tree.Node, visitFunc(func(node ast.Node) {
-		if name := factIn(node); name != "" && !slices.Contains(names, name) {
+		if name := factIn(node, aliases); name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}))
@@ -55,7 +63,7 @@ func Reads(condition string) []string {
 	return names
 }
 
-func factIn(node ast.Node) string {
+func factIn(node ast.Node, aliases map[string]string) string {
 	switch n := node.(type) {
 	case *ast.BuiltinNode:
 		if n.Name == "now" {
@@ -67,8 +75,9 @@ func factIn(node ast.Node) string {
 		}
 	case *ast.MemberNode:
 		field := fieldOf(n)
-		if owner, ok := n.Node.(*ast.IdentifierNode); ok && slices.Contains(slices.Concat(runScope.facts[owner.Value], itemScope.facts[owner.Value]), field) {
-			return owner.Value + "." + field
+		group := cmp.Or(aliases[n.Node.String()], n.Node.String())
+		if slices.Contains(runScope.facts[group], field) || slices.Contains(itemScope.facts[group], field) {
+			return group + "." + field
 		}
 		if slices.Contains(itemScope.facts["item"], field) {
 			return itemsFact + "[]." + field

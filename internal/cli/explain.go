@@ -80,12 +80,12 @@ func (a *app) printRules(explained []core.ExplainedRule) {
 		case rules.Unmatched:
 		}
 		a.printf("  %s\n", heading)
-		const indent = "             "
+		const indent, width = "             ", 110
 		a.printf("%s%s\n", indent, a.style.Dim("when "+plain(rule.When)))
 		line := ""
 		for _, value := range rule.Values {
 			pair := plain(value.Fact + " = " + value.Value)
-			if line != "" && len(indent+line+pair) > lineWidth {
+			if line != "" && len(indent+line+pair) > width {
 				a.printf("%s%s\n", indent, strings.TrimSpace(line))
 				line = ""
 			}

@@ -97,9 +97,7 @@ func All(p *policy.Policy, states []*feedback.State, usage feedback.Usage, start
 			wanting = append(wanting, runs[i])
 		}
 	}
-	slices.SortStableFunc(wanting, func(a, b *Run) int {
-		return cmp.Or(cmp.Compare(b.priority(), a.priority()), a.waitingSince().Compare(b.waitingSince()))
-	})
+	slices.SortStableFunc(wanting, func(a, b *Run) int { return a.Place().Compare(b.Place()) })
 	for _, run := range wanting {
 		if run.Refusal = run.Admit(ledger); run.Refusal == nil && !tried[run.State.Run.Key] {
 			ledger.Reserve(run.State.Run.Key, now)
@@ -108,19 +106,31 @@ func All(p *policy.Policy, states []*feedback.State, usage feedback.Usage, start
 	return runs
 }
 
-func (r *Run) waitingSince() time.Time {
-	since := r.now
-	for _, item := range r.State.Items {
-		if item.Status == feedback.New && item.WrittenAt.Before(since) {
-			since = item.WrittenAt
-		}
-	}
-	return since
+// Place is a run's claim to the next free slot.
+type Place struct {
+	// botsOnly is 1 without a person's feedback, which goes first.
+	botsOnly int
+	since    time.Time
 }
 
-func (r *Run) priority() int {
-	if slices.ContainsFunc(r.State.With(feedback.New), (*feedback.Item).Personal) {
-		return 1
+// Compare is negative if p goes before other.
+func (p Place) Compare(other Place) int {
+	return cmp.Or(cmp.Compare(p.botsOnly, other.botsOnly), p.since.Compare(other.since))
+}
+
+// Place returns the run's place in the queue at the gate.
+func (r *Run) Place() Place {
+	place := Place{botsOnly: 1, since: r.now}
+	for _, item := range r.State.Items {
+		if item.Status != feedback.New {
+			continue
+		}
+		if item.WrittenAt.Before(place.since) {
+			place.since = item.WrittenAt
+		}
+		if item.Personal() {
+			place.botsOnly = 0
+		}
 	}
-	return 0
+	return place
 }

@@ -2,10 +2,14 @@ package decide
 
 import (
 	"cmp"
+	"fmt"
+	"hash/fnv"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/policy"
 	"github.com/reviewloop/reviewloop/rules"
 )
 
@@ -25,6 +29,10 @@ type Record struct {
 	Rules  string         `json:"rules"`
 	Match  int            `json:"match"`
 	Errors map[int]string `json:"errors,omitempty"`
+	// Policy is the result of PolicyFingerprint.
+	Policy string `json:"policy"`
+	// Own is set when the rule that matched is the user's.
+	Own bool `json:"own,omitempty"`
 	// Wants is whether the rules asked for an automatic dispatch, and Limit what refused it.
 	Wants  bool  `json:"wants,omitempty"`
 	Limit  Limit `json:"limit,omitempty"`
@@ -71,6 +79,14 @@ func BookOf(set *rules.Set) RuleBook {
 	return RuleBook{all, own}
 }
 
+// PolicyFingerprint is the same for policies that screen, rule and admit alike in a repository.
+func PolicyFingerprint(p *policy.Policy, repo string) string {
+	hash, llm := fnv.New64a(), p.Operator.LLM
+	fmt.Fprintln(hash, p.RuleSet().Fingerprint(), p.Filters, p.GitPR, p.For(repo).ReviewFeedback, p.Agent.MaxConcurrent, p.Agent.DailyBudgetUSD,
+		llm.Mode, llm.AllowedIntents, llm.MinConfidence, llm.OnError)
+	return strconv.FormatUint(hash.Sum64(), 36)
+}
+
 // Seen returns the facts as the rules saw them, within the bounds of a record.
 func (r *Record) Seen() rules.Facts {
 	facts := r.Facts
@@ -99,7 +115,8 @@ func (r *Record) Result(index int) rules.Result {
 }
 
 func (r *Run) record() Record {
-	record := Record{Facts: r.Facts, Wants: r.Wants, Paused: r.pausedWithWork(), Author: r.State.Run.PR.Author, Viewer: r.State.Run.Viewer}
+	record := Record{Facts: r.Facts, Own: r.ByOwnRule(), Wants: r.Wants, Paused: r.pausedWithWork(), Author: r.State.Run.PR.Author, Viewer: r.State.Run.Viewer}
+	record.Policy = PolicyFingerprint(r.policy, r.State.Run.PR.Repo)
 	facts := &record.Facts
 	facts.Feedback.Items, facts.Run.Blocked = nil, cut(facts.Run.Blocked, maxRecordedText)
 	facts.PR.Labels, facts.PR.FailingChecks = firstNames(facts.PR.Labels), firstNames(facts.PR.FailingChecks)

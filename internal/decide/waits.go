@@ -19,7 +19,7 @@ const quietPeriodsAtMost = 6
 // Waits lists what an evaluated run's feedback is waiting for, before the gate is asked.
 func (r *Run) Waits() (waits []Refusal) {
 	tally, pr := r.Facts.Feedback, r.Facts.PR
-	if r.Wants || r.Verdict.Rule != "" && !r.Verdict.BuiltIn {
+	if r.Wants || r.ByOwnRule() {
 		return nil // The user's own rule takes the place of these.
 	}
 	if tally.Unlabelled > 0 {
@@ -44,6 +44,9 @@ func (r *Run) Halts(ledger *Ledger) (halts []Refusal) {
 	}
 	return halts
 }
+
+// ByOwnRule reports whether one of the user's rules gave the verdict.
+func (r *Run) ByOwnRule() bool { return r.Verdict.Rule != "" && !r.Verdict.BuiltIn }
 
 // Blocked returns what makes the run escalate_blocked, or nil.
 func (r *Run) Blocked() *Refusal { return r.blocked }

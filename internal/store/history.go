@@ -77,6 +77,8 @@ func (s *Store) TrimHistory(ctx context.Context, keep Retention, now time.Time) 
 type History struct {
 	tx   *sql.Tx
 	text *sql.Stmt
+	// interrupted ends a long read when its context does.
+	interrupted func() error
 }
 
 // ReadHistory calls read with a view that lasts until it returns.
@@ -87,7 +89,7 @@ func (s *Store) ReadHistory(ctx context.Context, read func(*History) error) erro
 			return err
 		}
 		defer text.Close()
-		return read(&History{tx, text})
+		return read(&History{tx, text, ctx.Err})
 	})
 }
 
@@ -96,7 +98,7 @@ func (h *History) Decisions(visit func(run int64, decision feedback.Decision) er
 	return each(h.tx, func(rows *sql.Rows) error {
 		var run int64
 		var d feedback.Decision
-		if err := rows.Scan(&run, asMillis{&d.At}, &d.Intent, &d.Rule, asMillis{&d.Until}, &d.Record); err != nil {
+		if err := errors.Join(h.interrupted(), rows.Scan(&run, asMillis{&d.At}, &d.Intent, &d.Rule, asMillis{&d.Until}, &d.Record)); err != nil {
 			return err
 		}
 		return visit(run, d)

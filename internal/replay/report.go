@@ -1,0 +1,138 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/decide"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+// Report is what a policy would have done. The JSON names are those of `rules replay --json`.
+type Report struct {
+	Since     time.Time `json:"since"`
+	Until     time.Time `json:"until"`
+	Decisions int       `json:"decisions"`
+	Runs      int       `json:"runs"`
+	// Dispatches counts the automatic ones, without further attempts at the same items.
+	Dispatches Pair `json:"dispatches"`
+	// Delayed counts those that would have waited for the cap or for a free agent.
+	Delayed             int     `json:"delayed"`
+	LongestDelaySeconds float64 `json:"longest_delay_seconds"`
+	// Items counts the revisions of items by outcome.
+	Items map[Outcome]Pair `json:"items"`
+	// Differences holds the batches whose outcome would differ. Held holds those
+	// that would be held or blocked, whether or not they were. Both are oldest first.
+	Differences []Batch `json:"differences"`
+	Held        []Batch `json:"held"`
+	// Unknown says what the replay cannot know.
+	Unknown []string `json:"unknown"`
+}
+
+// Pair is a count in fact and under the new policy.
+type Pair struct {
+	Was   int `json:"was"`
+	Would int `json:"would"`
+}
+
+// Batch is items of one run that would have met the same end at the same time.
+type Batch struct {
+	Run    string    `json:"run"`
+	At     time.Time `json:"at"`
+	Was    Outcome   `json:"was"`
+	Would  Outcome   `json:"would"`
+	Reason string    `json:"reason"`
+	Items  []int64   `json:"items"`
+}
+
+func (r *replay) conclude() Report {
+	report := r.report
+	report.Items, report.Differences, report.Held = map[Outcome]Pair{}, []Batch{}, []Batch{}
+	for _, outcome := range Outcomes {
+		report.Items[outcome] = Pair{}
+	}
+	unsure := 0
+	for key, run := range r.runs {
+		batches, left := run.batches()
+		unsure += left
+		for _, batch := range batches {
+			report.add(batch)
+		}
+		delete(r.runs, key)
+	}
+	for _, batches := range [][]Batch{report.Differences, report.Held} {
+		slices.SortFunc(batches, func(a, b Batch) int {
+			return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Items[0], b.Items[0]))
+		})
+	}
+	report.Unknown = r.unknown(unsure)
+	return report
+}
+
+func (r *Report) add(batch Batch) {
+	was := r.Items[batch.Was]
+	was.Was += len(batch.Items)
+	r.Items[batch.Was] = was
+	would := r.Items[batch.Would]
+	would.Would += len(batch.Items)
+	r.Items[batch.Would] = would
+	if batch.Was != batch.Would {
+		r.Differences = append(r.Differences, batch)
+	}
+	if batch.Would == Held || batch.Would == Blocked {
+		r.Held = append(r.Held, batch)
+	}
+}
+
+// batches groups the items of the reported period, and counts those that cannot be compared.
+func (r *run) batches() (batches []Batch, unsure int) {
+	type likeness struct {
+		at         int64
+		was, would Outcome
+		reason     string
+	}
+	alike := map[likeness][]int64{}
+	for _, it := range r.items {
+		was, _ := it.was.final()
+		would, reason := it.would.final()
+		switch {
+		case it.seenIn == 0 || would == "" || !r.replay.counts(it.was.at) && !r.replay.counts(it.would.at):
+		case it.unsure || was != would && would == Waiting && it.would.busy:
+			unsure++
+		default:
+			key := likeness{cmp.Or(it.would.batch, it.would.at).UnixMilli(), was, would, reason}
+			alike[key] = append(alike[key], it.Item)
+		}
+	}
+	for key, items := range alike {
+		slices.Sort(items)
+		batches = append(batches, Batch{r.id, time.UnixMilli(key.at), key.was, key.would, key.reason, items})
+	}
+	return batches, unsure
+}
+
+func (r *replay) unknown(unsure int) []string {
+	unknown := []string{
+		"What agents would have done. Each is taken to succeed, in " + decide.Span(r.work) + " unless the dispatch also took place in fact.",
+		"How reviewers, bots and checks would have answered other pushes, and what you would have approved.",
+		"Feedback that was never read: from repositories that were not watched, or sources that were switched off.",
+		"When an operator would have been running. Under another policy it is taken to act as soon as it may.",
+	}
+	for _, doubt := range []struct {
+		applies bool
+		text    string
+	}{
+		{r.policy.Agent.DailyBudgetUSD > 0, "What agents would have cost, so daily_budget_usd is not applied."},
+		{r.unlabelled, "The labels of items that the model was never asked about. They are let through."},
+		{r.readsTime, "The exact moment at which a condition on time turns true. It is tried every " + decide.Span(pollEvery) + "."},
+		{r.overflowed, fmt.Sprintf("Items past the %d that a decision keeps.", decide.MaxRecordedItems)},
+		{unsure > 0, "The outcome of " + feedback.Count(unsure, "item") + ", left out above: their whole text is gone since an edit, or they would wait for an agent that is still at work."},
+	} {
+		if doubt.applies {
+			unknown = append(unknown, doubt.text)
+		}
+	}
+	return unknown
+}

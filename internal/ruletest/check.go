@@ -1,0 +1,103 @@
+package ruletest
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+)
+
+// maxWait bounds a timeline, which is lived tick by tick.
+const maxWait = 31 * 24 * time.Hour
+
+// check finds the cases that could never say anything true about a policy.
+func (r *reader) check(cases []*Case) {
+	names := map[string]bool{}
+	for _, c := range cases {
+		if strings.TrimSpace(c.Name) == "" {
+			r.fail(c.line, "the test has no name; add one that says what it shows")
+		} else if names[c.Name] {
+			r.fail(c.line, "there is already a test named %.80q; choose another name", c.Name)
+		}
+		names[c.Name] = true
+		switch {
+		case c.Steps != nil && (c.Facts != nil || c.Expect != nil):
+			r.fail(c.line, "a test has either steps, or facts and expect; in a timeline, expect is part of a step")
+		case c.Steps != nil:
+			r.checkSteps(c)
+		case c.Expect == nil || *c.Expect == factExpectation{place: c.Expect.place}:
+			r.fail(c.line, "the test expects nothing; add something like expect: {intent: noop}")
+		default:
+			r.readFacts(c)
+		}
+	}
+}
+
+func (r *reader) checkSteps(c *Case) {
+	var items []string
+	var waited time.Duration
+	for _, s := range c.Steps {
+		r.checkRun(s.line, s.Run)
+		for _, comment := range s.Comments {
+			r.checkRun(comment.line, comment.Run)
+			if slices.Contains(items, comment.Name) {
+				r.fail(comment.line, "there is already a comment named %.60q; choose another name, or use edit", comment.Name)
+			} else if comment.Name != "" {
+				items = append(items, comment.Name)
+			}
+		}
+		named := slices.Concat(slices.Sorted(maps.Keys(s.Edit)), s.Resolve, s.Delete, s.Approve, s.Ignore)
+		for _, label := range s.Labels {
+			if named = append(named, label.Item); label.Intent == "" {
+				r.fail(label.line, "the label has no intent; add one, or intent: error for a model that fails")
+			}
+		}
+		if e := s.Expect; e != nil {
+			named = append(named, slices.Sorted(maps.Keys(e.Statuses))...)
+			if e.Verdict == (verdictExpectation{}) && e.Gate == nil && len(e.Statuses) == 0 && e.Dispatches == nil && e.Alerts == nil {
+				r.fail(e.line, "this expects nothing; add something like intent: noop")
+			}
+		}
+		for _, name := range named {
+			if !slices.Contains(items, name) {
+				r.fail(s.line, "no comment so far is named %.60q; %s", name, suggest(name, items))
+			}
+		}
+		if waited += s.Wait; waited > maxWait {
+			r.fail(s.line, "the test waits for more than the limit of %d days in all; start it later with at", maxWait/(24*time.Hour))
+			return
+		}
+	}
+	if !slices.ContainsFunc(c.Steps, func(s *step) bool { return s.Expect != nil }) {
+		r.fail(c.line, "the test expects nothing; add something like expect: {intent: noop} to a step")
+	}
+}
+
+func (r *reader) checkRun(line int, id string) {
+	if _, err := feedback.ParseRef(id); id != "" && err != nil {
+		r.fail(line, "run: %v", err)
+	}
+}
+
+// readFacts lays the given facts over those of an idle run under the case's policy.
+func (r *reader) readFacts(c *Case) {
+	read := func(repo string) bareFacts {
+		facts := idleFacts(c, repo)
+		if c.Facts != nil {
+			r.decode(c.Facts, reflect.ValueOf(&facts).Elem(), key{name: "facts"})
+		}
+		return facts
+	}
+	// The repository, which is one of the facts, decides which settings apply.
+	c.facts = read(read(defaultRun.Repo).Run.Repo)
+	if tally := &c.facts.Feedback; tally.New == 0 {
+		tally.New = len(tally.Items)
+	}
+	c.facts.Feedback.WaitedFor = max(c.facts.Feedback.WaitedFor, c.facts.Feedback.QuietFor)
+	if c.facts.Item == nil && (c.Expect.Filter != nil || c.Expect.Action != nil) {
+		r.fail(c.Expect.line, "filter and action are about one item; add it to the facts, as in item: {bot: true}")
+	}
+}
