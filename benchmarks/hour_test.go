@@ -28,6 +28,17 @@ func BenchmarkIdleHour(b *testing.B) {
 	}
 }
 
+// BenchmarkPendingHour is BenchmarkIdleHour with a check on every head that never ends.
+func BenchmarkPendingHour(b *testing.B) {
+	for b.Loop() {
+		f := newFleet(b, world.New(b), 1)
+		for _, pr := range f.pulls {
+			pr.Check(fixtures.CheckSpec{Name: "unit"})
+		}
+		measureHour(f)
+	}
+}
+
 func measureHour(f *fleet) {
 	var clock atomic.Int64
 	clock.Store(time.Now().UnixNano())
@@ -57,6 +68,7 @@ func measureHour(f *fleet) {
 	f.Equal(f.scalar(`SELECT count(*) FROM items`), len(f.pulls)*commentsPerPull)
 	const usedPages = `SELECT page_count - freelist_count FROM pragma_page_count, pragma_freelist_count`
 	pages := f.scalar(usedPages)
+	f.report("first-hour-points", float64(spent))
 	spent = 0
 	run(time.Hour)
 	f.count("hour-points", spent, min(1000*f.scale, 4000))

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -43,14 +44,34 @@ func (p *pass) checks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	probed, err := p.probe(ctx, heads)
+	probed, err := p.probe(ctx, mostActive(heads, p.config.Now()))
 	if err == nil {
 		err = p.glance(ctx, heads, probed)
 	}
-	if err != nil {
+	examiner := p.examiner()
+	if err == nil {
+		err = p.readChecks(ctx, examiner, heads)
+	}
+	if err != nil || !p.keptChecks {
 		return err
 	}
-	return p.readChecks(ctx, heads)
+	return p.tagNewcomers(ctx, examiner, heads)
+}
+
+// tagNewcomers takes the first ETags of the heads that have just turned out to be active, so that the next sync is free.
+func (p *pass) tagNewcomers(ctx context.Context, examiner *examiner, heads []head) error {
+	if err := p.loadRuns(ctx); err != nil {
+		return err
+	}
+	for i, h := range heads {
+		heads[i].run = cmp.Or(p.runs[h.id], h.run)
+	}
+	slices.SortFunc(heads, latestFirst)
+	newcomers := slices.DeleteFunc(mostActive(heads, p.config.Now()), func(h head) bool { return h.Checks.Due || h.Checks.Tags != github.CheckTags{} })
+	if _, err := p.probe(ctx, newcomers); err != nil {
+		return err
+	}
+	return p.readChecks(ctx, examiner, newcomers)
 }
 
 // heads returns the heads that have been read, the latest activity first, and marks those that are plainly due.
@@ -92,7 +113,7 @@ func (p *pass) undescribed(h head) bool {
 	})
 }
 
-func (p *pass) readChecks(ctx context.Context, heads []head) error {
+func (p *pass) readChecks(ctx context.Context, examiner *examiner, heads []head) error {
 	var due, troubled, undescribed []head
 	for _, h := range heads {
 		switch {
@@ -106,7 +127,6 @@ func (p *pass) readChecks(ctx context.Context, heads []head) error {
 			undescribed = append(undescribed, h)
 		}
 	}
-	examiner := p.examiner()
 	for batch := range slices.Chunk(slices.Concat(due, undescribed, troubled), checksBatch) {
 		if examiner.busy() && !slices.ContainsFunc(batch, func(h head) bool { return h.Checks.Due }) {
 			continue
@@ -166,6 +186,7 @@ func (p *pass) readChecksOf(ctx context.Context, examiner *examiner, batch []hea
 		}
 	}
 	if len(readings) > 0 {
+		p.keptChecks = true
 		if err := p.config.KeepChecks(ctx, readings); err != nil {
 			return err
 		}

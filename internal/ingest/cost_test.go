@@ -9,10 +9,10 @@ import (
 	"time"
 )
 
-// TestCost holds two repositories to the targets for fifty, pro rata. The full size is in benchmarks.
+// TestCost holds five repositories to the targets for fifty, pro rata. The full size is in benchmarks.
 func TestCost(t *testing.T) {
 	t.Parallel()
-	const repos, interval = 2, 150 * time.Second
+	const repos, interval = 5, 150 * time.Second
 	w := emptyWorld(t)
 	pulls := w.seed(repos, 20)
 	w.tick()
@@ -37,7 +37,7 @@ func TestCost(t *testing.T) {
 			points, longest = points+w.points(), max(longest, w.requests("graphql"))
 		}
 		w.atMost("hour-points", points, 1000*repos/50)
-		w.atMost("tick-queries", longest, 3)
+		w.atMost("tick-queries", longest, 4)
 	}
 }
 

@@ -176,7 +176,7 @@ func TestDyingAtAnyWriteLosesNothing(t *testing.T) {
 			w.advance(tickEvery)
 			dying := &dyingStore{Store: w.store, writesLeft: writes}
 			w.beforeKeep = func(feedback.Snapshot) error { return dying.step() }
-			ingest.New(ingest.Config{GitHub: w.client(), Store: dying, Keep: w.keep, Now: w.now}).Sync(w.Context(), w.scope)
+			w.syncerOn(w.client(), dying).Sync(w.Context(), w.scope)
 			died, w.beforeKeep = dying.writesLeft < 0, nil
 			w.tick()
 			w.wantBodies(want...)
@@ -217,7 +217,7 @@ func TestAReadingThatLagsBehindTheListIsRepeated(t *testing.T) {
 	w.must(err)
 	pr.Review("COMMENTED", say("Not replicated yet."))
 	w.advance(tickEvery)
-	ingest.New(ingest.Config{GitHub: replica{w.client(), old}, Store: w.store, Keep: w.keep, Now: w.now}).Sync(t.Context(), w.scope)
+	w.syncerOn(replica{w.client(), old}, w.store).Sync(t.Context(), w.scope)
 	w.wantBodies()
 	w.tick()
 	w.wantBodies("Not replicated yet.")

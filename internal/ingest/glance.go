@@ -44,18 +44,21 @@ func (h head) awaitsRerun(now time.Time) bool {
 	return false
 }
 
-// probe asks about the most active heads with conditional requests, and returns those that it covered.
-func (p *pass) probe(ctx context.Context, heads []head) (map[string]bool, error) {
-	probed, asked, now := map[string]bool{}, 0, p.config.Now()
+// mostActive picks the heads to probe. They are in order, the latest change first.
+func mostActive(heads []head, now time.Time) (active []head) {
 	for _, h := range heads {
-		if asked == probedHeads {
-			break
+		if len(active) < probedHeads && !h.run.Standing.Forbidden && (since(h.Checks.ChangedAt, now) < youngFor || h.pending()) {
+			active = append(active, h)
 		}
-		if h.run.Standing.Forbidden || since(h.Checks.ChangedAt, now) >= youngFor && !h.pending() {
-			continue
-		}
-		// If the first answer gave no tags, a second would only cost quota too.
-		if asked++; h.Checks.Tags == noTags {
+	}
+	return active
+}
+
+// probe asks about heads with conditional requests, and returns those that it covered.
+func (p *pass) probe(ctx context.Context, heads []head) (map[string]bool, error) {
+	probed, now := map[string]bool{}, p.config.Now()
+	for _, h := range heads {
+		if h.Checks.Tags == noTags {
 			continue
 		}
 		quota, err := p.config.GitHub.Quota(ctx)
@@ -79,6 +82,7 @@ func (p *pass) probe(ctx context.Context, heads []head) (map[string]bool, error)
 	return probed, nil
 }
 
+// noTags marks a head whose probe failed. Failures cost quota, and glances cover it as well.
 var noTags = github.CheckTags{"none"}
 
 // glance marks as due the heads whose tally has changed: soon for the busy ones, and in a slow round for the rest.

@@ -147,4 +147,5 @@ type pass struct {
 	// behind is set when changes are known of and were not read.
 	behind             bool
 	reached, concluded bool
+	keptChecks         bool
 }

@@ -97,8 +97,10 @@ func (w *world) client() *github.Client {
 }
 
 // syncer is a new process: it knows only what the store holds.
-func (w *world) syncer() *ingest.Syncer {
-	return ingest.New(ingest.Config{GitHub: w.client(), Store: w.store, Keep: w.keep, Now: w.now, Progress: w.progress,
+func (w *world) syncer() *ingest.Syncer { return w.syncerOn(w.client(), w.store) }
+
+func (w *world) syncerOn(hub ingest.GitHub, memory ingest.Store) *ingest.Syncer {
+	return ingest.New(ingest.Config{GitHub: hub, Store: memory, Keep: w.keep, Now: w.now, Progress: w.progress,
 		KeepChecks: w.keepChecks, WantsCheck: func(_, name string) bool { return name != w.unwanted }, Secrets: func() []string { return []string{secret} }})
 }
 
