@@ -58,8 +58,22 @@ func (f folder) pulse(ctx context.Context) {
 	}
 }
 
+// slimGC is set in a supervisor's environment, since the peak of its memory comes before main.
+// The leading zero tells it from a setting of the user's, which the job must keep.
+const slimGC = "025"
+
+// slim trades time for memory: many supervisors may run at once, and none is short of time.
+func slim() {
+	if os.Getenv("GOGC") == slimGC {
+		_ = os.Unsetenv("GOGC") // It fails only for a malformed name.
+	}
+	debug.SetGCPercent(25)
+	debug.FreeOSMemory()
+	shedPages()
+}
+
 func supervise(f folder) error {
-	debug.SetGCPercent(25) // Many supervisors may run at once, and none is short of time.
+	slim()
 	var o order
 	if err := f.read(orderFile, &o); err != nil {
 		return err
