@@ -62,6 +62,11 @@ func (s *stage) buildBusyDay() error {
 	taxing := s.github.AddRepo("acme/billing").OpenPR(fixtures.PRSpec{Title: "Add tax to invoices", Branch: "BILL-7-tax", Files: map[string]string{"tax.py": tax}})
 	comment(taxing, "tax.py", 2, time.Minute, "Floats lose cents here. Use `Decimal`, and round half up.")
 
+	s.second.Check(fixtures.CheckSpec{Name: "test", Result: "failure"})
+	ready := s.shop.OpenPR(fixtures.PRSpec{Title: "Cache the product list"})
+	ready.Check(fixtures.CheckSpec{Name: "test", Result: "success"})
+	ready.Review("APPROVED", fixtures.Post{})
+
 	agent := filepath.Join(s.dir, "agent")
 	fixtures.NewAgent(agent).Script(fixtures.AgentScript{NoEdit: true, Shell: "fixes=$HOME/fixes\n" + scriptedFix, Sleep: time.Second, Reply: "Changed as you suggest."})
 	return errors.Join(
