@@ -39,6 +39,12 @@ func (r *Run) Store() error {
 func (r *Run) obstacleIsMoot() bool { return r.obstacle() != nil && !r.automatic() }
 
 func (r *Run) decision() feedback.Decision {
+	decision := r.inWords()
+	decision.Digest = r.digest(decision)
+	return decision
+}
+
+func (r *Run) inWords() feedback.Decision {
 	decision := feedback.Decision{At: r.now, Intent: string(r.Verdict.Intent), Rule: r.Verdict.Rule}
 	decision.Reason, decision.Next = r.explain()
 	switch {
@@ -53,7 +59,6 @@ func (r *Run) decision() feedback.Decision {
 	if failures := r.Verdict.Failures(); len(failures) > 0 {
 		decision.Reason += fmt.Sprintf(" (the rule %s failed, so nothing starts by itself)", failures[0].Rule)
 	}
-	decision.Digest = r.digest(decision)
 	return decision
 }
 

@@ -52,7 +52,7 @@ func (r *Run) ByOwnRule() bool { return r.Verdict.Rule != "" && !r.Verdict.Built
 func (r *Run) Blocked() *Refusal { return r.blocked }
 
 // Reason returns the verdict in the words of a stored decision.
-func (r *Run) Reason() string { return r.decision().Reason }
+func (r *Run) Reason() string { return r.inWords().Reason }
 
 // Timed is the reason with the time that is left of it.
 func (r Refusal) Timed(now time.Time) string {

@@ -5,8 +5,6 @@
 package replay
 
 import (
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -65,7 +63,7 @@ func Run(p *policy.Policy, history History, since, now time.Time) (Report, error
 	if err := r.loadDispatches(); err != nil {
 		return Report{}, err
 	}
-	if err := history.Decisions(r.follow); err != nil {
+	if err := readAhead(history, r.follow); err != nil {
 		return Report{}, err
 	}
 	r.advance(now)
@@ -110,11 +108,7 @@ func (r *replay) loadDispatches() error {
 	return err
 }
 
-func (r *replay) follow(key int64, decision feedback.Decision) error {
-	var record decide.Record
-	if err := json.Unmarshal(decision.Record, &record); err != nil {
-		return fmt.Errorf("cannot read the decision of %s: %w", decision.At.Format(time.RFC3339), err)
-	}
+func (r *replay) follow(key int64, decision feedback.Decision, record *decide.Record) error {
 	if decision.At.After(r.clock) {
 		r.advance(decision.At)
 	}
@@ -124,7 +118,7 @@ func (r *replay) follow(key int64, decision feedback.Decision) error {
 			r.report.Runs++
 		}
 	}
-	return run.observe(decision, &record)
+	return run.observe(decision, record)
 }
 
 func (r *replay) counts(at time.Time) bool { return !at.IsZero() && !at.Before(r.report.Since) }
