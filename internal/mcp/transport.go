@@ -23,7 +23,10 @@ func transport(in io.Reader, out io.Writer, ended func()) sdk.Transport {
 	go func() {
 		defer ended()
 		defer sound.Close()
-		for lines := bufio.NewReader(in); pass(lines, sound, writer) == nil; {
+		for lines := bufio.NewReader(in); ; {
+			if pass(lines, sound, writer) != nil {
+				return
+			}
 		}
 	}()
 	return &sdk.IOTransport{Reader: reader, Writer: writer, MaxLineLength: -1}
