@@ -147,7 +147,8 @@ func (r *Record) addTrace(trace []rules.Step, set *rules.Set) {
 	for i, step := range trace {
 		if step.Result == rules.Matched {
 			r.Match = i
-		} else if step.Result == rules.Failed {
+		}
+		if step.Result == rules.Failed {
 			if r.Errors == nil {
 				r.Errors = map[int]string{}
 			}

@@ -39,8 +39,8 @@ type use struct {
 	expired bool
 }
 
-// ledger holds what the gate needs to know about this run and about the limits that all share.
-func (r *run) ledger() *decide.Ledger {
+// ledger holds what this run has used. What all have used is costly to sum, and needed only to take a slot.
+func (r *run) ledger(shared bool) *decide.Ledger {
 	p, now, g := r.replay.policy, r.replay.clock, &r.replay.gate
 	g.recent = slices.DeleteFunc(g.recent, func(u *use) bool {
 		u.expired = u.Stage == feedback.Settled && now.Sub(u.StartedAt) >= p.GitPR.ReviewFeedback.DispatchInterval
@@ -49,12 +49,17 @@ func (r *run) ledger() *decide.Ledger {
 	r.uses = slices.DeleteFunc(r.uses, func(u *use) bool { return u.expired && u.StartedAt.Before(decide.Horizon(p, now)) })
 	g.scratch = g.scratch[:0]
 	for _, u := range r.uses {
-		if u.expired {
+		if u.expired || !shared {
 			g.scratch = append(g.scratch, u.Use)
 		}
 	}
 	for _, u := range g.recent {
-		g.scratch = append(g.scratch, u.Use)
+		if !shared {
+			break
+		}
+		if g.scratch = append(g.scratch, u.Use); u.Run != r.state.Run.Key {
+			g.scratch[len(g.scratch)-1].Outcome = feedback.Limited // Keeps it out of the daily counts, which are per run.
+		}
 	}
 	return decide.NewLedger(p, feedback.Usage{Recent: g.scratch}, now)
 }
@@ -71,7 +76,7 @@ func (r *run) reconsider() {
 	}
 	screen.Apply(p, &r.state, now)
 	r.state.Effects = feedback.Effects{}
-	ledger := r.ledger()
+	ledger := r.ledger(false)
 	decided := decide.For(p, &r.state, now).Evaluate(ledger)
 	said := verdict{intent: string(decided.Verdict.Intent), own: decided.ByOwnRule(), wants: decided.Wants, autoRepairs: decided.Facts.Feedback.AutoRepairs > 0}
 	if decided.Wants {
@@ -138,7 +143,7 @@ func (r *replay) admit() {
 			next.run.reconsider()
 			continue
 		}
-		switch refusal := next.decided.Admit(next.run.ledger()); {
+		switch refusal := next.decided.Admit(next.run.ledger(true)); {
 		case refusal == nil:
 			next.run.dispatch(next.decided.Due())
 		case refusal.Limit == decide.Cap:
