@@ -52,6 +52,9 @@ func intakeSignature(p *policy.Policy) string {
 			signature += " " + override.Repo + " " + own
 		}
 	}
+	if p.GitPR.Conflicts.Mode == policy.Off {
+		signature += " no conflicts"
+	}
 	return signature
 }
 

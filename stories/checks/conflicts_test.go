@@ -19,6 +19,8 @@ func conflicted(t *testing.T) (w *world.World, head, base string) {
 
 func TestAConflictIsAlertedOnceAndThenMergedNotRebased(t *testing.T) {
 	w, head, base := conflicted(t)
+	w.Auto(world.Keys{"git_pr.conflicts.mode": "off"})
+	w.Equal(w.Tick(), nothing)
 	w.Auto(nil)
 	w.Equal(w.Tick(), []string{"merge_conflict"})
 	w.Equal(w.Tick(), nothing)
