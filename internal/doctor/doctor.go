@@ -105,8 +105,10 @@ func (d Doctor) examineSelf(ctx context.Context, request Request) []Result {
 	if info, err := os.Stat(d.PolicyFile); err == nil && !info.Mode().IsRegular() {
 		return one("policy", Skipped, "the operator read its policy from a pipe, which cannot be read again")
 	}
-	// The database is the same from anywhere.
-	return slices.DeleteFunc(e.run(ctx, e.loadPolicy()), func(r Result) bool { return r.Check == "database" })
+	// The database is the same from anywhere, and a second count of ample quota says nothing.
+	return slices.DeleteFunc(e.run(ctx, e.loadPolicy()), func(r Result) bool {
+		return r.Check == "database" || r.Check == "quota" && r.Status == OK
+	})
 }
 
 func (e *exam) run(ctx context.Context, loaded []Result, more ...check) []Result {

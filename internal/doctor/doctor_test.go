@@ -111,6 +111,18 @@ func TestAnAgentThatHangsIsEnded(t *testing.T) {
 	expect(t, e.timed("agent", e.agents)(t.Context()), Warning, "no answer within 50ms")
 }
 
+func TestAGhThatHangsIsNotWaitedFor(t *testing.T) {
+	e := examOf(t, "github: {api_url: 'http://127.0.0.1:1'}")
+	e.Timeout = 50 * time.Millisecond
+	// It hangs for as long as the test's folder is there.
+	t.Setenv("GH_PATH", e.write(t, "gh", "#!/bin/sh\nwhile test -e \"$0\"; do sleep 0.2; done\n"))
+	t.Setenv("GH_CONFIG_DIR", t.TempDir())
+	for _, name := range []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"} {
+		t.Setenv(name, "")
+	}
+	expect(t, e.databaseAndGitHub(t.Context())[1:2], Failed, "no answer within 50ms")
+}
+
 func TestAnOperatorThatDoesNotAnswer(t *testing.T) {
 	e := examOf(t, "")
 	expect(t, e.ask(t.Context(), Request{Timeout: time.Hour}), Warning, "has ended")
