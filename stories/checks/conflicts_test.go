@@ -55,8 +55,8 @@ func TestABadResolutionPushesNothing(t *testing.T) {
 		verify string
 	}{
 		"conflict markers remain": {fixtures.AgentScript{}, "true"},
-		"verify":                             {fixtures.AgentScript{Shell: resolve}, "false"},
-		"dropped the merge":                  {fixtures.AgentScript{Shell: "git merge --abort"}, "true"},
+		"verify":                  {fixtures.AgentScript{Shell: resolve}, "false"},
+		"dropped the merge":       {fixtures.AgentScript{Shell: "git merge --abort"}, "true"},
 	} {
 		t.Run(says, func(t *testing.T) {
 			w, head, _ := conflicted(t)
