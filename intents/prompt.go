@@ -34,7 +34,7 @@ The intents:
 %s
 If a comment holds any request or question, however small or polite, it is not noop. When in doubt, give a low confidence.
 
-Answer with JSON alone, one entry per item, keeping its id. The reason starts with one word for what the comment is: request, question, suggestion, correction, dispute, agreement or compliment. The confidence is from 0 to 1.
+Answer with JSON alone, one entry per item, keeping its id. The reason starts with one word for what the comment is: praise, agreement, dispute, correction, suggestion, request or question. The confidence is from 0 to 1.
 
 Examples:
 %s`
@@ -51,7 +51,7 @@ var examples = []struct {
 	Label
 }{
 	{"spelling", Label{ReviewFeedbackReady, 0.9, "correction"}},
-	{"Neat, much easier to follow now.", Label{Noop, 0.9, "compliment"}},
+	{"Neat, much easier to follow now.", Label{Noop, 0.9, "praise"}},
 	{"Why is the lock taken twice?", Label{ReviewFeedbackReady, 0.9, "question"}},
 	{"Move this above the loop.", Label{ReviewFeedbackReady, 0.9, "request"}},
 	{"We never agreed to drop the old API.", Label{EscalateGuidance, 0.8, "dispute over the old API"}},
