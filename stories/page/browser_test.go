@@ -43,8 +43,7 @@ func markupStaysText(s *site, tab tab) {
 	markup := `<script>window.ran = 1</script><img src="` + elsewhere.URL + `" onerror="window.ran = 1"></div><form id="live">`
 	s.Repo.OpenPR(fixtures.PRSpec{Title: markup})
 	s.PR.Inline(fixtures.Post{Author: "stranger", Body: "**Bold** " + markup + " ![dot](" + elsewhere.URL + ") [go](javascript:window.ran=1)"})
-	// Nothing prods the page here: it finds the news by itself.
-	s.Until("both appear", func() bool { return tab.text("#item-1") != "" && strings.Contains(tab.text("#runs"), markup) })
+	tab.until("both appear", func() bool { return tab.text("#item-1") != "" && strings.Contains(tab.text("#runs"), markup) })
 	s.Contains(tab.text("#item-1"), "<script>window.ran = 1</script>")
 	s.Equal(tab.eval(`() => [window.ran, document.querySelectorAll("main :is(script, img, #live, [href^=javascript])").length].join()`), ",0")
 	s.Equal(fetched.Load(), int32(0))

@@ -79,20 +79,20 @@ func (t tab) text(selector string) string {
 	return t.eval(`s => document.querySelector(s)?.textContent ?? ""`, selector)
 }
 
-// see waits for the text. It has the page refresh at once, as returning to its tab does, to spare the story the waits between.
 func (t tab) see(selector, text string) {
 	t.w.T.Helper()
 	t.until(selector+" shows "+text, func() bool { return strings.Contains(t.text(selector), text) })
 }
 
+// until looks only a few times a second, since each look costs the browser CPU.
 func (t tab) until(what string, holds func() bool) {
 	t.w.T.Helper()
 	t.w.Until(what, func() bool {
 		if holds() {
 			return true
 		}
-		t.eval(`() => { document.dispatchEvent(new Event("visibilitychange")); return new Promise(r => setTimeout(r, 400)) }`)
-		return false
+		t.eval(`() => new Promise(resolve => setTimeout(resolve, 200))`)
+		return holds()
 	})
 }
 
