@@ -3,6 +3,8 @@ package findings
 import (
 	"regexp"
 	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 const (
@@ -16,8 +18,8 @@ const (
 
 var (
 	acknowledgement = phrases(acknowledging + `(?: ` + acknowledging + `)*`)
-	commitURL       = regexp.MustCompile(`https://[\w./-]+/commits?/`)
-	mention         = regexp.MustCompile(`@[\w-]+(?:\[bot\])?`)
+	commitURL       = lazy.Regexp(`https://[\w./-]+/commits?/`)
+	mention         = lazy.Regexp(`@[\w-]+(?:\[bot\])?`)
 	emoticons       = strings.NewReplacer(
 		":+1:", " ok ", ":thumbsup:", " ok ", ":shipit:", " ok ", ":tada:", " ok ", ":rocket:", " ok ",
 		":white_check_mark:", " ok ", ":(", "?", ":-(", "?")
@@ -31,7 +33,7 @@ func isAcknowledgement(text string) bool {
 	}
 	text = strings.ToLower(text)
 	if strings.ContainsAny(text, ":@") {
-		text = emoticons.Replace(mention.ReplaceAllString(commitURL.ReplaceAllString(text, ""), ""))
+		text = emoticons.Replace(mention().ReplaceAllString(commitURL().ReplaceAllString(text, ""), ""))
 	}
 	var out strings.Builder
 	for _, r := range text {
@@ -53,7 +55,7 @@ func isAcknowledgement(text string) bool {
 const subject = `(?:(?:the|this|that|it|your|these) (?:\w+ ){0,4})?`
 
 var (
-	clauseEnd = regexp.MustCompile(`[,;:.!]\s|[\n—–(]| - | (?:and|so|then|because|since|as) `)
+	clauseEnd = lazy.Regexp(`[,;:.!]\s|[\n—–(]| - | (?:and|so|then|because|since|as) `)
 	// asking holds the words with which a request or a reservation hides among thanks.
 	asking = regexp.MustCompile(`\b(?:but|however|though|although|yet|still|please|should|could|would|must|needs?|needed|` +
 		`consider\w*|recommend\w*|suggest|also|too|instead|except|unless|until|if|once|when|while|only|just|remain\w*|missing|` +
@@ -75,7 +77,7 @@ func onlyThanks(text string) bool {
 		return false
 	}
 	approves := false
-	for _, clause := range clauseEnd.Split(mention.ReplaceAllString(text, ""), -1) {
+	for _, clause := range clauseEnd().Split(mention().ReplaceAllString(text, ""), -1) {
 		label := strings.TrimPrefix(words(clause), "and ")
 		if label == "" {
 			continue

@@ -1,8 +1,9 @@
 package findings
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 type kind int
@@ -91,11 +92,11 @@ func (d *document) foldDetails(marks []mark, depth int) []mark {
 	return folded
 }
 
-var summaryTag = regexp.MustCompile(`(?is)^\s*<summary\b[^>]*>(.*?)</summary>`)
+var summaryTag = lazy.Regexp(`(?is)^\s*<summary\b[^>]*>(.*?)</summary>`)
 
 // cutSummary parts the content of a <details>, and unwraps the <blockquote> that indents it.
 func cutSummary(content string) (summary, inner string) {
-	if at := summaryTag.FindStringSubmatchIndex(content); at != nil {
+	if at := summaryTag().FindStringSubmatchIndex(content); at != nil {
 		summary, content = content[at[2]:at[3]], content[at[1]:]
 	}
 	if rest, ok := strings.CutPrefix(strings.TrimSpace(content), "<blockquote>"); ok {
@@ -105,8 +106,8 @@ func cutSummary(content string) (summary, inner string) {
 }
 
 var (
-	quotePrefix = regexp.MustCompile(`^ {0,3}> ?`)
-	itemPrefix  = regexp.MustCompile(`^ {0,3}(?:[-*+]|\d{1,9}[.)]) ?`)
+	quotePrefix = lazy.Regexp(`^ {0,3}> ?`)
+	itemPrefix  = lazy.Regexp(`^ {0,3}(?:[-*+]|\d{1,9}[.)]) ?`)
 )
 
 // content is the Markdown inside a container, without its quote marks or indentation.
@@ -117,10 +118,10 @@ func (b block) content() string {
 		return b.inner
 	case quote:
 		for line := range strings.Lines(b.raw) {
-			out.WriteString(line[len(quotePrefix.FindString(line)):])
+			out.WriteString(line[len(quotePrefix().FindString(line)):])
 		}
 	case item:
-		width := len(itemPrefix.FindString(b.raw))
+		width := len(itemPrefix().FindString(b.raw))
 		for line := range strings.Lines(b.raw[width:]) {
 			out.WriteString(line[min(width, len(line)-len(strings.TrimLeft(line, " "))):])
 		}

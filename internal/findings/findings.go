@@ -5,11 +5,11 @@ package findings
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 const (
@@ -83,7 +83,7 @@ func Read(c Comment) []Finding {
 		return []Finding{{Body: c.Body, Notice: noticeAcknowledgement}}
 	case known != nil:
 		found = known.read(c)
-	case c.Bot == "" && leadingNit.MatchString(c.Body):
+	case c.Bot == "" && leadingNit().MatchString(c.Body):
 		return []Finding{{Body: c.Body, Severity: nit}}
 	default:
 		return []Finding{{Body: c.Body}}
@@ -94,7 +94,7 @@ func Read(c Comment) []Finding {
 	return found
 }
 
-var leadingNit = regexp.MustCompile(`(?i)^[*_\[(]{0,3}nit(?:pick)?(?: ?\([\w -]{1,20}\))?[*_]{0,2} ?[:\])]`)
+var leadingNit = lazy.Regexp(`(?i)^[*_\[(]{0,3}nit(?:pick)?(?: ?\([\w -]{1,20}\))?[*_]{0,2} ?[:\])]`)
 
 func trim(text string) string {
 	return strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))

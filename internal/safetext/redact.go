@@ -3,6 +3,8 @@ package safetext
 import (
 	"regexp"
 	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 const (
@@ -23,16 +25,16 @@ var (
 		`(?:AKIA|ASIA)[A-Z0-9]{16}`,
 		`eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*`,
 	}, "|"))
-	awsSecret      = regexp.MustCompile(`(?i)((?:secret_?access_?key|aws_session_token)["']?\s*[:=]\s*["']?)[A-Za-z0-9/+=]{30,}`)
-	urlCredentials = regexp.MustCompile(`(://)(?:[^\s/:@]*:[^\s/]+|[\w-]{20,})@`)
+	awsSecret      = lazy.Regexp(`(?i)((?:secret_?access_?key|aws_session_token)["']?\s*[:=]\s*["']?)[A-Za-z0-9/+=]{30,}`)
+	urlCredentials = lazy.Regexp(`(://)(?:[^\s/:@]*:[^\s/]+|[\w-]{20,})@`)
 )
 
 // Redact replaces the given secrets, and whatever has the shape of a well-known
 // credential, with "[redacted]". It ignores secrets shorter than six bytes.
 func Redact(s string, secrets ...string) string {
 	s = redactValues(s, secrets)
-	s = urlCredentials.ReplaceAllString(s, "${1}"+redacted+"@")
-	s = awsSecret.ReplaceAllString(s, "${1}"+redacted)
+	s = urlCredentials().ReplaceAllString(s, "${1}"+redacted+"@")
+	s = awsSecret().ReplaceAllString(s, "${1}"+redacted)
 	return tokenShapes.ReplaceAllLiteralString(s, redacted)
 }
 
