@@ -24,7 +24,7 @@ var buildRelease = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	binary := filepath.Join(filepath.Dir(own), "reviewloop-release")
-	if out, err := exec.Command("go", "build", "-race=false", "-o", binary, "../cmd/reviewloop").CombinedOutput(); err != nil {
+	if out, err := exec.Command("env", "CGO_ENABLED=0", "go", "build", "-race=false", "-o", binary, "../cmd/reviewloop").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)
 	}
 	return binary, nil

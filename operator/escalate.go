@@ -46,7 +46,11 @@ func (o *Operator) escalateShared(ctx context.Context, runs []*decide.Run) error
 // label logs each failure of the model, which on_error has dealt with, and passes other errors on.
 func (o *Operator) label(ctx context.Context, key int64) error {
 	asked, err := o.model.Label(ctx, key)
-	if errors.As(err, &classify.ModelError{}) {
+	failed := errors.As(err, &classify.ModelError{})
+	if asked {
+		o.counts.addModelCall(failed)
+	}
+	if failed {
 		o.core.Log.Warn("the model gave no labels", "on_error", o.core.Policy().Operator.LLM.OnError, "error", err)
 		return o.core.Store.NoteEpisode(ctx, core.ModelCause, o.core.Now(), "the model gave no labels: "+err.Error())
 	}

@@ -50,7 +50,7 @@ type Options struct {
 // ErrAlreadyRunning means that another operator has the same home.
 var ErrAlreadyRunning = errors.New("another operator is already running")
 
-// Operator runs the loop for one home. But for Wake, its methods must not be called concurrently.
+// Operator runs the loop for one home. But for Wake and Stats, its methods must not be called concurrently.
 type Operator struct {
 	core   *core.Core
 	lock   *flock.Flock
@@ -67,7 +67,10 @@ type Operator struct {
 	// progressed asks the loop to act again, and settled to alert again, without waiting for a tick.
 	progressed, settled signal
 	// due asks for a tick.
-	due signal
+	due    signal
+	counts counts
+	// forgotAt is when history past its retention was last deleted.
+	forgotAt time.Time
 }
 
 // Open loads the policy, opens the store and claims the home for this operator.
@@ -95,7 +98,7 @@ func Open(ctx context.Context, options Options) (*Operator, error) {
 	const modelRequestsAtOnce = 4
 	o.labelling, o.starting = newTasks(modelRequestsAtOnce, o.progressed), newTasks(0, o.progressed)
 	o.following, o.pruning = newTasks(0, o.settled), newTasks(1, newSignal())
-	o.lanes = o.newLanes()
+	o.lanes, o.counts.LastTick = o.newLanes(), c.Now()
 	if err = o.claimHome(ctx); err == nil {
 		_, err = c.GitHub.Token()
 	}
@@ -187,6 +190,7 @@ func (o *Operator) Run(ctx context.Context) error {
 		case <-ctx.Done():
 		case <-o.due:
 			err = o.tick(ctx)
+			o.counts.addTick(err, o.core.Now())
 			repeated := messageOf(err) == lastFailure
 			if lastFailure = messageOf(err); repeated {
 				err = nil

@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/reviewloop/reviewloop/internal/classify"
 	"github.com/reviewloop/reviewloop/internal/core"
@@ -107,6 +108,9 @@ func (o *Operator) prune(ctx context.Context) error {
 		return nil
 	}
 	runs, err := o.core.Store.Runs(ctx)
+	if now := o.core.Now(); now.Sub(o.forgotAt).Abs() >= time.Hour {
+		o.forgotAt, err = now, errors.Join(err, o.core.Forget(ctx))
+	}
 	for _, run := range runs {
 		if dispatch.Prunable(run, o.core.Now()) {
 			o.pruning.start(run.Key, func() error {

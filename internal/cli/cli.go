@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -39,8 +38,8 @@ type app struct {
 	style          safetext.Style
 	now            func() time.Time
 
-	policyFile string
-	verbose    bool
+	policyFile          string
+	logLevel, logFormat string
 	// eventsAsJSON is the --json of `operator`, which what runs beside it follows too.
 	eventsAsJSON bool
 	// running is set once the arguments have been accepted.
@@ -67,7 +66,7 @@ func Main(version string) int {
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted; an agent that is at work goes on, and the operator or `reviewloop review sync` will settle it")
 	}
-	fmt.Fprintln(a.stderr, "reviewloop:", safetext.Terminal(safetext.Redact(err.Error())))
+	fmt.Fprintln(a.stderr, "reviewloop:", safetext.Terminal(safetext.Redact(err.Error(), a.env.Secrets()...)))
 	switch {
 	case !a.running || errors.As(err, &usageError{}):
 		fmt.Fprintf(a.stderr, "See '%s --help'.\n", command.CommandPath())
@@ -95,7 +94,7 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			err := cmp.Or(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+			err := cmp.Or(command.ValidateRequiredFlags(), command.ValidateFlagGroups(), a.checkLogFlags())
 			// An unset shell variable must not fall back on another policy, which may be in auto mode.
 			if command.Flag("policy").Changed && a.policyFile == "" {
 				err = errors.New("--policy is empty; name a file, or leave it out to use the policy in reviewloop's home")
@@ -108,7 +107,8 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.policyFile, "policy", "", "read the policy from `FILE` instead of reviewloop's home")
-	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "log more")
+	root.PersistentFlags().StringVar(&a.logLevel, "log-level", "info", "log from this `LEVEL` up: debug, info, warn or error")
+	root.PersistentFlags().StringVar(&a.logFormat, "log-format", "text", "log in this `FORMAT`: text or json")
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -153,13 +153,6 @@ func parent(command *cobra.Command, children ...*cobra.Command) *cobra.Command {
 		return usagef("%s has no command %q", command.Name(), args[0])
 	}
 	return command
-}
-
-func (a *app) logger() *slog.Logger {
-	if a.verbose {
-		return console.NewLogger(a.stderr, slog.LevelDebug)
-	}
-	return console.NewLogger(a.stderr, slog.LevelInfo)
 }
 
 // with opens the home for the length of one operation.

@@ -49,7 +49,7 @@ In the foreground of a terminal it asks an agent's questions right there. Elsewh
 				return errors.Join(o.Once(ctx), o.Close())
 			}
 			if !options.DryRun {
-				defer a.serve(ctx, o.Wake)()
+				defer a.serve(ctx, o)()
 				defer a.answerDoctor(ctx)()
 			}
 			return errors.Join(o.Run(ctx), o.Close())

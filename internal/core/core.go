@@ -181,8 +181,6 @@ func (c *Core) WithPolicy(command string) string {
 	return command + " --policy " + path
 }
 
-var secretName = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY|WEBHOOK_URL)$`)
-
 // Secrets returns the values that must not be stored, logged or posted.
 func (c *Core) Secrets() []string {
 	p := c.Policy()
@@ -190,10 +188,5 @@ func (c *Core) Secrets() []string {
 	if token, err := c.GitHub.Token(); err == nil {
 		secrets = append(secrets, token)
 	}
-	for _, pair := range c.Env {
-		if name, value, _ := strings.Cut(pair, "="); secretName.MatchString(name) {
-			secrets = append(secrets, value)
-		}
-	}
-	return secrets
+	return append(secrets, c.Env.Secrets()...)
 }

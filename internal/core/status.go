@@ -125,7 +125,7 @@ func (c *Core) runStatus(summary store.Summary, now time.Time) RunStatus {
 	for _, name := range feedback.Statuses {
 		status.Feedback[name] = summary.Counts[name]
 	}
-	automatic := status.Intent == string(intents.ReviewFeedbackReady) && decision.Gate != ""
+	automatic := decision.Gate != ""
 	status.NeedsYou = status.Intent != string(intents.Noop) && !automatic || summary.Counts[feedback.Held] > 0
 	if run.Worktree == "" && run.HasFiles {
 		status.Worktree = c.Dispatcher.LocalTree(run, "").Dir()

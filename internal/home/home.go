@@ -30,6 +30,19 @@ func (e Env) Get(name string) string {
 	return value
 }
 
+// Secrets returns the values of the variables whose names say that they are secret.
+func (e Env) Secrets() (secrets []string) {
+	for _, pair := range e {
+		name, value, _ := strings.Cut(pair, "=")
+		for _, ending := range []string{"TOKEN", "SECRET", "PASSWORD", "APIKEY", "API_KEY", "ACCESS_KEY", "PRIVATE_KEY", "WEBHOOK_URL"} {
+			if strings.HasSuffix(strings.ToUpper(name), ending) {
+				secrets = append(secrets, value)
+			}
+		}
+	}
+	return secrets
+}
+
 // Find returns the folders that the environment names. It creates nothing.
 func Find(env Env) (Home, error) {
 	if dir := env.Get("REVIEWLOOP_HOME"); dir != "" {

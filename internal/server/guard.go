@@ -23,6 +23,8 @@ type guard struct {
 	// api is for the bearer of the token, and page for a signed-in browser too.
 	api  *http.ServeMux
 	page http.Handler
+	// open holds the paths that anyone on this machine may read.
+	open map[string]http.Handler
 
 	mu       sync.Mutex
 	redeemed map[string]time.Time
@@ -47,6 +49,10 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, route := g.api.Handler(r)
 	if problem := g.foreign(r, route != ""); problem != "" {
 		fail(w, http.StatusForbidden, problem)
+		return
+	}
+	if open := g.open[r.URL.Path]; open != nil && readsOnly(r) {
+		open.ServeHTTP(w, r)
 		return
 	}
 	token, err := g.token()

@@ -30,6 +30,7 @@ type server struct {
 	core *core.Core
 	api  *http.ServeMux
 	page http.Handler
+	open map[string]http.Handler
 	work *work
 
 	// wanted is the policy's server.listen, and hangUp is set while we have that port.
@@ -39,10 +40,10 @@ type server struct {
 }
 
 // Start serves on the policy's server.listen, wherever that moves, and keeps c's policy current.
-// Wake asks the operator for a tick. Stop returns once all has ended; agents go on.
-func Start(ctx context.Context, c *core.Core, wake func()) (stop func()) {
+// Wake asks the operator for a tick, and open holds the paths that need no token. Stop returns once all has ended; agents go on.
+func Start(ctx context.Context, c *core.Core, wake func(), open map[string]http.Handler) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &server{core: c, work: &work{ctx: ctx}}
+	s := &server{core: c, open: open, work: &work{ctx: ctx}}
 	s.api = newAPI(c, c.NewNotices(wake, s.work.start), wake)
 	s.page = waking(wake, page.New(c, func(order func(context.Context)) {
 		s.work.start(func(ctx context.Context) {
@@ -116,7 +117,7 @@ func (s *server) listen(ctx context.Context) error {
 	web := &http.Server{
 		Handler: &guard{
 			port: port, token: func() (string, error) { return Token(h) }, now: s.core.Now, since: s.core.Now(),
-			api: s.api, page: s.page, redeemed: map[string]time.Time{},
+			api: s.api, page: s.page, open: s.open, redeemed: map[string]time.Time{},
 		},
 		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: 2 * time.Minute, IdleTimeout: time.Minute,
 		MaxHeaderBytes: 64 << 10, BaseContext: func(net.Listener) context.Context { return requests },
