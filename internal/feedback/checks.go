@@ -172,6 +172,9 @@ func (s *State) raise(content Content, now time.Time) {
 	switch {
 	case at >= 0:
 		item := s.Items[at]
+		if content.SourceID != item.SourceID {
+			item.voidApproval()
+		}
 		content.Body, content.PublishedAt = cmp.Or(content.Body, item.Body), item.PublishedAt
 		item.Content = content
 	case content.Body != "" && s.Run.PR.Open:

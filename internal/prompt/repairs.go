@@ -9,6 +9,7 @@ import (
 
 const conflictTask = `The base branch is being merged into this checkout, and the merge has stopped before its commit. ` +
 	"`git status` lists the conflicted files. Resolve each so that what both sides meant is kept, and leave no conflict marker. " +
+	"A binary file, or one that a side deleted, has no markers: replace it, delete it, or `git add` it to keep it as it is. " +
 	"Do not abort the merge, rebase or push; you have no GitHub access this time, and the merge is committed for you. " +
 	"If the two sides cannot both be kept, report `needs_human`."
 

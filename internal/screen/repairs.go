@@ -49,7 +49,7 @@ func (s *Screen) judgeRepair(item *feedback.Item) (feedback.Status, string) {
 
 const (
 	reasonRerun = "it is run once more first"
-	// rerunPatience bounds the wait for a rerun to begin, since GitHub may refuse it.
+	// rerunPatience bounds the wait for a rerun to begin, since GitHub may refuse it, or a pause keep us from asking.
 	rerunPatience = 10 * time.Minute
 	// checksAppearWithin is how long after a push a commit may still show no checks, or GitHub the old head.
 	checksAppearWithin = 2 * time.Minute
@@ -62,7 +62,7 @@ func (s *Screen) awaitsRerun(check feedback.Check) bool {
 	standing := s.state.Run.Standing
 	rerun, asked := standing.Reruns[check.Name]
 	if !asked {
-		return s.Trusts(s.state.Run.PR.Author) && (s.now.Sub(standing.ReadAt) < rerunPatience || !s.running())
+		return s.Trusts(s.state.Run.PR.Author) && s.now.Sub(standing.ReadAt) < rerunPatience
 	}
 	return rerun.Failed == check.ID && s.now.Sub(rerun.At) < rerunPatience
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +40,7 @@ func (l Local) BeginMerge(ctx context.Context, commit string) error {
 	if merged, err := w.contains(ctx, "HEAD", commit); merged || err != nil {
 		return err
 	}
-	w.state.Merging = commit
+	w.state.Merging, w.state.Undecided, w.state.Concluded = commit, nil, false
 	if err := w.saveState(); err != nil {
 		return err
 	}
@@ -47,7 +49,40 @@ func (l Local) BeginMerge(ctx context.Context, commit string) error {
 	if w.unfinished() != "merge" {
 		return fmt.Errorf("cannot merge the base branch in: %w", err)
 	}
+	if err := w.noteUnmarked(ctx); err != nil {
+		return err
+	}
 	return w.updateSubmodules(ctx, w.git)
+}
+
+func (w *workspace) unmerged(ctx context.Context) (string, error) {
+	return w.raw(ctx, "diff", "--name-only", "-z", "--diff-filter=U", "--no-ext-diff")
+}
+
+// noteUnmarked remembers the conflicts that git cannot mark, such as a binary file or one that
+// a side deleted. Only a change to such a file, or staging it, shows that the agent has decided.
+func (w *workspace) noteUnmarked(ctx context.Context) error {
+	unmerged, err := w.unmerged(ctx)
+	w.state.Undecided = map[string]string{}
+	for _, path := range splitNUL(unmerged) {
+		if content := w.onDisk(path); !strings.Contains(content, "<<<<<<<") {
+			w.state.Undecided[path] = digest(content)
+		}
+	}
+	return errors.Join(err, w.saveState())
+}
+
+// onDisk returns a file's content or a link's target, and "" for anything else.
+func (w *workspace) onDisk(path string) string {
+	path = filepath.Join(w.dir, path)
+	if target, err := os.Readlink(path); err == nil {
+		return target
+	}
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	content, _ := os.ReadFile(path)
+	return string(content)
 }
 
 // concludeMerge commits the merge that BeginMerge began, with the conflicted files as they
@@ -57,10 +92,18 @@ func (w *workspace) concludeMerge(ctx context.Context) error {
 		return nil
 	}
 	if merging, err := w.resolve(ctx, "MERGE_HEAD"); merging != w.state.Merging {
+		if err == nil && len(w.state.Undecided) > 0 && !w.state.Concluded { // The agent has committed or dropped it.
+			w.state.Undecided = nil
+			err = w.saveState()
+		}
 		return err
 	}
-	unmerged, err := w.raw(ctx, "diff", "--name-only", "-z", "--diff-filter=U", "--no-ext-diff")
-	if err == nil && unmerged != "" {
+	unmerged, err := w.unmerged(ctx)
+	maps.DeleteFunc(w.state.Undecided, func(path, before string) bool {
+		return !slices.Contains(splitNUL(unmerged), path) || digest(w.onDisk(path)) != before
+	})
+	w.state.Concluded = true
+	if err = errors.Join(err, w.saveState()); err == nil && unmerged != "" {
 		err = w.input(unmerged).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	}
 	head, headErr := w.resolve(ctx, "HEAD")
@@ -90,24 +133,33 @@ func (l Local) Merged(ctx context.Context, commit, ours, theirs string) (bool, e
 	if merged, err := w.contains(ctx, commit, theirs); !merged {
 		return false, err
 	}
-	// Some files hold such lines by right, so only more of them than either side has are a conflict's.
-	found, err := w.markers(ctx, commit)
-	for _, side := range []string{ours, theirs} {
-		if len(found) > 0 && err == nil {
-			var known map[string]int
-			known, err = w.markers(ctx, side)
-			maps.DeleteFunc(found, func(path string, count int) bool { return count <= known[path] })
-		}
+	if w.state.Merging == theirs && len(w.state.Undecided) > 0 {
+		return true, fmt.Errorf("the conflict in %s, which has no markers, was left undecided", nameFiles(slices.Sorted(maps.Keys(w.state.Undecided))))
 	}
-	if err == nil && len(found) > 0 {
-		err = fmt.Errorf("conflict markers remain in %s", nameFiles(slices.Sorted(maps.Keys(found))))
+	// Some files hold such lines by right. Seven equals signs also underline a heading, and each side may add some.
+	brackets, bracketsErr := w.surplus(ctx, "^(<{7,}|>{7,}|[|]{7,})( |\r?$)", func(a, b int) int { return max(a, b) }, commit, ours, theirs)
+	dividers, dividersErr := w.surplus(ctx, "^={7}\r?$", func(a, b int) int { return a + b }, commit, ours, theirs)
+	found := slices.Compact(slices.Sorted(slices.Values(append(brackets, dividers...))))
+	if err = errors.Join(bracketsErr, dividersErr); err == nil && len(found) > 0 {
+		err = fmt.Errorf("conflict markers remain in %s", nameFiles(found))
 	}
 	return true, err
 }
 
-// markers counts the lines in each of a commit's files that look like conflict markers.
-func (w *workspace) markers(ctx context.Context, commit string) (map[string]int, error) {
-	out, err := w.lookup(ctx, "grep", "--count", "-z", "-I", "--no-textconv", "-E", "^(<{7,}|>{7,}|[|]{7,})( |\r?$)|^={7}\r?$", commit, "--")
+// surplus returns the files of commit with more matching lines than its two sides account for.
+func (w *workspace) surplus(ctx context.Context, pattern string, allowed func(a, b int) int, commit, ours, theirs string) ([]string, error) {
+	found, err := w.countLines(ctx, pattern, commit)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	inOurs, oursErr := w.countLines(ctx, pattern, ours)
+	inTheirs, theirsErr := w.countLines(ctx, pattern, theirs)
+	maps.DeleteFunc(found, func(path string, count int) bool { return count <= allowed(inOurs[path], inTheirs[path]) })
+	return slices.Collect(maps.Keys(found)), errors.Join(oursErr, theirsErr)
+}
+
+func (w *workspace) countLines(ctx context.Context, pattern, commit string) (map[string]int, error) {
+	out, err := w.lookup(ctx, "grep", "--count", "-z", "-I", "--no-textconv", "-E", pattern, commit, "--")
 	counts := map[string]int{}
 	for out != "" {
 		var name, count string

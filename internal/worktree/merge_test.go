@@ -60,3 +60,23 @@ func TestAnAbortedMergeIsNotMerged(t *testing.T) {
 	w.ok(err)
 	w.equal("merged", merged, false)
 }
+
+func TestAConflictWithNoMarkersNeedsADecision(t *testing.T) {
+	t.Parallel()
+	for script, decided := range map[string]bool{"true": false, "rm app.txt": true, "git add app.txt": true, "git commit -qam Merge": true} {
+		t.Run(script, func(t *testing.T) {
+			w := newWorld(t)
+			w.theyPush("echo topic > app.txt; printf 'One\\n=======\\n' > notes.md")
+			w.theyPush("git checkout -q main; rm app.txt; printf 'Two\\n=======\\n' > notes.md")
+			ours := w.start()
+			theirs := w.must(w.FetchBase(t.Context(), w.URL, "main"))
+			w.ok(w.local().BeginMerge(t.Context(), theirs))
+			w.agent("printf 'One\\n=======\\nTwo\\n=======\\n' > notes.md; " + script)
+			if _, err := w.local().Merged(t.Context(), w.must(w.capture(ours)), ours, theirs); decided {
+				w.ok(err)
+			} else {
+				w.fails(err, `"app.txt", which has no markers`)
+			}
+		})
+	}
+}

@@ -42,6 +42,10 @@ type state struct {
 	Captured string `json:"captured,omitempty"`
 	// Merging is the commit that BeginMerge merges in for this job.
 	Merging string `json:"merging,omitempty"`
+	// Undecided holds a digest of each conflicted file that has no markers, until the agent decides on it.
+	Undecided map[string]string `json:"undecided,omitempty"`
+	// Concluded is set once Capture has begun to commit that merge.
+	Concluded bool `json:"concluded,omitempty"`
 	// Foreign are the commits that the agent pulled or merged.
 	Foreign []string `json:"foreign,omitempty"`
 	// Replayed is the last replay, so that repeating it makes no second commit.
