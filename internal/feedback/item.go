@@ -91,6 +91,9 @@ type Snapshot struct {
 	Viewer string
 	// Items holds the submitted feedback of every source, without empty bodies.
 	Items []Content
+	// Unsigned holds the keys of findings that are still there, but no longer show who wrote them:
+	// a bot's, in a description that someone has edited since. Stored ones stay as they are.
+	Unsigned []string
 	// ReadAt is the time just before the first request of this reading.
 	ReadAt time.Time
 }

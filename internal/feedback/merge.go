@@ -50,7 +50,7 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 		delete(missing, content.Key)
 	}
 	for _, item := range missing {
-		if item.Source != Typed && !item.Repair() && !item.Deleted {
+		if item.Source != Typed && !item.Repair() && !item.Deleted && !slices.Contains(snapshot.Unsigned, item.Key) {
 			item.Deleted = true
 			item.voidApproval()
 			tally.deleted++

@@ -31,7 +31,7 @@ func (s *Syncer) snapshot(ctx context.Context, pull *github.Pull, readAt time.Ti
 	slices.SortStableFunc(b.items, func(x, y feedback.Content) int {
 		return cmp.Or(x.PublishedAt.Compare(y.PublishedAt), cmp.Compare(len(x.SourceID), len(y.SourceID)), cmp.Compare(x.SourceID, y.SourceID))
 	})
-	return feedback.Snapshot{PR: b.pullRequest(), Viewer: pull.Viewer, Items: b.items, ReadAt: readAt}, nil
+	return feedback.Snapshot{PR: b.pullRequest(), Viewer: pull.Viewer, Items: b.items, Unsigned: b.unsigned, ReadAt: readAt}, nil
 }
 
 // builder turns what GitHub said into items.
@@ -42,6 +42,7 @@ type builder struct {
 	// withInline holds the ids of the reviews that have inline comments.
 	withInline  map[string]bool
 	sawGreptile bool
+	unsigned    []string
 }
 
 func (b *builder) pullRequest() feedback.PullRequest {
@@ -171,12 +172,16 @@ func summons(body, bot string) bool {
 
 // addDescription vouches for no more than the pull request's author, who can write the same text.
 func (b *builder) addDescription() {
+	found := findings.InDescription(b.pull.Body)
 	if !b.sawGreptile && b.pull.Editor.Actor() != greptile {
+		for _, finding := range found {
+			b.unsigned = append(b.unsigned, b.pull.ID+"#"+finding.Key)
+		}
 		return
 	}
 	content := b.content(b.pull.Post, feedback.Review, b.pull.LastEditedAt)
 	content.Author, content.Answers, content.Marker = greptile, []feedback.Actor{content.Author}, ""
-	b.addFindings(content, findings.InDescription(b.pull.Body))
+	b.addFindings(content, found)
 }
 
 func (b *builder) content(post github.Post, source feedback.Source, submittedAt time.Time) feedback.Content {

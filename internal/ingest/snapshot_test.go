@@ -181,4 +181,15 @@ func TestFindingsInTheDescriptionNeedTheBotsHand(t *testing.T) {
 	item := w.read(pr).Items[0]
 	w.equal("finding", []any{item.Source, item.Place(), item.Author.String(), item.Answers, strings.HasPrefix(item.Key, pr.NodeID+"#")},
 		[]any{feedback.Review, "pool.go:40", "greptile-apps[bot]", []feedback.Actor{stranger}, true})
+
+	state := &feedback.State{}
+	state.Merge(w.read(pr), feedback.Intake{Limit: 9}, item.PublishedAt)
+	for _, c := range []struct {
+		body    string
+		deleted bool
+	}{{"A better summary.\n\n" + outsideDiff, false}, {"A better summary.", true}} {
+		pr.SetBody(c.body, "stranger")
+		state.Merge(w.read(pr), feedback.Intake{Limit: 9}, item.PublishedAt)
+		w.equal("deleted by the author's edit", state.Items[0].Deleted, c.deleted)
+	}
 }
