@@ -96,7 +96,7 @@ func (a *app) answerByFlags(ctx context.Context, client questions.Client, flags 
 		if len(text) > questions.MaxMessage {
 			return questions.ErrTooLarge
 		}
-		flags.text = strings.TrimRight(strings.ReplaceAll(strings.TrimPrefix(string(text), "\ufeff"), "\r\n", "\n"), "\n")
+		flags.text = textOfFile(text)
 	}
 	var q questions.Question
 	waiting, err := client.List(ctx)

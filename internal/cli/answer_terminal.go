@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/console"
 	"github.com/reviewloop/reviewloop/internal/questions"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 // asker puts an agent's questions to the person at this terminal.
@@ -21,7 +23,15 @@ type asker struct {
 	client questions.Client
 	// screen is set where an operator prints to the same terminal.
 	screen *console.Screen
+	// calm is how long the keyboard must rest before the next prompt opens, so that keys meant for something else answer nothing.
+	calm time.Duration
 }
+
+const (
+	usualCalm = 300 * time.Millisecond
+	// calmMidSentence follows a prompt that closed while the person was writing.
+	calmMidSentence = 2 * time.Second
+)
 
 // canDraw reports whether the terminal can show a prompt that redraws itself.
 func (a *app) canDraw() bool { return a.interactive() && a.env.Get("TERM") != "dumb" }
@@ -37,7 +47,7 @@ func (a *app) shareTerminal() *asker {
 		a.stderr = screen
 	}
 	own := *a
-	return &asker{app: &own, client: client, screen: screen}
+	return &asker{app: &own, client: client, screen: screen, calm: usualCalm}
 }
 
 // inForeground reports whether reading the terminal would not suspend this process.
@@ -120,9 +130,30 @@ func (k *asker) ask(ctx context.Context, q questions.Question) error {
 	}()
 	k.printQuestion(q)
 	answer, err := k.promptFor(open, q)
-	if err != nil {
+	if k.calm = usualCalm; err != nil {
+		if answer.Text != "" {
+			k.calm = calmMidSentence
+		}
 		k.printBack(answer.Text)
 		return err
 	}
 	return k.deliver(ctx, k.client, q, answer)
+}
+
+// promptFor returns what the person has typed, also with an error. Esc gives an empty answer, or a denial.
+func (k *asker) promptFor(ctx context.Context, q questions.Question) (answer questions.Answer, err error) {
+	p := &livePrompt{screen: k.screen, calm: k.calm}
+	// Alerts about other questions can come between the question and its prompt.
+	about := safetext.Line(strings.TrimSpace(q.Run+" “"+q.Text+"”"), 2*lineWidth)
+	var field huh.Field = huh.NewSelect[bool]().Title("Allow this? (question "+q.ID+")").Description(about).
+		Options(huh.NewOption("Deny", false), huh.NewOption("Allow", true)).Value(&answer.Approved)
+	if q.Kind == questions.Feedback {
+		field = huh.NewText().Title("Your answer (question " + q.ID + ")").Description(about).
+			Placeholder("Leave this empty to let the review stand.").Value(&p.text)
+	}
+	if err = k.runPrompt(ctx, p, field); errors.Is(err, errCancelled) {
+		return questions.Answer{}, nil
+	}
+	answer.Text = p.typed()
+	return answer, err
 }

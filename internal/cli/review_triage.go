@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,17 +89,21 @@ func (t *triage) run(ctx context.Context, only *feedback.Run) error {
 func (t *triage) judge(ctx context.Context, one core.Case) (choice string, err error) {
 	seen := []core.Seen{{ID: one.Item.ID, Version: one.Item.Version}}
 	for {
-		// Skip comes first, so that a stray Enter approves nothing.
 		if choice, err = t.choose(ctx, fmt.Sprintf("What about item %d?", one.Item.ID), choiceSkip, choiceApprove, choiceNote, choiceIgnore, choiceOpen, choiceFinish); err != nil {
 			return "", err
 		}
 		var note string
 		if choice == choiceNote {
-			if err := t.prompt(ctx, huh.NewText().Title("Your note to the agent").Value(&note)); err != nil {
+			if note, err = t.write(ctx, "Your note to the agent"); errors.Is(err, errCancelled) {
+				continue
+			} else if err != nil {
+				t.printNoteBack(note)
 				return "", err
 			}
 		}
-		switch note = strings.TrimSpace(note); choice {
+		switch choice {
+		case choiceSkip:
+			t.printf("Skipped.\n")
 		case choiceOpen:
 			if err := t.browse(one.Item.URL); err != nil {
 				t.printf("%s\n", safetext.Terminal(err.Error()))
@@ -124,6 +129,10 @@ func (t *triage) printVerdict(done, note string, err error) {
 		return
 	}
 	t.printf("%s\n", t.style.Red(safetext.Terminal(err.Error())))
+	t.printNoteBack(note)
+}
+
+func (t *triage) printNoteBack(note string) {
 	if note != "" {
 		t.printf("Your note was not stored:\n%s\n", safetext.Terminal(note))
 	}
@@ -176,7 +185,7 @@ func (t *triage) printCase(one core.Case, number, of int) {
 		t.printDiff(strings.Join(hunk[max(len(hunk)-hunkLines, 0):], "\n"))
 	}
 	thread := append(slices.Clone(one.Thread), item)
-	slices.SortStableFunc(thread, func(a, b *feedback.Item) int { return int(a.ID - b.ID) })
+	slices.SortStableFunc(thread, func(a, b *feedback.Item) int { return cmp.Compare(a.ID, b.ID) })
 	for _, comment := range thread {
 		who := safetext.Line(comment.Author.String(), lineWidth)
 		if comment == item {

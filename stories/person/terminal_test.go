@@ -44,7 +44,7 @@ func TestAnswerInATerminal(t *testing.T) {
 	terminal.Expect("From the editor.")
 	terminal.Type(world.Enter)
 	terminal.Exit(0)
-	s.Contains(result(), "Skip 1.\n", "From the editor.")
+	s.Equal(result(), "Skip 1.\n\tFrom the editor.")
 
 	// Someone else answers while the editor is open.
 	result = agent.review("2. Add a test")
@@ -72,10 +72,13 @@ func TestTheOperatorAsksInItsTerminal(t *testing.T) {
 	terminal.Type("Skip 1.")
 	s.Comment("Close the file.")
 	terminal.Expect("Review feedback ready", "Close the file.")
-	terminal.Type(newLine, "It is fine.", world.Enter)
+	terminal.Type(newLine, "It is fine.", world.Enter, "late")
 	s.Equal(result(), twoLines)
 
-	for pressed, behavior := range map[string]string{world.Enter: "deny", escape: "deny", world.Down + world.Enter: "allow"} {
+	for pressed, behavior := range map[string]string{
+		escape: "deny", "no thanks" + world.Enter: "deny", "No." + newLine + world.Enter: "deny", world.Enter + world.Down: "deny",
+		world.Down + world.Enter: "allow",
+	} {
 		result = agent.permit("make deploy")
 		terminal.Expect("| command: make deploy", "Allow this?")
 		terminal.Type(pressed)

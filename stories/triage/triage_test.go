@@ -14,8 +14,7 @@ func TestMain(m *testing.M) { world.Main(m) }
 
 // The places of the choices in their menu.
 const (
-	skip = iota
-	approve
+	approve = iota + 1
 	approveWithNote
 	ignore
 	open
@@ -51,7 +50,9 @@ func TestAPersonStepsThroughFeedbackAndDispatchesWhatTheyApproved(t *testing.T) 
 	pick(terminal, "What about item 1?", approveWithNote)
 	terminal.Expect("Your note to the agent")
 	terminal.Type("A map, not a slice.", world.Enter)
-	pick(terminal, "What about item 3?", skip)
+	terminal.Expect("What about item 3?")
+	terminal.Type("just no", world.Enter) // Letters choose nothing.
+	terminal.Expect("Skipped.")
 	terminal.Expect("[4/4] Item 4", "the model says that it asks for nothing")
 	pick(terminal, "What about item 4?", open)
 	w.Until("the browser", func() bool {
@@ -83,7 +84,22 @@ func TestAVerdictIsOnTheTextThatWasShown(t *testing.T) {
 	w.Do("review", "sync")
 	terminal.Type("Only the first one.", world.Enter)
 	terminal.Expect("was edited after you read it", "Only the first one.", "What about item 2?")
+	terminal.Type(world.Down, world.Down, world.Enter)
+	terminal.Expect("Your note to the agent")
+	terminal.Type("\x1b") // Esc leads back to the menu.
+	pick(terminal, "What about item 2?", approveWithNote)
+	terminal.Expect("Your note to the agent")
+	terminal.Type("Half a thought", world.CtrlC)
+	terminal.Expect("Your note was not stored", "Half a thought")
+	terminal.Exit(0)
+
+	w.Env = append(w.Env, "TERM=dumb")
+	terminal = w.InTerminal("review", "triage")
+	terminal.Expect("What about item 1?", "Enter a number")
+	terminal.Type(world.Enter)
+	terminal.Expect("Skipped.", "What about item 2?", "Enter a number")
 	terminal.Type(world.CtrlC)
+	terminal.Expect("Stopped.")
 	terminal.Exit(0)
 
 	w.Contains(w.Refused(1, "review", "approve", "1@1"), "was edited after you read it")

@@ -15,29 +15,28 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/reviewloop/reviewloop/internal/console"
-	"github.com/reviewloop/reviewloop/internal/questions"
-	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
-var errCannotPrompt = errors.New("the terminal cannot show a prompt")
-
-const (
-	beat = 50 * time.Millisecond
-	// calmBeats is how long the keyboard must rest before a prompt opens unbidden. Keys meant for something else answer nothing.
-	calmBeats = 6
+var (
+	errCannotPrompt = errors.New("the terminal cannot show a prompt")
+	errCancelled    = errors.New("cancelled")
 )
 
-// questionPrompt wraps a form. It adds what huh lacks: printing above the form, and closing it without losing what was typed.
-type questionPrompt struct {
+const beat = 50 * time.Millisecond
+
+// livePrompt wraps a form. It adds what huh lacks: printing above the form, and closing it without losing what was typed.
+type livePrompt struct {
 	form *huh.Form
-	// words is nil for a permission.
-	words  *huh.Text
-	answer questions.Answer
-	editor string
-	screen *console.Screen
+	// words is nil for a menu, and text is its value.
+	words                       *huh.Text
+	text, edited, editedAsShown string
+	editor                      string
+	screen                      *console.Screen
 
-	// hidden counts the beats until the form shows, and shown those since.
-	hidden, shown int
+	// calm is how long the keyboard must rest before the form shows, and hidden how much of that is left.
+	calm, hidden time.Duration
+	// shown counts the beats since the form was drawn.
+	shown int
 	// width is the terminal's, and breaks counts the line breaks in the form.
 	width, breaks int
 	// rows is what is left to print of a line from the queue.
@@ -57,37 +56,44 @@ type (
 	}
 )
 
-// promptFor returns what the person has typed, also with an error. Ctrl-C gives huh.ErrUserAborted, and the end of ctx its cause.
-func (k *asker) promptFor(ctx context.Context, q questions.Question) (questions.Answer, error) {
-	p := &questionPrompt{editor: cmp.Or(k.env.Get("VISUAL"), k.env.Get("EDITOR"), "vi"), screen: k.screen, hidden: calmBeats}
+// runPrompt shows the field until it is sent. Ctrl-C gives huh.ErrUserAborted, Esc errCancelled, and the end of ctx its cause.
+func (a *app) runPrompt(ctx context.Context, p *livePrompt, field huh.Field) error {
+	p.words, _ = field.(*huh.Text)
+	p.form = huh.NewForm(huh.NewGroup(field)).WithKeyMap(arrowsOnly())
+	p.editor, p.hidden = cmp.Or(a.env.Get("VISUAL"), a.env.Get("EDITOR"), "vi"), p.calm
 	if p.screen == nil {
-		p.screen, p.hidden = &console.Screen{Out: k.stdout}, 0
+		p.screen = &console.Screen{Out: a.stdout}
 	}
-	// Alerts about other questions can come between the question and its prompt.
-	about := safetext.Line(strings.TrimSpace(q.Run+" “"+q.Text+"”"), 2*lineWidth)
-	var field huh.Field = huh.NewSelect[bool]().Title("Allow this? (question "+q.ID+")").Description(about).
-		Options(huh.NewOption("Deny", false), huh.NewOption("Allow", true)).Value(&p.answer.Approved)
-	if q.Kind == questions.Feedback {
-		p.words = huh.NewText().Title("Your answer (question " + q.ID + ")").Description(about).
-			Placeholder("Leave this empty to let the review stand.").Value(&p.answer.Text)
-		field = p.words
-	}
-	p.form = huh.NewForm(huh.NewGroup(field))
 	defer p.release(p.screen.Hold())
-	program := tea.NewProgram(p, tea.WithInput(k.stdin), tea.WithOutput(p.screen.Out), tea.WithoutSignalHandler(), tea.WithFilter(p.printAbove))
+	program := tea.NewProgram(p, tea.WithInput(a.stdin), tea.WithOutput(p.screen.Out), tea.WithoutSignalHandler(), tea.WithFilter(p.printAbove))
 	defer context.AfterFunc(ctx, func() { program.Send(closeMsg{}) })()
-	_, err := program.Run()
-	p.answer.Text = strings.TrimSpace(p.answer.Text)
-	switch {
+	switch _, err := program.Run(); {
 	case err != nil:
-		return p.answer, fmt.Errorf("%w: %w", errCannotPrompt, err)
+		return fmt.Errorf("%w: %w", errCannotPrompt, err)
 	case p.closing && p.err == nil:
-		return p.answer, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
-	return p.answer, p.err
+	return p.err
 }
 
-func (p *questionPrompt) release(screen func()) {
+// arrowsOnly keeps words that are typed at a menu from choosing. The k of "no thanks" would move to Allow.
+func arrowsOnly() *huh.KeyMap {
+	keys := huh.NewDefaultKeyMap()
+	keys.Select = huh.SelectKeyMap{Up: keys.Select.Up, Down: keys.Select.Down, Submit: keys.Select.Submit}
+	keys.Select.Up.SetKeys("up")
+	keys.Select.Down.SetKeys("down")
+	return keys
+}
+
+// typed returns the person's words. The field turns tabs into spaces, so an editor's text counts while it is unchanged.
+func (p *livePrompt) typed() string {
+	if p.text == p.editedAsShown {
+		return strings.TrimSpace(p.edited)
+	}
+	return strings.TrimSpace(p.text)
+}
+
+func (p *livePrompt) release(screen func()) {
 	if p.breaks > 0 {
 		fmt.Fprint(p.screen.Out, ansi.CursorUp(p.breaks))
 	}
@@ -99,9 +105,9 @@ func (p *questionPrompt) release(screen func()) {
 
 func nextBeat() tea.Cmd { return tea.Tick(beat, func(time.Time) tea.Msg { return beatMsg{} }) }
 
-func (p *questionPrompt) Init() tea.Cmd { return tea.Batch(p.form.Init(), nextBeat()) }
+func (p *livePrompt) Init() tea.Cmd { return tea.Batch(p.form.Init(), nextBeat()) }
 
-func (p *questionPrompt) View() tea.View {
+func (p *livePrompt) View() tea.View {
 	if p.hidden > 0 {
 		return tea.NewView(" ")
 	}
@@ -113,7 +119,7 @@ func (p *questionPrompt) View() tea.View {
 	return tea.NewView(view)
 }
 
-func (p *questionPrompt) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+func (p *livePrompt) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if p.done {
 		return p, nil
 	}
@@ -126,8 +132,11 @@ func (p *questionPrompt) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 		return p, p.quit(nil)
 	case editedMsg:
-		if cmd := p.onEdited(msg); cmd != nil {
-			return p, cmd
+		return p, p.onEdited(msg)
+	case tea.PasteMsg:
+		if p.hidden > 0 {
+			p.hidden = p.calm
+			return p, nil
 		}
 	case tea.WindowSizeMsg:
 		p.width = msg.Width
@@ -137,38 +146,36 @@ func (p *questionPrompt) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	}
 	_, cmd := p.form.Update(msg)
-	if p.form.State == huh.StateCompleted {
-		return p, p.quit(nil)
-	}
 	return p, cmd
 }
 
-func (p *questionPrompt) quit(err error) tea.Cmd {
+func (p *livePrompt) quit(err error) tea.Cmd {
 	p.done, p.err = true, err
 	return tea.Quit
 }
 
-func (p *questionPrompt) onKey(key string) (cmd tea.Cmd, taken bool) {
+func (p *livePrompt) onKey(key string) (cmd tea.Cmd, taken bool) {
 	switch {
 	case key == "ctrl+c":
 		return p.quit(huh.ErrUserAborted), true
 	case p.hidden > 0:
-		p.hidden = calmBeats
+		p.hidden = p.calm
 		return nil, true
-	case key == "esc" && p.answer.Text == "":
-		p.answer.Approved = false
+	case key == "enter": // The form would take the next keys too, and they could change the answer.
 		return p.quit(nil), true
+	case key == "esc" && p.typed() == "":
+		return p.quit(errCancelled), true
 	case key == "ctrl+e" && p.words != nil:
 		p.editing = true
-		return edit(p.editor, p.answer.Text), true
+		return edit(p.editor, p.typed()), true
 	}
 	return nil, false
 }
 
-func (p *questionPrompt) onBeat() tea.Cmd {
+func (p *livePrompt) onBeat() tea.Cmd {
 	const beatsToDraw, rowsPerBeat = 3, 200
 	if p.hidden > 0 {
-		p.hidden--
+		p.hidden -= beat
 		return nextBeat()
 	}
 	var steps []tea.Cmd
@@ -181,7 +188,7 @@ func (p *questionPrompt) onBeat() tea.Cmd {
 }
 
 // printAbove takes a row from the queue only at the moment when it is printed, so that closing loses none.
-func (p *questionPrompt) printAbove(_ tea.Model, msg tea.Msg) tea.Msg {
+func (p *livePrompt) printAbove(_ tea.Model, msg tea.Msg) tea.Msg {
 	if _, ok := msg.(printMsg); !ok {
 		return msg
 	}
@@ -200,16 +207,17 @@ func (p *questionPrompt) printAbove(_ tea.Model, msg tea.Msg) tea.Msg {
 	return tea.Println(row)()
 }
 
-func (p *questionPrompt) onEdited(msg editedMsg) tea.Cmd {
+func (p *livePrompt) onEdited(msg editedMsg) tea.Cmd {
 	p.editing, p.shown = false, 0
-	if p.answer.Text = msg.text; msg.err != nil {
+	if p.text = msg.text; msg.err != nil {
 		fmt.Fprintf(p.screen, "The editor failed (%v); set EDITOR to another, or type here.\n", msg.err)
 	}
-	if p.closing {
+	p.words.Value(&p.text)
+	_, cmd := p.form.Update(msg)
+	if p.edited, p.editedAsShown = msg.text, p.text; p.closing {
 		return p.quit(nil)
 	}
-	p.words.Value(&p.answer.Text)
-	return nil
+	return cmd
 }
 
 // edit opens the text in the person's editor, which like git's may be a shell command.
@@ -228,6 +236,11 @@ func edit(editor, text string) tea.Cmd {
 		if readErr != nil {
 			return editedMsg{text, readErr}
 		}
-		return editedMsg{strings.TrimRight(strings.ReplaceAll(strings.TrimPrefix(string(edited), "\ufeff"), "\r\n", "\n"), "\n"), err}
+		return editedMsg{textOfFile(edited), err}
 	})
+}
+
+// textOfFile drops what editors add to a text.
+func textOfFile(content []byte) string {
+	return strings.TrimRight(strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"), "\n")
 }
