@@ -257,10 +257,12 @@ func TestWarnings(t *testing.T) {
 		overridden:                          "repos[2].review_feedback.mode: has no effect",
 		feedback(`trusted_authors: "*"`):    "anyone",
 		"rules:\n- name: a\n  intent: noop\n  when: pr.draft #1 && pr.fork\n": "ends at the #",
-		"agent: {command: [x]}":                   "kind: command",
-		"agent: {prompt_template: none.md}":       "no file",
-		"github: {api_url: 'http://host'}":        "unencrypted",
-		"operator:\n llm:\n  guidance: see #12\n": "ends at the #",
+		"agent: {command: [x]}":                       "kind: command",
+		"agent: {kind: codex, ask_permission: true}":  "ask_permission: has no effect",
+		"agent: {kind: claude, ask_permission: true}": "",
+		"agent: {prompt_template: none.md}":           "no file",
+		"github: {api_url: 'http://host'}":            "unencrypted",
+		"operator:\n llm:\n  guidance: see #12\n":     "ends at the #",
 	} {
 		got := parse(t, text).Warnings()
 		if len(got) != min(1, len(want)) || !strings.Contains(strings.Join(got, ""), want) {
