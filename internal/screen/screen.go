@@ -106,13 +106,23 @@ func Includes(settings policy.ReviewFeedback, run feedback.Run, source feedback.
 
 // repeated remembers a refusal when a bot posts the same finding again. One that
 // came in the same reading is no repeat: it is the same remark about another line.
+// The user takes a refusal back by approving a later repeat.
 func (s *Screen) repeated(item *feedback.Item) string {
 	if !item.Author.Bot || item.Fingerprint == "" {
 		return ""
 	}
+	var twins []*feedback.Item
+	var approvedAt time.Time
 	for _, earlier := range s.state.Items {
+		if earlier.Fingerprint == item.Fingerprint && earlier.ID != 0 && earlier.SeenAt.Before(item.SeenAt) {
+			if twins = append(twins, earlier); earlier.Verdict == feedback.Approved && earlier.SeenAt.After(approvedAt) {
+				approvedAt = earlier.SeenAt
+			}
+		}
+	}
+	for _, earlier := range twins {
 		switch {
-		case earlier.Fingerprint != item.Fingerprint || earlier.ID == 0 || !earlier.SeenAt.Before(item.SeenAt):
+		case earlier.SeenAt.Before(approvedAt):
 		case earlier.Verdict == feedback.Dismissed:
 			return fmt.Sprintf("repeats item %d, which you ignored", earlier.ID)
 		case earlier.Status == feedback.Declined:

@@ -122,6 +122,11 @@ func TestARefusalIsRememberedWhenABotRepeatsItself(t *testing.T) {
 			t.Errorf("%s: %s (%s)", name, c.second.Status, c.second.Reason)
 		}
 	}
+	wanted := item(by("cursor[bot]"), finding, approved, func(i *feedback.Item) { i.ID, i.SeenAt = 2, now.Add(-time.Minute) })
+	third := item(by("cursor[bot]"), finding)
+	if screened(t, "", dismissed, wanted, third); third.Status != feedback.New {
+		t.Errorf("after a change of mind: %s (%s)", third.Status, third.Reason)
+	}
 }
 
 func TestHeldOrUntrustedTextIsNoContext(t *testing.T) {
