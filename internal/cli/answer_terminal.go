@@ -145,6 +145,9 @@ func (k *asker) promptFor(ctx context.Context, q questions.Question) (answer que
 	p := &livePrompt{screen: k.screen, calm: k.calm}
 	// Alerts about other questions can come between the question and its prompt.
 	about := safetext.Line(strings.TrimSpace(q.Run+" “"+q.Text+"”"), 2*lineWidth)
+	if q.Kind == questions.Permission && strings.HasSuffix(about, "…") {
+		about += "\nThis is only its start. Read all of it above before you allow it."
+	}
 	var field huh.Field = huh.NewSelect[bool]().Title("Allow this? (question "+q.ID+")").Description(about).
 		Options(huh.NewOption("Deny", false), huh.NewOption("Allow", true)).Value(&answer.Approved)
 	if q.Kind == questions.Feedback {

@@ -85,6 +85,11 @@ func TestTheOperatorAsksInItsTerminal(t *testing.T) {
 		s.Contains(result(), `"behavior":"`+behavior)
 	}
 
+	result = agent.permit(strings.Repeat("true; ", 100) + "make deploy")
+	terminal.Expect("make deploy", "Allow this?", "only its start")
+	terminal.Type(world.Enter)
+	s.Contains(result(), `"behavior":"deny"`)
+
 	result = agent.review("2. Add a test")
 	terminal.Expect("| 2. Add a test", "Your answer")
 	terminal.Type("§")
