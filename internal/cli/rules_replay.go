@@ -58,6 +58,12 @@ func (a *app) printReplay(report replay.Report, period time.Duration) {
 	a.printf("%s (in fact: %d), going by %s on %s in the last %s.\n",
 		a.style.Bold("This policy would have dispatched "+feedback.Count(report.Dispatches.Would, "time")), report.Dispatches.Was,
 		feedback.Count(report.Decisions, "decision"), feedback.Count(report.Runs, "run"), decide.Span(period))
+	if report.Begins.After(report.Since) {
+		a.printf("The history covers only the last %s of that.\n", decide.Span(report.Until.Sub(report.Begins).Round(time.Second)))
+	}
+	if report.Uncertain > 0 {
+		a.printf("%s\n", a.style.Yellow("That count may be off, and "+feedback.Count(report.Uncertain, "item")+" could not be compared; the last line says why."))
+	}
 	if report.Delayed > 0 {
 		a.printf("%d of them would have waited for the cap or a free agent, for %s at most.\n", report.Delayed, decide.Span(time.Duration(report.LongestDelaySeconds*float64(time.Second))))
 	}
@@ -70,7 +76,7 @@ func (a *app) printReplay(report replay.Report, period time.Duration) {
 	a.printBatches(feedback.Count(len(report.Held), "batch")+" would have been held for you:", report.Held)
 	others := slices.DeleteFunc(slices.Clone(report.Differences), func(b replay.Batch) bool { return b.Would == replay.Held || b.Would == replay.Blocked })
 	a.printBatches(feedback.Count(len(others), "batch")+" would have gone otherwise:", others)
-	if len(report.Differences) == 0 {
+	if len(report.Differences)+report.Uncertain == 0 {
 		a.printf("\n%s\n", a.style.Green("No difference: every item would have met the same end."))
 	}
 	a.printf("\n%s\n", a.style.Bold("A replay cannot know:"))

@@ -25,11 +25,21 @@ type gate struct {
 }
 
 type ticket struct {
-	run     *run
-	turn    int
-	place   decide.Place
-	decided *decide.Run
-	at      time.Time
+	run   *run
+	turn  int
+	place decide.Place
+}
+
+func (t ticket) void() bool { return t.turn != t.run.turn }
+
+// join puts a run in line. Void tickets are swept out, since a backlog would never get to them.
+func (r *run) join(decided *decide.Run) {
+	waiting := &r.replay.gate.waiting
+	if len(waiting.entries) > 2*len(r.replay.runs) {
+		waiting.remove(ticket.void)
+	}
+	r.decided, r.decidedAt = decided, r.replay.clock
+	waiting.push(ticket{r, r.turn, decided.Place()})
 }
 
 // use is a dispatch that would have been.
@@ -75,7 +85,7 @@ func (r *run) reconsider() {
 		return
 	}
 	screen.Apply(p, &r.state, now)
-	r.state.Effects = feedback.Effects{}
+	r.state.Effects = feedback.Effects{Changes: r.state.Effects.Changes[:0]}
 	ledger := r.ledger(false)
 	decided := decide.For(p, &r.state, now).Evaluate(ledger)
 	said := verdict{intent: string(decided.Verdict.Intent), own: decided.ByOwnRule(), wants: decided.Wants, autoRepairs: decided.Facts.Feedback.AutoRepairs > 0}
@@ -94,7 +104,7 @@ func (r *run) reconsider() {
 	}
 	if decided.Wants && (said.limit == "" || said.limit == decide.Concurrency || said.limit == decide.Cap && !said.until.IsZero()) {
 		if !r.inStep() {
-			r.replay.gate.waiting.push(ticket{r, r.turn, decided.Place(), decided, now})
+			r.join(decided)
 		}
 		return
 	}
@@ -135,17 +145,17 @@ func (r *replay) admit() {
 	g := &r.gate
 	for len(g.waiting.entries) > 0 && !g.full && !r.clock.Before(g.shutUntil) {
 		next := g.waiting.pop()
-		if next.turn != next.run.turn {
+		if next.void() {
 			continue
 		}
-		if !next.at.Equal(r.clock) {
+		if !next.run.decidedAt.Equal(r.clock) {
 			next.run.queued = true
 			next.run.reconsider()
 			continue
 		}
-		switch refusal := next.decided.Admit(next.run.ledger(true)); {
+		switch refusal := next.run.decided.Admit(next.run.ledger(true)); {
 		case refusal == nil:
-			next.run.dispatch(next.decided.Due())
+			next.run.dispatch(next.run.decided.Due())
 		case refusal.Limit == decide.Cap:
 			g.shutUntil = refusal.Until
 			g.waiting.push(next)

@@ -31,6 +31,9 @@ type run struct {
 	// turn rises with every evaluation, which voids the timers and tickets of the one before.
 	turn int
 	uses []*use
+	// decided is the evaluation behind the run's ticket.
+	decided   *decide.Run
+	decidedAt time.Time
 }
 
 // item is one revision of an item.
@@ -85,6 +88,9 @@ func (r *run) observe(decision feedback.Decision, record *decide.Record) error {
 	r.samePolicy = record.Policy == r.replay.fingerprint(record.Facts.Run.Repo)
 	r.queued = r.queued || r.samePolicy && (record.Limit == decide.Cap || record.Limit == decide.Concurrency)
 	restoreRun(&r.state.Run, record, now)
+	if !r.replay.readsTicket {
+		r.state.Run.GivenTicket = "unread" // Saves searching the title for one at every evaluation.
+	}
 	said := verdict{
 		intent: decision.Intent, own: record.Own, wants: record.Wants, limit: record.Limit, until: decision.Until,
 		autoRepairs: record.Facts.Feedback.AutoRepairs > 0,

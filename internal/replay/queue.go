@@ -1,6 +1,9 @@
 package replay
 
-import "container/heap"
+import (
+	"container/heap"
+	"slices"
+)
 
 // queue is a priority queue: entries[0] is the least.
 type queue[T any] struct {
@@ -10,6 +13,11 @@ type queue[T any] struct {
 
 func (q *queue[T]) push(entry T) { heap.Push(q, entry) }
 func (q *queue[T]) pop() T       { return heap.Pop(q).(T) }
+
+func (q *queue[T]) remove(gone func(T) bool) {
+	q.entries = slices.DeleteFunc(q.entries, gone)
+	heap.Init(q)
+}
 
 func (q *queue[T]) Len() int           { return len(q.entries) }
 func (q *queue[T]) Less(i, j int) bool { return q.less(q.entries[i], q.entries[j]) }

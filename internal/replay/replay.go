@@ -29,11 +29,12 @@ const assumedWork = 5 * time.Minute
 type replay struct {
 	policy  *policy.Policy
 	history History
-	// readsText and readsTime say what the user's conditions depend on.
-	readsText, readsTime bool
-	work                 time.Duration
-	ended                map[int64]time.Time
-	fingerprints         map[string]string
+	// What the user's conditions depend on.
+	readsText, readsTime, readsTicket bool
+
+	work         time.Duration
+	ended        map[int64]time.Time
+	fingerprints map[string]string
 
 	clock time.Time
 	runs  map[int64]*run
@@ -74,10 +75,12 @@ func (r *replay) survey() {
 	var facts []string
 	for _, rule := range r.policy.Rules {
 		facts = append(facts, rules.Reads(rule.When)...)
+		r.readsTicket = r.readsTicket || strings.Contains(rule.Reason, "run.ticket")
 	}
 	for _, filter := range r.policy.Filters {
 		facts = append(facts, rules.Reads(filter.When)...)
 	}
+	r.readsTicket = r.readsTicket || slices.Contains(facts, "run.ticket")
 	r.readsText = slices.ContainsFunc(facts, func(fact string) bool { return strings.HasSuffix(fact, ".body") })
 	r.readsTime = slices.ContainsFunc(facts, func(fact string) bool { return fact == rules.Clock || strings.HasSuffix(fact, "_for") })
 }
@@ -111,6 +114,9 @@ func (r *replay) loadDispatches() error {
 func (r *replay) follow(key int64, decision feedback.Decision, record *decide.Record) error {
 	if decision.At.After(r.clock) {
 		r.advance(decision.At)
+	}
+	if r.report.Begins.IsZero() {
+		r.report.Begins = decision.At
 	}
 	run := r.run(key)
 	if r.counts(r.clock) {

@@ -134,8 +134,41 @@ func TestConditionsReadWholeTextsUnlessTheyAreGone(t *testing.T) {
 	p.comments[1][0].Body = "short"
 	p.wait(time.Minute)
 	report := p.replay(filter)
-	if expect(t, report, 0, 0); !strings.Contains(fmt.Sprint(report.Unknown), "The outcome of 1 item") {
+	if expect(t, report, 0, 0); report.Uncertain != 1 || !strings.Contains(fmt.Sprint(report.Unknown), "The outcome of 1 item") {
 		t.Errorf("unknown: %q", report.Unknown)
+	}
+}
+
+func TestConditionsReadTheTicket(t *testing.T) {
+	p := newPast(t, assist, 2)
+	p.states[0].Run.PR.Title = "ABC-1: add a cache"
+	p.comment(1, reviewer, "a")
+	p.comment(2, reviewer, "b")
+	p.wait(time.Minute)
+	expect(t, p.replay(`filters: [{name: f, when: 'run.ticket == ""', action: hold}]`), 0, 0, "alerted held [2]")
+}
+
+func TestABacklogKeepsItsOrderThroughManyDecisions(t *testing.T) {
+	p := newPast(t, assist, 3)
+	for i := range 30 {
+		if i < 3 {
+			p.comment(int64(3-i), reviewer, "a")
+		}
+		p.states[i%2].Run.PR.Title = fmt.Sprint(i)
+		p.wait(10 * time.Second)
+	}
+	p.wait(30 * time.Minute)
+	expect(t, p.replay(auto("dispatch_interval: 10m")), 0, 3, "alerted dispatched [1]", "alerted dispatched [2]", "alerted dispatched [3]")
+}
+
+func TestItSaysWhereItsKnowledgeEnds(t *testing.T) {
+	p := newPast(t, assist, 1)
+	p.wait(time.Minute)
+	for text, want := range map[string]bool{auto("publish: ask"): true, auto(""): false} {
+		report := p.replaySince(text, monday.Add(-time.Hour))
+		if strings.Contains(fmt.Sprint(report.Unknown), "publish: ask") != want || !report.Begins.Equal(monday) {
+			t.Errorf("%s: begins %v, unknown: %q", text, report.Begins, report.Unknown)
+		}
 	}
 }
 

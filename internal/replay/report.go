@@ -8,12 +8,15 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/decide"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 // Report is what a policy would have done. The JSON names are those of `rules replay --json`.
 type Report struct {
-	Since     time.Time `json:"since"`
-	Until     time.Time `json:"until"`
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until"`
+	// Begins is the time of the oldest decision that is kept.
+	Begins    time.Time `json:"begins,omitzero"`
 	Decisions int       `json:"decisions"`
 	Runs      int       `json:"runs"`
 	// Dispatches counts the automatic ones, without further attempts at the same items.
@@ -27,6 +30,8 @@ type Report struct {
 	// that would be held or blocked, whether or not they were. Both are oldest first.
 	Differences []Batch `json:"differences"`
 	Held        []Batch `json:"held"`
+	// Uncertain counts the items that Items, Differences and Held leave out.
+	Uncertain int `json:"uncertain"`
 	// Unknown says what the replay cannot know.
 	Unknown []string `json:"unknown"`
 }
@@ -53,10 +58,9 @@ func (r *replay) conclude() Report {
 	for _, outcome := range Outcomes {
 		report.Items[outcome] = Pair{}
 	}
-	unsure := 0
 	for key, run := range r.runs {
 		batches, left := run.batches()
-		unsure += left
+		report.Uncertain += left
 		for _, batch := range batches {
 			report.add(batch)
 		}
@@ -67,7 +71,7 @@ func (r *replay) conclude() Report {
 			return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Items[0], b.Items[0]))
 		})
 	}
-	report.Unknown = r.unknown(unsure)
+	report.Unknown = r.unknown(report.Uncertain)
 	return report
 }
 
@@ -113,11 +117,21 @@ func (r *run) batches() (batches []Batch, unsure int) {
 	return batches, unsure
 }
 
+// asks reports whether a repository in the history would dispatch automatically and wait to publish.
+func (r *replay) asks() bool {
+	for repo := range r.fingerprints {
+		if settings := r.policy.For(repo).ReviewFeedback; settings.Mode == policy.Auto && settings.Publish == "ask" {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *replay) unknown(unsure int) []string {
 	unknown := []string{
 		"What agents would have done. Each is taken to succeed, in " + decide.Span(r.work) + " unless the dispatch also took place in fact.",
 		"How reviewers, bots and checks would have answered other pushes, and what you would have approved.",
-		"Feedback that was never read: from repositories that were not watched, or sources that were switched off.",
+		"Feedback that was never read: from repositories that were not watched, or sources that were switched off. All that was read is replayed, whatever watch says now.",
 		"When an operator would have been running. Under another policy it is taken to act as soon as it may.",
 	}
 	for _, doubt := range []struct {
@@ -125,10 +139,11 @@ func (r *replay) unknown(unsure int) []string {
 		text    string
 	}{
 		{r.policy.Agent.DailyBudgetUSD > 0, "What agents would have cost, so daily_budget_usd is not applied."},
+		{r.asks(), "How long work would have waited for you under publish: ask. It is taken to be published at once."},
 		{r.unlabelled, "The labels of items that the model was never asked about. They are let through."},
 		{r.readsTime, "The exact moment at which a condition on time turns true. It is tried every " + decide.Span(pollEvery) + "."},
 		{r.overflowed, fmt.Sprintf("Items past the %d that a decision keeps.", decide.MaxRecordedItems)},
-		{unsure > 0, "The outcome of " + feedback.Count(unsure, "item") + ", left out above: their whole text is gone since an edit, or they would wait for an agent that is still at work."},
+		{unsure > 0, "The outcome of " + feedback.Count(unsure, "item") + fmt.Sprintf(": an edit has replaced a text that a condition reads, so dispatches are counted by its first %d bytes; or an agent would still be at work.", decide.MaxRecordedBody)},
 	} {
 		if doubt.applies {
 			unknown = append(unknown, doubt.text)

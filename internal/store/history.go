@@ -93,12 +93,12 @@ func (s *Store) ReadHistory(ctx context.Context, read func(*History) error) erro
 	})
 }
 
-// Decisions calls visit with each decision's time, intent, rule and record, oldest first.
+// Decisions calls visit with each decision's time, intent, rule and record, oldest first. The record is valid only during the call.
 func (h *History) Decisions(visit func(run int64, decision feedback.Decision) error) error {
 	return each(h.tx, func(rows *sql.Rows) error {
 		var run int64
 		var d feedback.Decision
-		if err := errors.Join(h.interrupted(), rows.Scan(&run, asMillis{&d.At}, &d.Intent, &d.Rule, asMillis{&d.Until}, &d.Record)); err != nil {
+		if err := errors.Join(h.interrupted(), rows.Scan(&run, asMillis{&d.At}, &d.Intent, &d.Rule, asMillis{&d.Until}, (*sql.RawBytes)(&d.Record))); err != nil {
 			return err
 		}
 		return visit(run, d)
