@@ -27,6 +27,9 @@ var words = map[string][]string{
 	"mergeable": {"mergeable", "conflicting", "unknown"},
 }
 
+// Words returns the values that a fact with the given last name can have, or nil if it is free text.
+func Words(field string) []string { return slices.Clone(words[field]) }
+
 type visitFunc func(ast.Node)
 
 func (f visitFunc) Visit(node *ast.Node) { f(*node) }

@@ -27,7 +27,7 @@ func (a *app) rulesTestCommand() *cobra.Command {
 		Use:   "test FILE...",
 		Short: "Run test cases through a policy's filters, rules and gate",
 		Long: `Run the cases in each FILE, on a clock of their own. Nothing is stored, and nothing is asked of GitHub.
-The policy is that of --policy, else the one that the file names, else yours.
+The policy is the case's own, else that of --policy, else the one that the file names, else yours.
 It exits 1 if a case fails, and 2 if a file has a mistake. A file looks like this:
 
   policy: auto.yaml

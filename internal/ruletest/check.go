@@ -1,6 +1,7 @@
 package ruletest
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/rules"
 )
 
 // maxWait bounds a timeline, which is lived tick by tick.
@@ -39,6 +41,7 @@ func (r *reader) check(cases []*Case) {
 func (r *reader) checkSteps(c *Case) {
 	var items []string
 	var waited time.Duration
+	r.checkRunsAreUsed(c.Steps)
 	for _, s := range c.Steps {
 		r.checkRun(s.line, s.Run)
 		for _, comment := range s.Comments {
@@ -73,6 +76,32 @@ func (r *reader) checkSteps(c *Case) {
 	}
 	if !slices.ContainsFunc(c.Steps, func(s *step) bool { return s.Expect != nil }) {
 		r.fail(c.line, "the test expects nothing; add something like expect: {intent: noop} to a step")
+	} else if last := c.Steps[len(c.Steps)-1]; last.Expect == nil {
+		r.fail(last.line, "nothing checks what this last step does; add an expect to it, or remove it")
+	}
+}
+
+// checkRunsAreUsed finds a mistyped run, which would be a fresh pull request that meets any expectation of quiet.
+func (r *reader) checkRunsAreUsed(steps []*step) {
+	var used []string
+	use := func(id string) {
+		if ref, err := feedback.ParseRef(id); err == nil {
+			used = append(used, strings.ToLower(ref.String()))
+		}
+	}
+	for i, s := range steps {
+		if i == 0 && s.Run == "" && (len(s.Comments) == 0 || s.Comments[0].Run == "") {
+			use(defaultRun.String())
+		}
+		if i == 0 || s.PR != nil || s.Push || s.Checks != nil || s.ReviewBot != "" {
+			use(s.Run)
+		}
+		for _, comment := range s.Comments {
+			use(cmp.Or(comment.Run, s.Run))
+		}
+		if ref, err := feedback.ParseRef(s.Run); err == nil && s.Expect != nil && !slices.Contains(used, strings.ToLower(ref.String())) {
+			r.fail(s.line, "nothing has happened on %s so far; %s", ref, suggest(ref.String(), slices.Compact(slices.Sorted(slices.Values(used)))))
+		}
 	}
 }
 
@@ -97,7 +126,22 @@ func (r *reader) readFacts(c *Case) {
 		tally.New = len(tally.Items)
 	}
 	c.facts.Feedback.WaitedFor = max(c.facts.Feedback.WaitedFor, c.facts.Feedback.QuietFor)
-	if c.facts.Item == nil && (c.Expect.Filter != nil || c.Expect.Action != nil) {
-		r.fail(c.Expect.line, "filter and action are about one item; add it to the facts, as in item: {bot: true}")
+	for i := range c.facts.Feedback.Items {
+		readAuthor(&c.facts.Feedback.Items[i])
 	}
+	switch screens := c.Expect.Filter != nil || c.Expect.Action != nil; {
+	case c.facts.Item == nil && screens:
+		r.fail(c.Expect.line, "filter and action are about one item; add it to the facts, as in item: {bot: true}")
+	case c.facts.Item != nil && !screens:
+		r.fail(c.Expect.line, "only filters see item; expect a filter or an action, or give it to the rules as feedback: {items: [...]}")
+	case c.facts.Item != nil:
+		readAuthor(c.facts.Item)
+	}
+}
+
+// readAuthor takes a login as a timeline does, so that "name[bot]" is a bot and me is you.
+func readAuthor(item *rules.Item) {
+	author := actor(item.Author, nil)
+	item.Author, item.Bot = author.Login, item.Bot || author.Bot
+	item.ByMe = item.ByMe || !item.Bot && strings.EqualFold(item.Author, viewer)
 }

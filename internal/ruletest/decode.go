@@ -107,11 +107,19 @@ func (r *reader) decodeStruct(node *yaml.Node, into reflect.Value, k key) {
 	fields := fieldsOf(into.Type())
 	r.eachPair(node, k, func(name, value *yaml.Node) {
 		if field, ok := fields[strings.ToLower(name.Value)]; ok {
-			r.decode(value, into.FieldByIndex(field.Index), key{name.Value, strings.Fields(field.Tag.Get("oneof"))})
+			r.decode(value, into.FieldByIndex(field.Index), key{name.Value, choicesOf(field, value)})
 		} else {
 			r.fail(name.Line, "unknown key %.60q in %s; %s", name.Value, k.name, suggest(name.Value, slices.Sorted(maps.Keys(fields))))
 		}
 	})
+}
+
+// choicesOf returns the words that a value may be. A fact may also be empty.
+func choicesOf(field reflect.StructField, value *yaml.Node) []string {
+	if fact := field.Tag.Get("expr"); fact != "" && value.Value != "" {
+		return rules.Words(fact)
+	}
+	return strings.Fields(field.Tag.Get("oneof"))
 }
 
 // fieldsOf finds a struct's fields by key. Facts have the names that conditions use.

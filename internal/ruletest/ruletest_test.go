@@ -115,6 +115,15 @@ Tests:
 	}
 }
 
+func TestBareFactsAreReadAsGitHubWouldGiveThem(t *testing.T) {
+	file, err := load(t, `policy: {filters: [{name: nits, when: 'item.bot && item.severity == "nit"', action: ignore}, {name: mine, when: item.by_me, action: hold}]}
+tests:
+  - {name: bot, facts: {item: {author: "cursor[bot]", severity: Nit}}, expect: {filter: nits}}
+  - {name: me, facts: {item: {author: me, severity: ""}}, expect: {filter: mine}}
+`)
+	pass(t, file, err)
+}
+
 func TestMistakesHaveTheirLines(t *testing.T) {
 	const head = "tests:\n  - name: a\n"
 	bomb := "policy:\n  a0: &a0 [x, x]\n"
@@ -150,6 +159,11 @@ func TestMistakesHaveTheirLines(t *testing.T) {
 		strings.Repeat("#", 1<<20+1):          "larger than the limit of 1 MiB",
 
 		head + "    steps: [{expect: {statuses: {}}}]": ":3: this expects nothing",
+		fine + "    facts: {pr: {checks: failed}}":     ":4: checks: unknown value",
+		fine + "    facts: {item: {bot: true}}":        ":3: only filters see item",
+
+		head + "    steps: [{expect: {dispatches: 0}}, {comment: {}}]":                      ":3: nothing checks what this last step does",
+		head + "    steps: [{comment: {run: a/b#7}}, {run: a/b#8, expect: {intent: noop}}]": ":3: nothing has happened on a/b#8 so far; did you mean a/b#7?",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.200q: got %v, want %q", text, err, want)
@@ -160,19 +174,20 @@ func TestMistakesHaveTheirLines(t *testing.T) {
 func TestEveryExpectationCanFail(t *testing.T) {
 	const failing = `policy: {rules: [{name: r, when: "pr.labels[3] == 'x'", intent: noop}], filters: [{name: f, when: "pr.labels[3] == 'x'", action: hold}]}, `
 	for test, want := range map[string]string{
-		"expect: {intent: ci_failed}":                                "intent: expected ci_failed, got noop",
-		"expect: {rule: blocked}":                                    "unmatched  blocked: run.blocked = \"\"",
-		"expect: {mode: auto}":                                       "mode: expected auto, got assist",
-		"facts: {item: {}}, expect: {action: hold}":                  "action: expected hold, got none",
-		"facts: {item: {}}, expect: {filter: nits}":                  "filter: expected nits, got none",
-		failing + "expect: {intent: noop}":                           "failed: expected [], got [r]",
-		failing + "facts: {item: {}}, expect: {failed: r}":           "the filter f failed",
-		"steps: {expect: {gate: open}}":                              "gate: expected open, got none",
-		"steps: {expect: {dispatches: 1}}":                           "dispatches: expected 1, got 0",
-		"steps: {comment: {}, wait: 1m, expect: {alerts: []}}":       "alerts: expected [], got [review_feedback_ready]",
-		"steps: {comment: {name: b}, expect: {statuses: {b: held}}}": "status of b: expected held, got new",
-		"steps: {agent: fixed, expect: {intent: noop}}":              "expected an agent at work on acme/web#1",
-		"steps: {publish: true, expect: {intent: noop}}":             "expected work that waits for you",
+		"expect: {intent: ci_failed}":                                                     "intent: expected ci_failed, got noop",
+		"expect: {rule: blocked}":                                                         "unmatched  blocked: run.blocked = \"\"",
+		"expect: {mode: auto}":                                                            "mode: expected auto, got assist",
+		"facts: {item: {}}, expect: {action: hold}":                                       "action: expected hold, got none",
+		"facts: {item: {}}, expect: {filter: nits}":                                       "filter: expected nits, got none",
+		failing + "expect: {intent: noop}":                                                "failed: expected [], got [r]",
+		failing + "facts: {item: {}}, expect: {failed: r, action: hold}":                  "the filter f failed",
+		failing + "steps: {comment: {name: b}, expect: {failed: r, statuses: {b: held}}}": "b: the filter f failed",
+		"steps: {expect: {gate: open}}":                                                   "gate: expected open, got none",
+		"steps: {expect: {dispatches: 1}}":                                                "dispatches: expected 1, got 0",
+		"steps: {comment: {}, wait: 1m, expect: {alerts: []}}":                            "alerts: expected [], got [review_feedback_ready]",
+		"steps: {comment: {name: b}, expect: {statuses: {b: held}}}":                      "status of b: expected held, got new",
+		"steps: {agent: fixed, expect: {intent: noop}}":                                   "expected an agent at work on acme/web#1",
+		"steps: {publish: true, expect: {intent: noop}}":                                  "expected work that waits for you",
 	} {
 		file, err := load(t, "tests:\n  - {name: a, "+test+"}")
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/screen"
 	"github.com/reviewloop/reviewloop/policy"
+	"github.com/reviewloop/reviewloop/rules"
 )
 
 // timeline is an operator whose GitHub, store, agent and clock are the steps of a case.
@@ -28,6 +29,8 @@ type timeline struct {
 	dispatches int
 	alerts     []string
 	log        []string
+	// broken holds the failures of filters. They hold an item, so a test of a hold would pass by accident.
+	broken []string
 }
 
 // pull is a pull request: what GitHub would say about it, and its run.
@@ -164,6 +167,9 @@ func (t *timeline) collect(p *pull) {
 			name = strings.TrimSpace(string(change.Item.Source) + " " + check)
 		}
 		note("%s is %s: %s", name, change.Status, change.Reason)
+		if slices.ContainsFunc(t.policy.Filters, func(f rules.Filter) bool { return strings.HasPrefix(change.Reason, "the filter "+f.Name+" failed") }) {
+			t.broken = append(t.broken, name+": "+change.Reason)
+		}
 	}
 	for _, alert := range p.state.Effects.Alerts {
 		t.alerts = append(t.alerts, alert.Intent)
@@ -192,6 +198,7 @@ func (t *timeline) expect(want *stepExpectation, p *pull) *Failure {
 		f.compare("dispatches", new(strconv.Itoa(*want.Dispatches)), strconv.Itoa(t.dispatches))
 	}
 	f.compareLists("alerts", want.Alerts, t.alerts)
+	f.Mismatches = append(f.Mismatches, t.broken...)
 	t.dispatches, t.alerts = 0, nil
 
 	if len(f.Mismatches) > 0 {
