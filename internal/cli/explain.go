@@ -55,6 +55,9 @@ func (a *app) printVerdict(e core.Explanation) {
 	if !e.DecidedAt.IsZero() {
 		a.printf("  Decided %s ago, in %s mode. A decision is stored only when it changes.\n", decide.Span(a.now().Sub(e.DecidedAt).Round(time.Second)), e.Mode)
 	}
+	if !e.ReadAt.IsZero() {
+		a.printf("  Its comments were last read from GitHub %s ago.\n", decide.Span(a.now().Sub(e.ReadAt).Round(time.Second)))
+	}
 	for _, note := range e.Notes {
 		a.printf("  %s\n", a.style.Yellow(plain(note)))
 	}

@@ -22,7 +22,8 @@ func (c *Core) Explain(ctx context.Context, runKey int64) (Explanation, error) {
 	p, now := c.Policy(), c.Now()
 	state, stateErr := c.Store.Decided(ctx, runKey)
 	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
-	if err := cmp.Or(stateErr, usageErr); err != nil {
+	readAt, readErr := c.Store.ReadAt(ctx, runKey)
+	if err := cmp.Or(stateErr, usageErr, readErr); err != nil {
 		return Explanation{}, err
 	}
 	run, decision := state.Run, state.Decision
@@ -30,10 +31,11 @@ func (c *Core) Explain(ctx context.Context, runKey int64) (Explanation, error) {
 	if err != nil {
 		return Explanation{}, fmt.Errorf("cannot read the decision on %s: %w", run.ID(), err)
 	}
+	screen.Apply(p, state, now) // On our own copy, which is not saved.
 	e := Explanation{
 		Run: run.ID(), URL: run.PR.URL, Title: run.PR.Title, Mode: cmp.Or(record.Facts.Policy.Mode, p.For(run.PR.Repo).ReviewFeedback.Mode),
 		Intent: cmp.Or(decision.Intent, string(intents.Noop)), Rule: decision.Rule, Reason: cmp.Or(decision.Reason, "not decided yet"), Next: decision.Next,
-		DecidedAt: decision.At, OperatorRunning: c.OperatorRunning(), Notes: []string{},
+		DecidedAt: decision.At, ReadAt: readAt, OperatorRunning: c.OperatorRunning(), Notes: []string{},
 		Rules: explainRules(record, book, decision.At), Gate: explainGate(record, decision, now),
 		Items: explainItems(state), Checks: explainChecks(p, run), Mergeable: cmp.Or(run.PR.Mergeable, "unknown"),
 	}
@@ -42,8 +44,9 @@ func (c *Core) Explain(ctx context.Context, runKey int64) (Explanation, error) {
 	}
 	if record.Rules != "" && record.Rules != p.RuleSet().Fingerprint() {
 		e.Notes = append(e.Notes, "The rules have changed since. Those shown are the ones that decided.")
+	} else if record.Policy != "" && record.Policy != decide.PolicyFingerprint(p, run.PR.Repo) {
+		e.Notes = append(e.Notes, "The policy has changed since. The items are shown under the present one.")
 	}
-	screen.Apply(p, state, now) // On our own copy, which is not saved.
 	e.addPresent(decide.All(p, []*feedback.State{state}, usage, nil, nil, now)[0], decide.NewLedger(p, usage, now), now)
 	e.Next = c.WithPolicy(e.Next)
 	return e, nil
@@ -82,7 +85,7 @@ func (e *Explanation) addPresent(present *decide.Run, ledger *decide.Ledger, now
 	for _, wait := range waits {
 		e.Waits = append(e.Waits, Wait{causeOf(wait, present.State), wait.Timed(now), wait.Until})
 	}
-	if verdict := present.Verdict; string(verdict.Intent) != e.Intent || verdict.Rule != e.Rule || present.Wants != e.Gate.Asked {
+	if verdict := present.Verdict; string(verdict.Intent) != e.Intent || verdict.Rule != e.Rule || present.Wants != e.Gate.Asked || present.Reason() != e.Reason {
 		e.Notes = append(e.Notes, fmt.Sprintf("Decided now, it would be %s: %s.", verdict.Intent, present.Reason()))
 	}
 	if !e.OperatorRunning {
@@ -92,7 +95,6 @@ func (e *Explanation) addPresent(present *decide.Run, ledger *decide.Ledger, now
 
 // causeOf tells apart the causes that the gate has one name for.
 func causeOf(refusal decide.Refusal, state *feedback.State) string {
-
 	switch {
 	case refusal.Limit == decide.Paused && refusal.Next == "reviewloop diff "+state.Run.ID():
 		return "publish"

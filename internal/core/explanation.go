@@ -24,7 +24,9 @@ type Explanation struct {
 	Waits []Wait `json:"waits"`
 
 	// DecidedAt is zero before the first decision.
-	DecidedAt       time.Time `json:"decided_at,omitzero"`
+	DecidedAt time.Time `json:"decided_at,omitzero"`
+	// ReadAt is when the pull request was last read from GitHub.
+	ReadAt          time.Time `json:"read_at,omitzero"`
 	OperatorRunning bool      `json:"operator_running"`
 	// Notes say where the decision may be out of date.
 	Notes []string `json:"notes"`
