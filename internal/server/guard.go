@@ -75,6 +75,9 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !fromOurPage(r):
 		fail(w, http.StatusForbidden, "the cookie counts only on reviewloop's own page; a script sends the token of `reviewloop token`")
 		return
+	case !readsOnly(r) && !g.holdsKey(r, token):
+		fail(w, http.StatusForbidden, "this browser may look but not act; sign in again with `reviewloop open`")
+		return
 	}
 	if r.ContentLength > maxBody {
 		tooLarge(w)

@@ -57,6 +57,7 @@ func TestWhoGetsThrough(t *testing.T) {
 	b := newBench()
 	const extension = "chrome-extension://abcdefghijklmnopabcdefghijklmnop"
 	bearer, cookie := "Bearer "+testToken, "reviewloop-4000="+session.issue(testToken, b.clock)
+	key := pageKey.issue(testToken, b.clock)
 	for _, test := range []struct {
 		line string
 		with headers
@@ -83,9 +84,12 @@ func TestWhoGetsThrough(t *testing.T) {
 		{"GET /", headers{"Cookie": "reviewloop-4000=" + signInCode.issue(testToken, b.clock)}, 401},
 		{"GET /", headers{"Cookie": "reviewloop-4000=" + session.issue("an earlier token", b.clock)}, 401},
 		{"GET /", headers{"Cookie": "reviewloop-4000=" + session.issue(testToken, b.clock.Add(-session.life))}, 401},
-		{"POST /act", headers{"Cookie": cookie, "Origin": "http://" + ours}, 200},
-		{"POST /act", headers{"Cookie": cookie}, 403},
-		{"POST /act", headers{"Cookie": cookie, "Origin": "http://127.0.0.1:4001"}, 403},
+		{"POST /act", headers{"Cookie": cookie, keyHeader: key, "Origin": "http://" + ours}, 200},
+		{"POST /act", headers{"Cookie": cookie, "Origin": "http://" + ours}, 403},
+		{"POST /act", headers{"Cookie": cookie, keyHeader: session.issue(testToken, b.clock), "Origin": "http://" + ours}, 403},
+		{"POST /act", headers{keyHeader: key, "Origin": "http://" + ours}, 401},
+		{"POST /act", headers{"Cookie": cookie, keyHeader: key}, 403},
+		{"POST /act", headers{"Cookie": cookie, keyHeader: key, "Origin": "http://127.0.0.1:4001"}, 403},
 		{"POST /task", headers{"Cookie": cookie, "Origin": "http://" + ours}, 401},
 	} {
 		answer := b.ask(test.line, test.with, nil)
@@ -117,7 +121,7 @@ func TestACodeSignsInOnce(t *testing.T) {
 		t.Fatalf("cookie %v, error %v", cookie, err)
 	}
 	if got := b.ask(link, headers{"Cookie": cookie.Name + "=" + cookie.Value}, nil); got.Header().Get("Location") != "/" {
-		t.Errorf("a browser that is signed in got %d from its old link", got.Code)
+		t.Errorf("the cookie and a used link got %d to %q, want the page and no key", got.Code, got.Header().Get("Location"))
 	}
 	refused := func(why, line string) {
 		got := b.ask(line, headers{"Accept": "text/html"}, nil)

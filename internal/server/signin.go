@@ -21,6 +21,7 @@ type pass struct {
 var (
 	signInCode = pass{"code", 5 * time.Minute}
 	session    = pass{"session", 7 * 24 * time.Hour}
+	pageKey    = pass{"key", session.life}
 )
 
 func (p pass) issue(token string, now time.Time) string {
@@ -63,17 +64,28 @@ func (g *guard) signedIn(r *http.Request, token string) bool {
 	return false
 }
 
+// keyHeader carries the page's key, which every action needs beside the cookie. Servers on other ports
+// receive the cookie too, but not the key: the page keeps it in storage that only its own origin can read.
+const keyHeader = "Reviewloop-Key"
+
+func (g *guard) holdsKey(r *http.Request, token string) bool {
+	_, valid := pageKey.check(token, r.Header.Get(keyHeader), g.now())
+	return valid
+}
+
 func (g *guard) signIn(w http.ResponseWriter, r *http.Request, token string) {
+	next := "/"
 	if g.redeem(token, r.URL.Query().Get("code")) {
 		http.SetCookie(w, &http.Cookie{ //nolint:gosec // Loopback has no TLS, and Safari would drop a Secure cookie.
 			Name: g.cookieName(), Value: session.issue(token, g.now()), Path: "/",
 			MaxAge: int(session.life / time.Second), HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		})
+		next += "#key=" + pageKey.issue(token, g.now())
 	} else if !g.signedIn(r, token) {
 		unauthorized(w, r, "This link was used already, or is too old.")
 		return
 	}
-	http.Redirect(w, r, "/", http.StatusSeeOther)
+	http.Redirect(w, r, next, http.StatusSeeOther)
 }
 
 func (g *guard) redeem(token, code string) bool {

@@ -10,6 +10,12 @@ const REACTION_MS = 600;
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
+// Signing in hands over the key that actions need. Unlike a cookie, what is stored here stays with this port.
+if (location.hash.startsWith("#key=")) {
+  localStorage.setItem("key", location.hash.slice("#key=".length));
+  history.replaceState(null, "", location.pathname);
+}
+
 let version = "";
 /** Refreshes are numbered, so that a slow one never undoes a later one. */
 let turn = 0;
@@ -102,7 +108,7 @@ async function send(form, button) {
   if ("approved" in body) body.approved = body.approved === "true";
   const response = await fetch(button.getAttribute("formaction") ?? form.action, {
     method: "POST",
-    headers: { "Content-Type": "application/json" },
+    headers: { "Content-Type": "application/json", "Reviewloop-Key": localStorage.getItem("key") ?? "" },
     body: JSON.stringify(body),
   });
   /** @type {{message?: string, error?: string}} */
