@@ -1,6 +1,7 @@
 package core
 
 import (
+	"maps"
 	"sync"
 	"time"
 
@@ -20,9 +21,15 @@ type noticed struct {
 	// again holds a notice that came while looking.
 	again chan struct{}
 
+	// saving is held while the order is stored, and guards saved.
+	saving sync.Mutex
+	saved  map[int64]asOrdered
+
 	mu sync.Mutex
 	noticeProgress
-	ordered map[int64]bool
+	ordered map[int64]asOrdered
+	// prompts holds the typed items that were accepted, and that a look may not have found yet.
+	prompts map[int64]asOrdered
 	// sent holds the revision of each item that went out, so that one order never tries a failed item twice.
 	sent map[int64]string
 	// grown is set when more was ordered during a try.
@@ -33,7 +40,7 @@ type noticed struct {
 }
 
 func newNoticed() *noticed {
-	return &noticed{again: make(chan struct{}, 1), ordered: map[int64]bool{}, sent: map[int64]string{}}
+	return &noticed{again: make(chan struct{}, 1), ordered: map[int64]asOrdered{}, prompts: map[int64]asOrdered{}, sent: map[int64]string{}}
 }
 
 func (t *noticed) report() noticeProgress {
@@ -44,14 +51,17 @@ func (t *noticed) report() noticeProgress {
 	return report
 }
 
-// notice calls startLooking unless a look is under way. Typed is the notice's prompt, or 0.
-func (t *noticed) notice(typed int64, startLooking func(*noticed)) {
+// notice calls startLooking unless a look is under way. Typed is the notice's prompt, or nil.
+func (t *noticed) notice(typed *feedback.Item, startLooking func(*noticed)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.found = false; !t.sending {
 		clear(t.sent) // The person has seen how those ended, and asks again.
 	}
-	delete(t.sent, typed)
+	if typed != nil {
+		delete(t.sent, typed.ID)
+		t.prompts[typed.ID] = asItIs(typed)
+	}
 	if !t.looking {
 		t.looking = true
 		startLooking(t)
@@ -67,7 +77,9 @@ func (t *noticed) notice(typed int64, startLooking func(*noticed)) {
 func (t *noticed) endLooking() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.looking = len(t.again) > 0
+	if t.looking = len(t.again) > 0; !t.looking {
+		clear(t.prompts)
+	}
 	return !t.looking
 }
 
@@ -76,9 +88,13 @@ func (t *noticed) order(items []*feedback.Item) (start bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, item := range items {
-		if t.sent[item.ID] != item.Revision && !t.ordered[item.ID] {
-			t.ordered[item.ID], t.grown, t.found = true, true, true
+		if t.sent[item.ID] == item.Revision {
+			continue
 		}
+		if _, known := t.ordered[item.ID]; !known {
+			t.grown, t.found = true, true
+		}
+		t.ordered[item.ID] = asItIs(item)
 	}
 	start = len(t.ordered) > 0 && !t.sending
 	t.sending = t.sending || start
@@ -89,7 +105,17 @@ func (t *noticed) order(items []*feedback.Item) (start bool) {
 func (t *noticed) wants(item *feedback.Item) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.ordered[item.ID] || t.looking && t.sent[item.ID] != item.Revision
+	_, ordered := t.ordered[item.ID]
+	return ordered || t.looking && t.sent[item.ID] != item.Revision
+}
+
+// owed returns what is ordered and not yet sent.
+func (t *noticed) owed() map[int64]asOrdered {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	owed := maps.Clone(t.prompts)
+	maps.Copy(owed, t.ordered)
+	return owed
 }
 
 func (t *noticed) beginTry() {
@@ -104,6 +130,7 @@ func (t *noticed) markSent(batch []feedback.Given) {
 	t.failure, t.complaint = "", ""
 	for _, given := range batch {
 		delete(t.ordered, given.Item)
+		delete(t.prompts, given.Item)
 		t.sent[given.Item] = given.Revision
 	}
 }

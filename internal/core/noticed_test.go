@@ -14,7 +14,7 @@ func commentWith(id int64) *feedback.Item {
 
 func noticedOnce() *noticed {
 	task := newNoticed()
-	task.notice(0, func(*noticed) {})
+	task.notice(nil, func(*noticed) {})
 	return task
 }
 
@@ -26,11 +26,11 @@ func TestOneOrderTriesAnItemOnce(t *testing.T) {
 	}
 	task.beginTry()
 	task.markSent([]feedback.Given{{Item: 1, Revision: "first"}})
-	task.notice(0, nil)
+	task.notice(nil, nil)
 	if task.order(items); task.wants(item) || !task.endSending() {
 		t.Fatal("a notice that came during the dispatch sends the failed item again")
 	}
-	if task.notice(0, nil); !task.order(items) {
+	if task.notice(nil, nil); !task.order(items) {
 		t.Fatal("a notice after the failure does not send the item again")
 	}
 }
@@ -54,7 +54,18 @@ func TestNothingIsDroppedAtTheEnd(t *testing.T) {
 	if task.endSending() {
 		t.Error("sending ended though more was ordered during the try")
 	}
-	if task.notice(0, nil); task.endLooking() {
+	if task.notice(nil, nil); task.endLooking() {
 		t.Error("looking ended though a notice waits")
+	}
+}
+
+func TestAPromptIsOwedFromItsNoticeUntilItIsSent(t *testing.T) {
+	task := newNoticed()
+	task.notice(commentWith(1), func(*noticed) {})
+	if _, owed := task.owed()[1]; !owed {
+		t.Error("a prompt is not owed before the first look")
+	}
+	if task.markSent([]feedback.Given{{Item: 1, Revision: "first"}}); len(task.owed()) > 0 {
+		t.Error("a prompt that was sent is still owed")
 	}
 }

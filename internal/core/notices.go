@@ -57,10 +57,12 @@ func (n *Notices) Notify(ctx context.Context, name, prompt string) (Receipt, err
 	}
 	run := state.Run
 	receipt := Receipt{Run: run.ID()}
+	var typed *feedback.Item
 	if strings.TrimSpace(prompt) != "" {
-		if receipt.Item, err = n.core.keepPrompt(ctx, run, prompt); err != nil {
+		if typed, err = n.core.keepPrompt(ctx, run, prompt); err != nil {
 			return Receipt{}, err
 		}
+		receipt.Item = typed.ID
 	}
 	switch {
 	case run.TaskType != feedback.TaskReview:
@@ -75,25 +77,24 @@ func (n *Notices) Notify(ctx context.Context, name, prompt string) (Receipt, err
 	default:
 		receipt.Ordered, receipt.Message = true, "new feedback goes to the agent"
 	}
-	n.of(run.Key).notice(receipt.Item, func(task *noticed) {
+	task := n.of(run.Key)
+	task.notice(typed, func(task *noticed) {
 		n.background(func(ctx context.Context) { n.keepLooking(ctx, run, task) })
 	})
+	n.save(ctx, run, task)
 	return receipt, nil
 }
 
-func (c *Core) keepPrompt(ctx context.Context, run feedback.Run, text string) (int64, error) {
+func (c *Core) keepPrompt(ctx context.Context, run feedback.Run, text string) (*feedback.Item, error) {
 	if err := checkTyped("the prompt", text); err != nil {
-		return 0, err
+		return nil, err
 	}
 	var item *feedback.Item
 	err := c.Store.Update(ctx, run.Key, func(state *feedback.State) error {
 		item = state.Type(strings.TrimSpace(text), c.Now())
 		return nil
 	})
-	if err != nil {
-		return 0, err
-	}
-	return item.ID, nil
+	return item, err
 }
 
 func (n *Notices) of(key int64) *noticed {
@@ -118,6 +119,7 @@ func (n *Notices) keepLooking(ctx context.Context, run feedback.Run, task *notic
 				n.complain(ctx, run, task, err)
 			}
 			if task.endLooking() {
+				n.save(ctx, run, task)
 				n.wake()
 				return
 			}
@@ -144,10 +146,16 @@ func (n *Notices) look(ctx context.Context, run feedback.Run, task *noticed) err
 	if task.setFailure(n.core.inWords(err), n.core.Now()); err != nil {
 		return err
 	}
-	if task.order(state.With(feedback.New)) {
+	n.send(ctx, run, task, state.With(feedback.New))
+	return nil
+}
+
+// send adds the items to the task's order.
+func (n *Notices) send(ctx context.Context, run feedback.Run, task *noticed, items []*feedback.Item) {
+	start := task.order(items)
+	if n.save(ctx, run, task); start {
 		n.background(func(ctx context.Context) { n.keepSending(ctx, run, task) })
 	}
-	return nil
 }
 
 // keepSending dispatches until nothing that was ordered is left, or the gate says no.
@@ -160,6 +168,7 @@ func (n *Notices) keepSending(ctx context.Context, run feedback.Run, task *notic
 		switch {
 		case err == nil:
 			task.markSent(started.Batch)
+			n.save(ctx, run, task)
 			n.wake()
 			if err = n.core.follow(ctx, run.Key); err != nil && ctx.Err() == nil {
 				n.core.Log.Warn("could not settle a dispatch", "run", run.ID(), "error", err)
@@ -177,7 +186,8 @@ func (n *Notices) keepSending(ctx context.Context, run feedback.Run, task *notic
 			task.setFailure(n.core.inWords(err), n.core.Now())
 			n.complain(ctx, run, task, err)
 		}
-		if task.endSending() {
+		if ctx.Err() == nil && task.endSending() {
+			n.save(ctx, run, task)
 			return
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 )
@@ -87,11 +88,14 @@ func (c *Core) Track(ctx context.Context, ref feedback.Ref, tracking Tracking) (
 		tracking.Worktree = &checkout.Top
 	}
 	snapshot, err := c.syncer.Find(ctx, ref)
+	if github.KindOf(err) == github.NotFound {
+		err = Unknown{err}
+	}
 	if err != nil {
 		return nil, err
 	}
 	if !snapshot.PR.Open {
-		return nil, fmt.Errorf("%s is closed, so there is nothing to watch; reopen it on GitHub first", ref)
+		return nil, Unfit{fmt.Errorf("%s is closed, so there is nothing to watch; reopen it on GitHub first", ref)}
 	}
 	if err := c.checkUnshared(ctx, snapshot.PR, tracking.Worktree); err != nil {
 		return nil, err

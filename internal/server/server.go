@@ -44,7 +44,11 @@ type server struct {
 func Start(ctx context.Context, c *core.Core, wake func(), open map[string]http.Handler) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	s := &server{core: c, open: open, work: &work{ctx: ctx}}
-	s.api = newAPI(c, c.NewNotices(wake, s.work.start), wake)
+	notices := c.NewNotices(wake, s.work.start)
+	if err := notices.Resume(ctx); err != nil && ctx.Err() == nil {
+		c.Log.Warn("could not take up the last operator's orders; their feedback is kept", "error", err)
+	}
+	s.api = newAPI(c, notices, wake)
 	s.page = waking(wake, page.New(c, func(order func(context.Context)) {
 		s.work.start(func(ctx context.Context) {
 			defer wake()

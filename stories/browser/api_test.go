@@ -17,7 +17,7 @@ func reviewTask(t *testing.T, keys world.Keys) *served {
 	w := world.New(t)
 	w.PR.SetDraft(true)
 	s := serve(w, keys)
-	s.Contains(s.post(http.StatusOK, track, body{"url": "https://github.com/acme/api/pull/1/files#r1"}),
+	s.Contains(s.post(http.StatusOK, track, body{"url": "https://github.com/acme/api/pull/1/files#100%"}),
 		`"name":"acme/api:pr-1"`, `"run":"acme/api#1"`, `"task_type":"review"`, `"is_draft":true`, `"ticket":null`, `"state":"idle"`)
 	return s
 }
@@ -50,6 +50,25 @@ func TestNoticesDuringADispatchMakeOneFollowUp(t *testing.T) {
 		kinds[string(event.Kind)]++
 	}
 	s.Equal([]int{kinds["dispatch"], kinds["settle"]}, []int{2, 2})
+}
+
+func TestAnOrderOutlastsTheOperator(t *testing.T) {
+	s := reviewTask(t, listenOn("127.0.0.1:0"))
+	s.Agent.Script(fixtures.AgentScript{Wait: true})
+	s.notify(world.Run, "First.")
+	s.Until("the agent", func() bool { return len(s.Agent.Calls()) == 1 })
+	s.PR.Inline(mine("Second."))
+	s.notify(world.Run, "")
+	s.untilDescribed("with 1 more waiting")
+	s.notify(world.Run, "Third.")
+	s.operator.Kill()
+
+	s.PR.Inline(mine("Never ordered."))
+	s.operator = s.Start("operator")
+	s.awaitAddress()
+	s.Agent.Release()
+	s.untilDescribed(`"addressed":3`, `"new":1`, `"state":"waiting"`)
+	s.Equal(s.batches(), [][]string{{"First."}, {"Second.", "Third."}})
 }
 
 func TestARefusedNoticeKeepsItsPromptAndSaysWhy(t *testing.T) {
@@ -116,6 +135,7 @@ func TestOtherRunsOnlyTickAndBadRequestsAreNamed(t *testing.T) {
 	s.Contains(s.post(http.StatusNotFound, notify, body{"task": "acme/api:PR-1"}), "no task")
 	s.Contains(s.post(http.StatusNotFound, notify, body{"task": "acme/api#99"}), "no run")
 	s.Contains(s.post(http.StatusBadRequest, notify, body{"task": world.Run, "prompt": strings.Repeat("a", 100_001)}), "longer than")
+	s.Contains(s.post(http.StatusNotFound, track, body{"url": "acme/api#99"}), "not found on GitHub")
 	s.Contains(s.post(http.StatusBadRequest, track, body{"url": "nonsense"}), "does not name a pull request")
 	for text, cause := range map[string]string{"": "not JSON", "{} {}": "not JSON", "[]": "object", "null": "task", `{"task":1}`: "string", "\xff": "UTF-8"} {
 		s.Contains(s.post(http.StatusBadRequest, notify, text), cause)
@@ -124,6 +144,8 @@ func TestOtherRunsOnlyTickAndBadRequestsAreNamed(t *testing.T) {
 	s.Do("untrack", twin.ID())
 	s.Contains(s.post(http.StatusConflict, notify, body{"task": twin.ID(), "prompt": "Too late."}), "not watched")
 	s.Equal(s.notify("api:shared", "").Run, "other/api#1")
+	twin.Close()
+	s.Contains(s.post(http.StatusConflict, track, body{"url": twin.ID()}), "is closed")
 	s.Equal(s.batches(), [][]string{})
 }
 

@@ -57,7 +57,10 @@ func openTab(w *world.World, url string) tab {
 	page := chromium.MustPage()
 	w.Until("the extension to load", func() bool {
 		page.MustNavigate(url).MustWaitLoad()
-		return page.MustEval(`() => new Promise((done) => setTimeout(() => done(!!document.querySelector("reviewloop-badge")), 1500))`).Bool()
+		return page.MustEval(`() => new Promise((done) => {
+			setInterval(() => document.querySelector("reviewloop-badge") && done(true), 100);
+			setTimeout(done, 1500, false);
+		})`).Bool()
 	})
 	return tab{page, w}
 }
