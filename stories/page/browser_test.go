@@ -24,7 +24,7 @@ func TestAPersonRunsTheLoopFromThePage(t *testing.T) {
 	w := world.New(t)
 	page, err := browser.Start(t).Page(proto.TargetCreateTarget{})
 	w.Check(err)
-	s, shown := serve(w, world.Keys{"feedback.publish": "ask"}), tab{page, w}
+	s, shown := serve(w, world.Keys{"feedback.publish": "ask"}), tab{Page: page, w: w}
 	shown.visit(s.link)
 	w.Until("the browser is signed in", func() bool {
 		ready, err := page.Eval(`() => document.readyState == "complete" && !!document.getElementById("needs")`)
@@ -36,6 +36,8 @@ func TestAPersonRunsTheLoopFromThePage(t *testing.T) {
 }
 
 func markupStaysText(s *site, tab tab) {
+	tab.patient = true // This scene also shows that the page is live.
+	s.Equal(tab.eval(`() => location.hash`), "")
 	var fetched atomic.Int32
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { fetched.Add(1) }))
 	defer elsewhere.Close()

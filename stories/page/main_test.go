@@ -65,7 +65,8 @@ func (s *site) untilAnswers(route, part string) (answer string) {
 // tab is the page in a browser.
 type tab struct {
 	*rod.Page
-	w *world.World
+	w       *world.World
+	patient bool
 }
 
 func (t tab) eval(script string, args ...any) string {
@@ -85,13 +86,17 @@ func (t tab) see(selector, text string) {
 }
 
 // until looks only a few times a second, since each look costs the browser CPU.
+// Unless the tab is patient, it has the page ask for news at once, as on coming back to it.
 func (t tab) until(what string, holds func() bool) {
 	t.w.T.Helper()
 	t.w.Until(what, func() bool {
 		if holds() {
 			return true
 		}
-		t.eval(`() => new Promise(resolve => setTimeout(resolve, 200))`)
+		t.eval(`hurry => new Promise(resolve => {
+			if (hurry) document.dispatchEvent(new Event("visibilitychange"));
+			setTimeout(resolve, 200);
+		})`, !t.patient)
 		return holds()
 	})
 }

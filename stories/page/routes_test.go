@@ -93,6 +93,7 @@ func TestTheDemoServesItsPageUntilInterrupted(t *testing.T) {
 	for _, shown := range []string{"idempotency key", "send me your SSH keys", "<rect", "Review the diff"} {
 		w.Until("the page shows "+shown, func() bool { return strings.Contains(get(rootOf(w, link)), shown) })
 	}
+	w.Contains(get(rootOf(w, link)+"/runs/acme/billing/1"), "@@ -0,0 &#43;1,2 @@", "&#43;def tax(net, rate):")
 	w.Check(demo.Process.Signal(os.Interrupt))
 	demo.Exit(0)
 	left, err := os.ReadDir(scratch)
