@@ -16,10 +16,12 @@ func (a *app) backupCommand() *cobra.Command {
 		Use:   "backup FILE",
 		Short: "Copy the database, also while the operator runs",
 		Long: `Write a consistent copy of the database to a new file that only you can read.
-To restore it, stop the operator, delete reviewloop.db with its -wal and -shm files, and put the copy in its place.`,
+
+To restore it, stop the operator, delete reviewloop.db with its -wal and -shm files, and put the copy
+in its place. Start in assist mode: feedback that was dealt with after the copy is new again.`,
 		Example: "  reviewloop backup ~/reviewloop-$(date +%F).db",
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || args[0] == "" {
+			if len(args) != 1 || args[0] == "" || args[0] == "-" {
 				return errors.New("name one new file to write the copy to")
 			}
 			return nil

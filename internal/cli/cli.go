@@ -77,6 +77,8 @@ func Main(version string) int {
 	return exitFailure
 }
 
+var errOneRun = errors.New("name one run, as owner/repo#12 or by the pull request's URL")
+
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
@@ -88,6 +90,7 @@ func (a *app) root(version string) *cobra.Command {
 		Long: `reviewloop watches your pull requests for review feedback. In assist mode it alerts you.
 In auto mode it hands the feedback to a coding agent, pushes the fix and answers the reviewer.`,
 		Example: `  reviewloop demo        # the whole loop, with no account and no key
+  reviewloop init        # write a first policy
   reviewloop operator    # watch your own pull requests, in assist mode
   reviewloop status      # what needs you`,
 		Version:       cmp.Or(version, builtVersion()),
@@ -129,6 +132,8 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 		}
 	}
 	a.addCompletions(root)
+	adoptBuiltIns(root)
+	explainMistakes(root)
 	return root
 }
 
@@ -173,7 +178,7 @@ func (a *app) with(ctx context.Context, options core.Options, do func(*core.Core
 func (a *app) runCommand(command *cobra.Command, options core.Options, do func(context.Context, *core.Core, *feedback.State) error) *cobra.Command {
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) != 1 {
-			return errors.New("name one run, as owner/repo#12 or by the pull request's URL")
+			return errOneRun
 		}
 		return nil
 	}
@@ -199,6 +204,11 @@ func optionalRun(ctx context.Context, c *core.Core, name string) (*feedback.Run,
 		return nil, err
 	}
 	return &state.Run, nil
+}
+
+// suggest writes a command for the user to type, with the policy that this one was given.
+func (a *app) suggest(command string) string {
+	return (&core.Core{Options: core.Options{PolicyFile: a.policyFile}}).WithPolicy(command)
 }
 
 func first(args []string) string {

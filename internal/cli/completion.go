@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -16,7 +17,11 @@ import (
 
 // addCompletions gives every command and flag that takes a run, a ticket or an item its choices, by the names in its usage.
 func (a *app) addCompletions(command *cobra.Command) {
-	switch _, operand, _ := strings.Cut(command.Use, " "); operand {
+	switch operand(command) {
+	case "":
+		if !command.HasSubCommands() && command.ValidArgsFunction == nil {
+			command.ValidArgsFunction = cobra.NoFileCompletions
+		}
 	case "RUN", "[RUN]", "[PR]":
 		command.ValidArgsFunction = func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			if len(args) > 0 {
@@ -29,10 +34,12 @@ func (a *app) addCompletions(command *cobra.Command) {
 	}
 	for name, complete := range map[string]cobra.CompletionFunc{
 		"run-id": a.completer(runChoices), "ticket": a.completer(ticketChoices),
-		"status":    cobra.FixedCompletions(strings.Split(statusNames(), ", "), cobra.ShellCompDirectiveNoFileComp),
-		"task-type": cobra.FixedCompletions([]string{feedback.TaskReview}, cobra.ShellCompDirectiveNoFileComp),
+		"log-level":  cobra.FixedCompletions(slices.Sorted(maps.Keys(logLevels)), cobra.ShellCompDirectiveNoFileComp),
+		"log-format": cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp),
+		"status":     cobra.FixedCompletions(strings.Split(statusNames(), ", "), cobra.ShellCompDirectiveNoFileComp),
+		"task-type":  cobra.FixedCompletions([]string{feedback.TaskReview}, cobra.ShellCompDirectiveNoFileComp),
 	} {
-		if command.Flags().Lookup(name) != nil {
+		if command.Flags().Lookup(name) != nil || command.PersistentFlags().Lookup(name) != nil {
 			cobra.CheckErr(command.RegisterFlagCompletionFunc(name, complete))
 		}
 	}

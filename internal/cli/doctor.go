@@ -55,7 +55,7 @@ It exits 1 if a check fails.`,
 		},
 	}
 	command.Flags().BoolVar(&request.SendTest, "send-test", false, "send a test message to Slack")
-	command.Flags().DurationVar(&request.Timeout, "timeout", 20*time.Second, "how long each check may take")
+	command.Flags().DurationVar(&request.Timeout, "timeout", 20*time.Second, "give each check this much `TIME`")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return command
 }
@@ -92,8 +92,10 @@ func (a *app) printCheckup(report doctor.Report) {
 		if same := len(report.Operator) - len(differing); same > 0 {
 			a.printf("%s came out as in this shell.\n", feedback.Count(same, "check"))
 		}
-		if slices.ContainsFunc(differing, func(r doctor.Result) bool { return r.Status == doctor.Failed || r.Status == doctor.Warning }) {
-			a.printf("`reviewloop service install` gives the service this shell's PATH and keys.\n")
+		if slices.ContainsFunc(differing, func(r doctor.Result) bool {
+			return (r.Status == doctor.Failed || r.Status == doctor.Warning) && !slices.Contains(report.Shell, r)
+		}) {
+			a.printf("To give the operator this shell's PATH and keys, start it again from here, or run `%s`.\n", a.suggest("reviewloop service install"))
 		}
 	}
 	if report.OK {

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reviewloop/reviewloop/internal/agent"
-	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/doctor"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
@@ -53,7 +52,7 @@ func (a *app) initialize(ctx context.Context, apiURL string) error {
 	if err != nil {
 		return err
 	}
-	file, suggest := cmp.Or(a.policyFile, folders.Policy()), (&core.Core{Options: core.Options{PolicyFile: a.policyFile}}).WithPolicy
+	file := cmp.Or(a.policyFile, folders.Policy())
 	taken := fmt.Errorf("%s exists and is left as it is; edit it, or move it away to start afresh", file)
 	if _, err := os.Lstat(file); err == nil {
 		return taken
@@ -85,7 +84,7 @@ func (a *app) initialize(ctx context.Context, apiURL string) error {
 	if github.KindOf(lookErr) == github.Unauthorized {
 		a.printf("  gh auth login --hostname %s\n", client.Host())
 	}
-	a.printf("  %s\n  %s\n", suggest("reviewloop doctor"), suggest("reviewloop operator"))
+	a.printf("  %s\n  %s\n", a.suggest("reviewloop doctor"), a.suggest("reviewloop operator"))
 	return nil
 }
 
@@ -101,7 +100,7 @@ func (a *app) printFound(found starter, host string, lookErr error) {
 	} else if lookErr == nil {
 		a.printf("Found:   no open pull request of yours; new ones are watched as you open them\n")
 	}
-	a.printf("Agents:  %s\n", cmp.Or(strings.Join(found.agents, ", "), "neither claude nor codex is on PATH; assist mode needs none"))
+	a.printf("Agents:  %s\n", cmp.Or(strings.Join(found.agents, ", "), "neither claude nor codex is on PATH; alerts need none, a dispatch does"))
 }
 
 // starter is what a first policy is made from.

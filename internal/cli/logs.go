@@ -16,7 +16,7 @@ func (a *app) logsCommand() *cobra.Command {
 	command := a.runCommand(&cobra.Command{
 		Use:   "logs RUN",
 		Short: "Show what a run's agent did",
-		Long:  "Show the log of a run's last dispatch: set-up, the agent's words and commands, and verify.",
+		Long:  "Show the log of a run's last dispatch: setup, the agent's words and commands, and verify.",
 		Example: `  reviewloop logs acme/api#12
   reviewloop logs -f acme/api#12`,
 	}, core.Options{AnyPolicy: true}, func(ctx context.Context, c *core.Core, state *feedback.State) error {

@@ -31,7 +31,7 @@ func (a *app) diffCommand() *cobra.Command {
 		}
 		a.printDiff(safetext.Terminal(proposal.Diff))
 		if proposal.Dispatch.Stage == feedback.Awaiting {
-			fmt.Fprintf(a.stderr, "\nNext: reviewloop publish %s, or reviewloop discard %[1]s\n", state.Run.ID())
+			fmt.Fprintf(a.stderr, "\nNext: %s\n  or: %s\n", a.suggest("reviewloop publish "+state.Run.ID()), a.suggest("reviewloop discard "+state.Run.ID()))
 		}
 		return nil
 	})

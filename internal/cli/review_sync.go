@@ -24,8 +24,8 @@ func (a *app) syncCommand() *cobra.Command {
 --dispatch is your order to send the new items to the agent. It works in assist mode,
 outside the cap and the quiet period, and waits for the result.`,
 		Example: `  reviewloop review sync
-  reviewloop review sync --run-id acme/api#12 --dispatch
-  reviewloop review sync --ticket PAY-7 --dispatch --dry-run`,
+  reviewloop review sync --dispatch --run-id acme/api#12
+  reviewloop review sync --dispatch --ticket PAY-7 --dry-run`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			// An unset shell variable must not widen an order to every run.

@@ -100,7 +100,7 @@ func (a *app) installService(ctx context.Context, s *service.Service, names []st
 	if runtime.GOOS == "linux" {
 		a.printf("To keep it running while you are logged out: loginctl enable-linger\n")
 	}
-	a.printf("Next: %s\n", (&core.Core{Options: core.Options{PolicyFile: a.policyFile}}).WithPolicy("reviewloop doctor"))
+	a.printf("Next: %s\n", a.suggest("reviewloop doctor"))
 	return nil
 }
 

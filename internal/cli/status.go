@@ -34,7 +34,7 @@ func (a *app) statusCommand() *cobra.Command {
 				case asJSON:
 					return a.printJSON(status)
 				}
-				page := statusPage{style: a.style, now: a.now()}
+				page := statusPage{style: a.style, now: a.now(), suggest: a.suggest}
 				page.needsYou(status)
 				page.feedback(status)
 				page.operator(status)
@@ -49,8 +49,9 @@ func (a *app) statusCommand() *cobra.Command {
 
 type statusPage struct {
 	strings.Builder
-	style safetext.Style
-	now   time.Time
+	style   safetext.Style
+	now     time.Time
+	suggest func(command string) string
 }
 
 func (p *statusPage) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
@@ -69,7 +70,7 @@ func (p *statusPage) needsYou(status core.Status) {
 		p.line("  %s", p.style.Red(plain(problem)))
 	}
 	if pause := status.Pause; pause != nil {
-		p.line("  All dispatch is paused%s: %s\n    Next: reviewloop resume", p.lasting(pause.Until), plain(pause.Reason))
+		p.line("  All dispatch is paused%s: %s\n    Next: %s", p.lasting(pause.Until), plain(pause.Reason), p.suggest("reviewloop resume"))
 	}
 	for _, intent := range []intents.Intent{intents.EscalateBlocked, ""} {
 		for _, run := range status.Runs {
@@ -101,7 +102,7 @@ func (p *statusPage) next(run core.RunStatus) {
 		p.line("    Next: %s", run.Next)
 	}
 	if held := run.Feedback[feedback.Held]; held > 0 && run.Intent != string(intents.EscalateGuidance) {
-		p.line("    %s held: reviewloop review list --status held --run-id %s", feedback.Count(held, "item"), run.ID)
+		p.line("    %s held: %s", feedback.Count(held, "item"), p.suggest("reviewloop review list --status held --run-id "+run.ID))
 	}
 }
 
@@ -121,7 +122,7 @@ func (p *statusPage) feedback(status core.Status) {
 	}
 	switch {
 	case len(status.Runs) == 0:
-		p.line("  No pull request is watched yet.\n    Next: reviewloop review sync")
+		p.line("  No pull request is watched yet.\n    Next: %s", p.suggest("reviewloop review sync"))
 	case quiet > 0:
 		p.line("  %s with no feedback", feedback.Count(quiet, "run"))
 	}
@@ -161,7 +162,7 @@ func (p *statusPage) run(run core.RunStatus, mode string) {
 func (p *statusPage) operator(status core.Status) {
 	running, synced := "running", "never"
 	if !status.OperatorRunning {
-		running = "not running; start it with: reviewloop operator"
+		running = "not running; start it with: " + p.suggest("reviewloop operator")
 	}
 	if !status.LastSync.IsZero() {
 		synced = decide.Span(p.now.Sub(status.LastSync).Round(time.Second)) + " ago"

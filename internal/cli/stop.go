@@ -63,7 +63,7 @@ func (a *app) takeoverCommand() *cobra.Command {
 		Use:   "takeover RUN",
 		Short: "Pause a run, and open its agent's session in its worktree",
 		Long: `Pause a run and go on with it yourself. An agent that is at work is stopped first, and its work
-is kept under a backup ref: "git merge REF" in the worktree brings it back. With agent.kind
+is kept under a backup ref: ` + "`git merge REF`" + ` in the worktree brings it back. With agent.kind
 set to command, a shell opens instead of a session.
 
 Push what you want to keep before you resume the run: the next dispatch starts from the
@@ -75,7 +75,7 @@ pull request's head, and moves anything else in reviewloop's worktree to a backu
 			return err
 		})
 		if err == nil {
-			a.printf("%s is paused. Its worktree is %s\nWhen you are done: reviewloop resume %[1]s\n", state.Run.ID(), handover.Dir)
+			a.printf("%s is paused. Its worktree is %s\nWhen you are done: %s\n", state.Run.ID(), handover.Dir, a.suggest("reviewloop resume "+state.Run.ID()))
 		}
 		return err
 	})
