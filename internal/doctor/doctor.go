@@ -117,7 +117,7 @@ func (e *exam) run(ctx context.Context, loaded []Result, more ...check) []Result
 		e.timed("agent", e.agents), e.timed("model", e.model), e.timed("slack", e.slack),
 	}
 	results := append(loaded, sideBySide(ctx, len(checks)+len(more), append(checks, more...))...)
-	secrets := append(agent.Credentials(e.Env), e.token)
+	secrets := slices.Concat(agent.Credentials(e.Env), e.Env.Secrets(), []string{e.token})
 	if e.policy != nil {
 		secrets = append(secrets, e.webhook(), e.Env.Get(e.policy.Operator.LLM.APIKeyEnv))
 	}
@@ -173,7 +173,7 @@ func needsPolicy() []Result { return found(Skipped, "needs a valid policy") }
 func (e *exam) loadPolicy() []Result {
 	watcher, err := core.WatchPolicy(e.Home, e.PolicyFile, e.Env)
 	if err != nil {
-		return one("policy", Failed, "%v\nCorrect it, or write a new one with `reviewloop init`.", err)
+		return one("policy", Failed, "%v\nCorrect it, or move it away and run `reviewloop init`.", err)
 	}
 	e.policy = watcher.Current()
 	if err := core.CheckTemplates(e.policy); err != nil {

@@ -86,7 +86,7 @@ func judgeQuota(quota github.Quota) []Result {
 	if quota.REST.Limit == 0 && quota.GraphQL.Limit == 0 {
 		return one("quota", OK, "the server sets no limit")
 	}
-	const left = "%d of %d REST and %d of %d GraphQL points are left"
+	const left = "%d of %d REST requests and %d of %d GraphQL points are left"
 	figures := []any{quota.REST.Remaining, quota.REST.Limit, quota.GraphQL.Remaining, quota.GraphQL.Limit}
 	for _, allowance := range []github.Allowance{quota.REST, quota.GraphQL} {
 		if allowance.Limit > 0 && allowance.Remaining*5 <= allowance.Limit {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -44,7 +45,7 @@ func (s *snapshot) take(ctx context.Context, path string) []Result {
 	}
 	copied := filepath.Join(s.dir, filepath.Base(path))
 	if err := store.Copy(ctx, path, copied); err != nil {
-		return found(Failed, "%v", err)
+		return found(Failed, "%s", strings.TrimPrefix(err.Error(), "copying to "+copied+": "))
 	}
 	if s.store, err = store.Open(ctx, copied); err != nil {
 		return found(Failed, "a copy of %s does not open: %v", path, err)

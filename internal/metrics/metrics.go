@@ -20,14 +20,15 @@ import (
 // Routes returns the handlers by path, for a home and the operator whose stats they are given.
 func Routes(c *core.Core, stats func() operator.Stats) map[string]http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{c, stats}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collector{c, stats, c.Now()}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return map[string]http.Handler{"/metrics": promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 2}), "/healthz": health(c, stats)}
 }
 
 // collector reads the store on each scrape, so it also counts what commands did.
 type collector struct {
-	core  *core.Core
-	stats func() operator.Stats
+	core    *core.Core
+	stats   func() operator.Stats
+	started time.Time
 }
 
 // Describe sends nothing: the metrics are fixed, and describing them by collecting would read the store at start.
@@ -44,7 +45,13 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	e := emitter(out)
 	e.loop(c.stats())
-	e.status(status, c.core.Now())
+	synced := status.LastSync
+	if synced.IsZero() {
+		synced = c.started
+	}
+	// An operator that has never synced must trip an alert on this age too, so the series is always there.
+	e.emit(gauge, "sync_age_seconds", "Time since the last sync with no failure, or since the start if there was none.", c.core.Now().Sub(synced).Seconds())
+	e.status(status)
 	e.totals(totals)
 }
 
@@ -69,10 +76,7 @@ func (e emitter) loop(stats operator.Stats) {
 	e.emit(counter, "model_calls_total", calls, float64(stats.FailedModelCalls), "result", "failed")
 }
 
-func (e emitter) status(status core.Status, now time.Time) {
-	if !status.LastSync.IsZero() {
-		e.emit(gauge, "sync_age_seconds", "Time since the last sync with no failure.", now.Sub(status.LastSync).Seconds())
-	}
+func (e emitter) status(status core.Status) {
 	for api, quota := range map[string]github.Allowance{"rest": status.Quota.REST, "graphql": status.Quota.GraphQL} {
 		if quota.Limit > 0 {
 			e.emit(gauge, "github_quota_remaining", "What is left of GitHub's hourly quota.", float64(quota.Remaining), "api", api)

@@ -195,11 +195,11 @@ func (s *Service) installedFor() (string, error) {
 // replaceFile writes all of text or none of it, and is at no moment more open than mode.
 func replaceFile(path, text string, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return fmt.Errorf("%w; make the folder writable", err)
+		return fmt.Errorf("cannot write %s: %w; make its folder writable", path, err)
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
 	if err != nil {
-		return fmt.Errorf("%w; make the folder writable", err)
+		return fmt.Errorf("cannot write %s: %w; make its folder writable", path, errors.Unwrap(err))
 	}
 	defer os.Remove(draft.Name())
 	_, err = draft.WriteString(text)

@@ -78,6 +78,22 @@ func TestARunningOperatorIsWatchedAndBackedUp(t *testing.T) {
 	})
 }
 
+func TestAnOperatorThatNeverSyncedHasASyncAge(t *testing.T) {
+	w := world.New(t)
+	w.Policy(world.Keys{"server.listen": "127.0.0.1:0"})
+	w.GitHub.RevokeToken(true)
+	w.Start("operator")
+	w.Until("the port", func() bool { return server.Address(home.Home{State: w.Home}) != "" })
+	_, metrics := get(w, "/metrics", "")
+	w.Contains(metrics, "\nreviewloop_sync_age_seconds ")
+}
+
+func TestSuggestedCommandsKeepThePolicyThatWasNamed(t *testing.T) {
+	w := world.New(t)
+	trial := w.WriteFile("trial.yaml", "{}")
+	w.Contains(w.Do("status", "--policy", trial), "reviewloop review sync --policy "+trial, "reviewloop operator --policy "+trial)
+}
+
 func TestTheShellCompletesRunsAndItems(t *testing.T) {
 	w := world.New(t)
 	w.Lacks(w.Do("__complete", "logs", ""), "acme")

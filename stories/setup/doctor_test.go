@@ -100,7 +100,8 @@ func TestDoctorNamesEveryRemedyAtOnce(t *testing.T) {
 	w.WriteFile("home/policy.yaml", "agnet: {}")
 	w.GitHub.ResetStats()
 	broken := w.Start("doctor").Exit(1)
-	w.Contains(broken.Out(), "fail  policy", "agnet", "fail  database", "is free in", "needs a valid policy")
+	w.Contains(broken.Out(), "fail  policy", "agnet", "fail  database", "is free in", "needs a valid policy", "move it away and run `reviewloop init`")
+	w.Lacks(broken.Out(), "reviewloop-doctor-")
 	w.Contains(broken.Err(), "checks failed")
 	w.Equal(w.GitHub.Stats().Requests, 0)
 }
