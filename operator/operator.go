@@ -100,7 +100,9 @@ func Open(ctx context.Context, options Options) (*Operator, error) {
 	o.following, o.pruning = newTasks(0, o.settled), newTasks(1, newSignal())
 	o.lanes, o.counts.LastTick = o.newLanes(), c.Now()
 	if err = o.claimHome(ctx); err == nil {
-		_, err = c.GitHub.Token()
+		patience, cancel := context.WithTimeout(ctx, 30*time.Second)
+		defer cancel()
+		_, err = c.GitHub.TokenWithin(patience)
 	}
 	if err != nil {
 		return nil, errors.Join(err, o.Close())

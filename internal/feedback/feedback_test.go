@@ -141,6 +141,22 @@ func TestAnEditMidRunLeavesTheDispatch(t *testing.T) {
 	}
 }
 
+func TestADismissalOutlastsOnlyARestyling(t *testing.T) {
+	finding := func(body, fingerprint string) feedback.Content {
+		content := comment("1", body)
+		content.Author, content.Fingerprint = bot, fingerprint
+		return content
+	}
+	state := sync(&feedback.State{}, start, finding("Close the file.", "a"))
+	state.Items[0].Verdict = feedback.Dismissed
+	if sync(state, start, finding("**Close the file.**", "a")).Items[0].Verdict != feedback.Dismissed {
+		t.Error("emphasis voided the dismissal")
+	}
+	if sync(state, start, finding("Close the socket.", "b")).Items[0].Verdict != "" {
+		t.Error("the dismissal covers other words")
+	}
+}
+
 func TestAClaimOfChangedTextChangesNothing(t *testing.T) {
 	state := sync(&feedback.State{}, start, comment("1", "Use a map."), comment("2", "Add a test."))
 	stale := dispatchOf(state.Items...)

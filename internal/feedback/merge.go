@@ -92,7 +92,11 @@ func (s *State) update(item *Item, content Content, now time.Time, tally *mergeT
 		if !written.After(item.WrittenAt) {
 			written = now
 		}
-		s.beginRevision(item, written, now)
+		// A bot that only restyles its finding has posted the same one again.
+		restyled := item.Verdict == Dismissed && content.Fingerprint != "" && content.Fingerprint == was.Fingerprint
+		if s.beginRevision(item, written, now); restyled {
+			item.Verdict = Dismissed
+		}
 		tally.edited++
 		return
 	}
