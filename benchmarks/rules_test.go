@@ -60,9 +60,7 @@ func writeAssistHistory(w *world.World, runs, commentsEach int) {
 	defer db.Close()
 	tx, err := db.Begin()
 	w.Check(err)
-	insert, err := tx.Prepare(`INSERT INTO decisions (run, at, intent, rule, reason, gate, until, next, digest, record) VALUES (?, ?, ?, ?, ?, '', 0, ?, ?, ?)`)
-	w.Check(err)
-	defer insert.Close()
+	const insert = `INSERT INTO decisions (run, at, intent, rule, reason, gate, until, next, digest, record) VALUES (?, ?, ?, ?, ?, '', 0, ?, ?, ?)`
 
 	p, now, id := policy.Default(), time.Now().Add(-6*24*time.Hour), int64(0)
 	states := make([]*feedback.State, runs)
@@ -74,7 +72,7 @@ func writeAssistHistory(w *world.World, runs, commentsEach int) {
 		screen.Apply(p, state, now)
 		w.Check(decide.All(p, []*feedback.State{state}, feedback.Usage{}, nil, nil, now)[0].Store())
 		d := state.Decision
-		_, err := insert.Exec(state.Run.Key, d.At.UnixMilli(), d.Intent, d.Rule, d.Reason, d.Next, d.Digest, string(d.Record))
+		_, err := tx.Exec(insert, state.Run.Key, d.At.UnixMilli(), d.Intent, d.Rule, d.Reason, d.Next, d.Digest, string(d.Record))
 		w.Check(err)
 	}
 	for round := range commentsEach {

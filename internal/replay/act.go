@@ -57,6 +57,8 @@ func (r *run) ledger(shared bool) *decide.Ledger {
 		return u.expired
 	})
 	r.uses = slices.DeleteFunc(r.uses, func(u *use) bool { return u.expired && u.StartedAt.Before(decide.Horizon(p, now)) })
+	// So few cannot fill the cap or the agents.
+	shared = shared && len(g.recent) >= min(p.GitPR.ReviewFeedback.AutoDispatchCapPerInterval, p.Agent.MaxConcurrent)
 	g.scratch = g.scratch[:0]
 	for _, u := range r.uses {
 		if u.expired || !shared {

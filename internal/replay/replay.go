@@ -73,12 +73,18 @@ func Run(p *policy.Policy, history History, since, now time.Time) (Report, error
 
 func (r *replay) survey() {
 	var facts []string
+	survey := func(condition string) {
+		facts = append(facts, rules.Reads(condition)...)
+		if strings.Contains(condition, "string") { // string(item) reads every field, and names none.
+			facts = append(facts, "item.body", "run.ticket")
+		}
+	}
 	for _, rule := range r.policy.Rules {
-		facts = append(facts, rules.Reads(rule.When)...)
+		survey(rule.When)
 		r.readsTicket = r.readsTicket || strings.Contains(rule.Reason, "run.ticket")
 	}
 	for _, filter := range r.policy.Filters {
-		facts = append(facts, rules.Reads(filter.When)...)
+		survey(filter.When)
 	}
 	r.readsTicket = r.readsTicket || slices.Contains(facts, "run.ticket")
 	r.readsText = slices.ContainsFunc(facts, func(fact string) bool { return strings.HasSuffix(fact, ".body") })

@@ -130,6 +130,7 @@ func TestConditionsReadWholeTextsUnlessTheyAreGone(t *testing.T) {
 	p.comment(1, reviewer, strings.Repeat("a", 5000)+" secret")
 	p.wait(time.Minute)
 	expect(t, p.replay(filter), 0, 0, "alerted held [1]")
+	expect(t, p.replay(strings.Replace(filter, "item.body", "string(item)", 1)), 0, 0, "alerted held [1]")
 
 	p.comments[1][0].Body = "short"
 	p.wait(time.Minute)
