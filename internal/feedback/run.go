@@ -165,7 +165,8 @@ var (
 func ParseRef(text string) (Ref, error) {
 	text = strings.TrimSpace(text)
 	match := shortRef.FindStringSubmatch(text)
-	if link, err := url.Parse(text); match == nil && err == nil && link.Host != "" {
+	address, _, _ := strings.Cut(text, "#") // A browser allows more in a fragment than the parser does.
+	if link, err := url.Parse(address); match == nil && err == nil && link.Host != "" {
 		match = pathRef.FindStringSubmatch(link.Path)
 	}
 	if match == nil {

@@ -36,24 +36,16 @@ func ifBlank(value, field string) string {
 	return ""
 }
 
-// unanchored drops a URL's fragment, where browsers allow what a parser does not, such as a lone %.
-func unanchored(name string) string {
-	if address, _, _ := strings.Cut(name, "#"); strings.Contains(address, "://") {
-		return address
-	}
-	return name
-}
-
 func newAPI(c *core.Core, notices *core.Notices, wake func()) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("/project/describe", post(c, func(ctx context.Context, body pullRequest) (any, error) {
-		return notices.Describe(ctx, unanchored(body.URL))
+		return notices.Describe(ctx, body.URL)
 	}))
 	mux.Handle("/task/notify-agent", post(c, func(ctx context.Context, body notice) (any, error) {
-		return notices.Notify(ctx, unanchored(body.Task), body.Prompt)
+		return notices.Notify(ctx, body.Task, body.Prompt)
 	}))
 	mux.Handle("/task/track", post(c, func(ctx context.Context, body pullRequest) (any, error) {
-		ref, err := c.Resolve(ctx, unanchored(body.URL), "")
+		ref, err := c.Resolve(ctx, body.URL, "")
 		if err == nil {
 			_, err = c.Track(ctx, ref, core.Tracking{TaskType: new(feedback.TaskReview)})
 		}
