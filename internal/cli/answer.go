@@ -55,7 +55,7 @@ cannot land on another question. It exits 1 if nothing waits, and prints back an
 	}
 	set := command.Flags()
 	set.StringVar(&flags.id, "id", "", "answer the question with this `ID` and no other")
-	set.StringVar(&flags.text, "text", "", "answer with `TEXT`, or with stdin for -; with --deny, the reason")
+	set.StringVar(&flags.text, "text", "", "answer with `TEXT`, or with standard input for -; with --deny, the reason")
 	set.BoolVar(&flags.approve, "approve", false, "grant a request for permission")
 	set.BoolVar(&flags.deny, "deny", false, "refuse a request for permission")
 	set.BoolVar(&flags.list, "list", false, "print the waiting questions, oldest first")
@@ -91,7 +91,7 @@ func (a *app) answerByFlags(ctx context.Context, client questions.Client, flags 
 	if flags.text == "-" {
 		text, err := io.ReadAll(io.LimitReader(a.stdin, questions.MaxMessage+1))
 		if err != nil {
-			return fmt.Errorf("read the answer from stdin: %w", err)
+			return fmt.Errorf("read the answer from standard input: %w", err)
 		}
 		if len(text) > questions.MaxMessage {
 			return questions.ErrTooLarge

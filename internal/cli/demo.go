@@ -14,7 +14,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Watch the whole loop, with no account and no key",
 		Long: `Run the real operator in a temporary folder, against a simulated GitHub with real git repositories,
-a scripted model and a scripted agent. Nothing leaves this machine, and your own set-up is not read.`,
+a scripted model and a scripted agent. Nothing leaves this machine, and your own setup is not read.`,
 		Example: "  reviewloop demo\n  reviewloop demo --serve",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {

@@ -21,7 +21,7 @@ in assist mode: it alerts, and writes nothing to GitHub.
 Edits to the policy take effect while it runs. Agents that are at work outlive it,
 and the next operator settles them. One operator runs per home.
 
-In the foreground of a terminal it asks an agent's questions right there. Elsewhere, use 'reviewloop answer'.`,
+In the foreground of a terminal it asks an agent's questions right there. Elsewhere, use ` + "`reviewloop answer`.",
 		Example: `  reviewloop operator
   reviewloop operator --once --dry-run --policy auto.yaml
   reviewloop operator --json | jq -r .message`,

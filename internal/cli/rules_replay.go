@@ -49,7 +49,7 @@ and compare with what happened. It changes nothing, and does not ask GitHub.`,
 			})
 		},
 	}
-	command.Flags().StringVar(&since, "since", "7d", "how far back to look; decisions are kept for "+decide.Span(store.DefaultRetention.Age))
+	command.Flags().StringVar(&since, "since", "7d", "look back for this `TIME`; decisions are kept for "+decide.Span(store.DefaultRetention.Age))
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return command
 }

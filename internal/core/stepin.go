@@ -55,7 +55,7 @@ func (c *Core) Discard(ctx context.Context, run feedback.Run, id string) error {
 func checkAwaiting(run feedback.Run, d *feedback.Dispatch, id string) error {
 	switch {
 	case d == nil:
-		return fmt.Errorf("nothing waits to be published on %s; work waits only with git_pr.review_feedback.publish set to ask", run.ID())
+		return fmt.Errorf("nothing waits to be published on %s; `reviewloop status` shows what does", run.ID())
 	case d.Stage != feedback.Awaiting:
 		return fmt.Errorf("the dispatch on %s is still at work; follow it with: reviewloop logs -f %[1]s", run.ID())
 	case id != "" && id != d.ID:

@@ -129,6 +129,21 @@ func TestOurRepliesAreKnownByIDAndMarkerNotByAuthor(t *testing.T) {
 	}
 }
 
+func TestFeedbackThatAnotherDatabaseAnsweredIsHeld(t *testing.T) {
+	inThread := func(id, body string, author feedback.Actor, minutes time.Duration) feedback.Content {
+		content := comment(id, body)
+		content.Author, content.ThreadID, content.PublishedAt = author, "t", start.Add(minutes*time.Minute)
+		return content
+	}
+	state := sync(&feedback.State{}, start.Add(time.Hour), inThread("1", "Use a map.", reviewer, 0),
+		inThread("2", "Fixed.\n"+feedback.NewMarker("d.1"), me, 1), inThread("3", "Still wrong.", reviewer, 2), comment("4", "Add a test."))
+	for _, item := range state.Items {
+		if (item.Hold != "") != (item.Key == "1") {
+			t.Errorf("%s: hold %q", item.Body, item.Hold)
+		}
+	}
+}
+
 func TestAnEditMidRunLeavesTheDispatch(t *testing.T) {
 	state := sync(&feedback.State{}, start, comment("1", "Use a map."), comment("2", "Add a test."))
 	claim(t, state, start).Result = &feedback.Result{}

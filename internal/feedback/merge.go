@@ -56,6 +56,7 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 			tally.deleted++
 		}
 	}
+	s.holdAnsweredElsewhere(snapshot)
 	s.mergeStanding(intake, now)
 	if summary := tally.String(); summary != "" {
 		s.Effects.Syncs = append(s.Effects.Syncs, SyncEvent{At: now, Summary: summary})
@@ -77,6 +78,22 @@ func (s *State) isOurs(content Content) bool {
 		return r.Marker == content.Marker && r.SourceID != "" && RevisionOf(r.Body) != RevisionOf(content.Body)
 	})
 	return content.Marker != "" && !copied && s.Run.IsViewer(content.Author)
+}
+
+// holdAnsweredElsewhere keeps feedback from being acted on twice when a reply of ours follows it
+// that this database never made: it was restored or lost, or another machine has the same login.
+func (s *State) holdAnsweredElsewhere(snapshot Snapshot) {
+	for _, reply := range snapshot.Items {
+		if reply.Marker == "" || !s.Run.IsViewer(reply.Author) || slices.ContainsFunc(s.Replies, func(r Reply) bool { return r.Marker == reply.Marker }) {
+			continue
+		}
+		for _, item := range s.Items {
+			answered := item.ThreadID == reply.ThreadID && !item.WrittenAt.After(reply.PublishedAt) && !item.Repair()
+			if answered && item.screened() && item.Verdict == "" && item.Hold == "" {
+				item.Hold = "reviewloop has replied to it already, in a dispatch that this database does not know"
+			}
+		}
+	}
 }
 
 // IsViewer reports whether the actor is the user.

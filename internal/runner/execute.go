@@ -51,7 +51,7 @@ func (l *limits) advance(gap time.Duration, active bool) error {
 	}
 	switch {
 	case l.total > 0 && l.spent >= l.total:
-		return fmt.Errorf("timed out: the job took longer than agent.timeout, %s", l.total)
+		return fmt.Errorf("timed out: the dispatch took longer than agent.timeout, %s", l.total)
 	case l.idle > 0 && l.silent >= l.idle:
 		return fmt.Errorf("timed out: it was silent for %s", l.idle)
 	}

@@ -27,7 +27,7 @@ func Token(h home.Home) (string, error) {
 		}
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot get the API's token: %w", err)
+		return "", fmt.Errorf("cannot get the API's token: %w; check that reviewloop's folder is yours, and writable", err)
 	}
 	token := strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
 	if !tokenForm().MatchString(token) {

@@ -8,6 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // Copy writes a consistent copy of the database at from, which may be in use, to the new
@@ -29,6 +32,9 @@ func Copy(ctx context.Context, from, to string) error {
 	}
 	defer db.Close()
 	if _, err := db.ExecContext(ctx, `VACUUM INTO ?`, draft.Name()); err != nil {
+		if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code()&0xff == sqlite3.SQLITE_FULL {
+			return fmt.Errorf("there is no room for a copy of the database at %s; free some space, or choose another disk", to)
+		}
 		return fmt.Errorf("copying to %s: %w", to, (&Store{path: from}).explain(err))
 	}
 	if err := draft.Sync(); err != nil {
