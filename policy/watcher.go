@@ -71,6 +71,23 @@ func Watch(path string, required bool, options ...Option) (*Watcher, error) {
 // Current returns the policy in force.
 func (w *Watcher) Current() *Policy { return w.current.Load() }
 
+// Pending returns an edit that is on disk but not yet in force, and else Current. It is
+// for a last look before something that cannot be undone, which both should allow.
+func (w *Watcher) Pending() *Policy {
+	if w.once {
+		return w.Current()
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// A mere start of the loaded file is a write in progress.
+	if found, err := readContent(w.path); err == nil && !strings.HasPrefix(w.loaded.data, found.data) {
+		if p, err := Parse([]byte(found.data), w.path, w.options...); err == nil && !p.blank {
+			return p
+		}
+	}
+	return w.Current()
+}
+
 // Poll looks at the file, and is meant to be called about every 250 ms. It
 // reports whether Current changed. After a bad edit the last good policy stays,
 // and every call returns the same error until the file has settled on something else.

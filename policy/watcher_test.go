@@ -146,3 +146,17 @@ func TestAWriteThatStopsBeforeTheModeIsNoKillSwitch(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditIsPendingBeforeItIsInForce(t *testing.T) {
+	const auto = "agent: {verify: [make]}\ngit_pr: {review_feedback: {mode: auto}}\n"
+	w, path := watch(t, auto)
+	for text, want := range map[string]string{
+		strings.Replace(auto, "auto", "assist", 1): policy.Assist,
+		auto[:strings.Index(auto, "git_pr")]:       policy.Auto, "": policy.Auto, "git_pr: {": policy.Auto,
+	} {
+		write(t, path, text)
+		if pending, current := w.Pending().GitPR.ReviewFeedback.Mode, w.Current().GitPR.ReviewFeedback.Mode; pending != want || current != policy.Auto {
+			t.Errorf("%q: pending %s, in force %s", text, pending, current)
+		}
+	}
+}

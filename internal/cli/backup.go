@@ -18,7 +18,7 @@ func (a *app) backupCommand() *cobra.Command {
 		Long: `Write a consistent copy of the database to a new file that only you can read.
 
 To restore it, stop the operator, delete reviewloop.db with its -wal and -shm files, and put the copy
-in its place. Start in assist mode: feedback that was dealt with after the copy is new again.`,
+in its place. Start in assist mode: the copy does not know what was done after it was made.`,
 		Example: "  reviewloop backup ~/reviewloop-$(date +%F).db",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || args[0] == "" || args[0] == "-" {

@@ -117,7 +117,8 @@ func (c *Core) wire() {
 		KeepChecks: c.keepChecks, WantsCheck: c.wantsCheck, Secrets: c.Secrets})
 	c.Runner = runner.NewLocal(c.Home.Jobs(), []string{c.Executable, "supervise"}, c.jobEnv())
 	c.Dispatcher = &dispatch.Dispatcher{
-		Store: c.Store, Runner: askingRunner{c.Runner, c.Executable}, Refresh: c.Refresh, Policy: c.Policy, Token: c.GitHub.Token, Secrets: c.Secrets,
+		Store: c.Store, Runner: askingRunner{c.Runner, c.Executable}, Refresh: c.Refresh, Policy: c.Policy, PendingPolicy: c.pendingPolicy,
+		Token: c.GitHub.Token, Secrets: c.Secrets,
 		Home: c.Home, Env: c.Env, Now: c.Now, Log: c.Log, Report: c.Report, DryRun: c.DryRun,
 	}
 	c.Writes = &outbox.Writes{Store: c.Store, GitHub: c.GitHub, Refresh: c.refreshFeedback, LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log}
@@ -161,6 +162,13 @@ func (c *Core) Policy() *policy.Policy {
 		return policy.Default()
 	}
 	return c.Policies.Current()
+}
+
+func (c *Core) pendingPolicy() *policy.Policy {
+	if c.Policies == nil {
+		return c.Policy()
+	}
+	return c.Policies.Pending()
 }
 
 var plainWord = regexp.MustCompile(`^[\w./@+-]+$`)

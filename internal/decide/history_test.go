@@ -68,6 +68,7 @@ func TestARecordLeavesOutWhatNoPolicyCouldSend(t *testing.T) {
 	dismissed.Verdict, dismissed.Fingerprint, repeat.Fingerprint, resolved.Resolved = feedback.Dismissed, "a", "a", true
 	rerun := &feedback.Item{Content: feedback.Content{Source: feedback.FailedCheck, Key: "check:head:build"}}
 	state := runWith(dismissed, repeat, resolved, rerun, itemBy(feedback.Actor{Login: "noisy"}, "c"))
+	state.Run.Standing.ReadAt = recordedAt
 	state.Run.Standing.Checks = []feedback.Check{{Name: "build", State: feedback.Failing, Job: 1}}
 	record := recordOf(t, evaluated(t, "git_pr: {review_feedback: {mode: auto, ignore_authors: noisy}, checks: {mode: auto, rerun_once: true}}", state, 0))
 	if len(record.Items) != 1 || record.Items[0].Author != "noisy" {

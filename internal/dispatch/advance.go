@@ -212,18 +212,26 @@ func (s *settling) record(ctx context.Context, result feedback.Result) error {
 
 // whyAsk says why a person must see the result before it is published, or "".
 func (s *settling) whyAsk() string {
-	settings := s.Policy().For(s.state.Run.PR.Repo).ReviewFeedback
+	repo := s.state.Run.PR.Repo
 	switch {
 	case s.dispatch.Released:
 		return ""
 	case s.dispatch.Stage == feedback.Awaiting:
 		return "you were asked, and a change of policy is no answer"
-	case settings.Publish == "ask":
+	case s.Policy().For(repo).ReviewFeedback.Publish == "ask":
 		return "publish is set to ask"
-	case !s.dispatch.Ordered && (settings.Mode != policy.Auto || !settings.Enabled):
+	case !s.dispatch.Ordered && s.switchedOff(repo):
 		return "auto mode was switched off while the agent worked"
 	}
 	return ""
+}
+
+// switchedOff reports whether auto mode is off. A reload takes a moment, and the kill switch must not.
+func (d *Dispatcher) switchedOff(repo string) bool {
+	return slices.ContainsFunc([]*policy.Policy{d.Policy(), d.PendingPolicy()}, func(p *policy.Policy) bool {
+		settings := p.For(repo).ReviewFeedback
+		return settings.Mode != policy.Auto || !settings.Enabled
+	})
 }
 
 func (s *settling) ask(ctx context.Context) error {

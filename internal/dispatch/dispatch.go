@@ -47,6 +47,8 @@ type Dispatcher struct {
 	// Refresh reads a run's pull request again and stores what it finds.
 	Refresh func(ctx context.Context, run feedback.Run) error
 	Policy  func() *policy.Policy
+	// PendingPolicy is Policy, or an edit to it that is about to be loaded.
+	PendingPolicy func() *policy.Policy
 	// Token returns the user's GitHub token, and Secrets everything that must not be stored or posted.
 	Token   func() (string, error)
 	Secrets func() []string

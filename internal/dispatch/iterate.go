@@ -80,7 +80,7 @@ func (d *Dispatcher) choose(p *policy.Policy, state *feedback.State, ledger *dec
 	if order != nil {
 		items = slices.DeleteFunc(state.With(feedback.New), func(item *feedback.Item) bool { return !order(item) })
 		refusal = run.AdmitOrder(ledger)
-	} else if run.Evaluate(ledger).Wants {
+	} else if run.Evaluate(ledger).Wants && !d.switchedOff(state.Run.PR.Repo) {
 		items, refusal = run.Due(), run.Admit(ledger)
 	}
 	switch {
