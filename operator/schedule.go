@@ -11,8 +11,6 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
-const pollPolicyEvery = 250 * time.Millisecond
-
 // followPolicy raises due on the policy's schedule, and reloads the policy when its file changes.
 // The reload has a goroutine of its own, so that assist takes hold even in the middle of a long sync.
 func (o *Operator) followPolicy(ctx context.Context, due signal) {
@@ -22,14 +20,12 @@ func (o *Operator) followPolicy(ctx context.Context, due signal) {
 	scheduler.Start()
 	defer scheduler.Stop()
 
-	poll := time.NewTicker(pollPolicyEvery)
-	defer poll.Stop()
 	apiURL, problem := current.GitHub.APIURL, "not looked at yet"
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-poll.C:
+		case <-time.After(o.core.Policies.Due(time.Now())):
 		}
 		changed, err := o.core.Policies.Poll()
 		if messageOf(err) != problem && o.logged(ctx, "could not note the state of the policy", o.notePolicy(ctx, err)) == nil {

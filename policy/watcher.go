@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // How many polls running must see the same content before it is judged. At four
@@ -88,7 +89,18 @@ func (w *Watcher) Pending() *Policy {
 	return w.Current()
 }
 
-// Poll looks at the file, and is meant to be called about every 250 ms. It
+// Due returns how long to wait before the next Poll: a quarter of a second while an edit
+// settles, and else until the clock's next second, so that a process's idle polls share one waking.
+func (w *Watcher) Due(now time.Time) time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.seen != w.loaded && w.polls < w.due {
+		return time.Second / 4
+	}
+	return now.Truncate(time.Second).Add(time.Second).Sub(now)
+}
+
+// Poll looks at the file, and is meant to be called when Due says. It
 // reports whether Current changed. After a bad edit the last good policy stays,
 // and every call returns the same error until the file has settled on something else.
 func (w *Watcher) Poll() (changed bool, err error) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/reviewloop/reviewloop/policy"
 )
@@ -41,8 +42,13 @@ func TestAnEditIsTakenOnceItIsStable(t *testing.T) {
 			t.Fatalf("while the file changes: %v, %v", changed, err)
 		}
 	}
+	now := time.Unix(7, 1e8)
+	settling := w.Due(now)
 	if polls, err := settle(w); polls != 1 || err != nil || w.Current().GitPR.ReviewFeedback.BacklogAge.Hours() != 3 {
 		t.Errorf("got %d polls, %v", polls, err)
+	}
+	if idle := w.Due(now); settling != 250*time.Millisecond || idle != 900*time.Millisecond {
+		t.Errorf("the next poll is due in %s while an edit settles, and then in %s", settling, idle)
 	}
 	if polls, err := settle(w); polls != 0 || err != nil {
 		t.Errorf("with no edit: %d polls, %v", polls, err)

@@ -17,7 +17,7 @@ import (
 const (
 	askSuffix, answerSuffix = ".ask", ".answer"
 
-	lookEvery = 500 * time.Millisecond
+	lookEvery = time.Second
 	// abandonedAfter is the age at which a file's doctor must have been killed.
 	abandonedAfter = time.Minute
 )
@@ -51,13 +51,11 @@ func (d Doctor) ask(ctx context.Context, request Request) []Result {
 
 // Answer examines this process's surroundings for each doctor that asks, until ctx ends.
 func (d Doctor) Answer(ctx context.Context, log *slog.Logger) {
-	ticker := time.NewTicker(lookEvery)
-	defer ticker.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-time.After(time.Until(time.Now().Truncate(lookEvery).Add(lookEvery))): // It shares its waking with the policy's poll.
 		}
 		entries, _ := os.ReadDir(d.exchange()) // The first doctor makes the folder.
 		for _, entry := range entries {

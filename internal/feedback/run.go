@@ -126,6 +126,9 @@ func (r Run) Ticket() string {
 		return r.GivenTicket
 	}
 	for _, text := range []string{r.PR.Branch, r.PR.Title} {
+		if !strings.Contains(text, "-") || strings.ToLower(text) == text { // Every tick asks, of every run.
+			continue
+		}
 		for _, match := range ticketKey.FindAllStringSubmatch(text, -1) {
 			if !standardsLikeIt.MatchString(match[1]) {
 				return match[1]

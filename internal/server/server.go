@@ -20,11 +20,8 @@ import (
 	"github.com/reviewloop/reviewloop/internal/page"
 )
 
-// The policy is polled as often as its watcher expects, and a busy port is tried less often.
-const (
-	pollEvery  = 250 * time.Millisecond
-	retryEvery = 2 * time.Second
-)
+// retryEvery is how often a busy port is tried.
+const retryEvery = 2 * time.Second
 
 type server struct {
 	core *core.Core
@@ -58,14 +55,12 @@ func Start(ctx context.Context, c *core.Core, wake func(), open map[string]http.
 	_ = os.Remove(addressFile(c.Home)) // An operator that was killed leaves it behind.
 	s.follow(ctx)
 	s.work.start(func(ctx context.Context) {
-		ticker := time.NewTicker(pollEvery)
-		defer ticker.Stop()
 		for {
 			select {
 			case <-ctx.Done():
 				s.close()
 				return
-			case <-ticker.C:
+			case <-time.After(c.Policies.Due(time.Now())):
 				_, _ = c.Policies.Poll() // The operator reports a bad edit.
 				s.follow(ctx)
 			}
