@@ -22,6 +22,7 @@ func (r *reader) complete(p *Policy) {
 	}
 	r.checkLLM(p.Operator.LLM)
 	r.checkAgent(p.Agent, "agent")
+	r.checkRunner(p)
 	if command := p.Alerts.Command; len(command) > 0 && command[0] == "" {
 		r.failAt("alerts.command", "starts with an empty word; put the program first")
 	}
@@ -71,6 +72,19 @@ func (r *reader) checkLLM(llm LLM) {
 func (r *reader) checkAgent(agent Agent, path string) {
 	if agent.Kind == "command" && (len(agent.Command) == 0 || agent.Command[0] == "") {
 		r.failAt(path+".command", `is needed for kind: command; write a list such as ["program", "--flag"]`)
+	}
+}
+
+func (r *reader) checkRunner(p *Policy) {
+	remote := p.Runner.Remote() || slices.ContainsFunc(p.Repos, func(entry Override) bool { return entry.Runner.Remote() })
+	if remote && p.Runner.Address == "" {
+		r.failAt("runner.address", "is needed for kind: temporal; write it like 127.0.0.1:7233")
+	}
+	switch cert, key := p.Runner.TLSCert, p.Runner.TLSKey; {
+	case cert != "" && key == "":
+		r.failAt("runner.tls_key", "is needed with tls_cert; name the file of the certificate's private key")
+	case cert == "" && key != "":
+		r.failAt("runner.tls_cert", "is needed with tls_key; name the certificate's file")
 	}
 }
 

@@ -67,6 +67,18 @@ agent:
   ask_permission: false
   self_review: false
   prompt_template: ""
+runner:
+  kind: local
+  address: ""
+  namespace: default
+  task_queue: reviewloop
+  api_key_env: TEMPORAL_API_KEY
+  tls: false
+  tls_ca: ""
+  tls_cert: ""
+  tls_key: ""
+  tls_server_name: ""
+  heartbeat_timeout: 1m
 repos: []
 filters: []
 rules: []

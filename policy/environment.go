@@ -122,7 +122,7 @@ func (r *reader) readVariable(name string, k *key) (value any) {
 // checkStrays refuses a variable that was plainly meant to set a key, and warns about one that may have been.
 func (r *reader) checkStrays(p *Policy, names []string) {
 	for _, name := range names {
-		if name == p.Operator.LLM.APIKeyEnv || name == p.Alerts.Slack.WebhookURLEnv {
+		if slices.Contains(p.SecretEnv(), name) {
 			continue
 		}
 		rest := strings.ToLower(name[len(variablePrefix):])

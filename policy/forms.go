@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -27,6 +28,8 @@ var forms = map[string]func(string) (string, error){
 	"url":          httpURL,
 	"env":          envName,
 	"listen":       listenAddress,
+	"host-port":    hostPort,
+	"word":         oneWord,
 	"glob":         folderGlob,
 	"shell":        shellLine,
 	"schedule": func(text string) (string, error) {
@@ -128,6 +131,28 @@ func listenAddress(text string) (string, error) {
 		return "", fmt.Errorf("%.60q is not a loopback address, and this port can start programs; use 127.0.0.1:%s", text, port)
 	}
 	return net.JoinHostPort(host, port), nil
+}
+
+func hostPort(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	host, port, err := net.SplitHostPort(text)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil || host == "" || strings.ContainsAny(host, "/@ ") {
+		return "", errors.New("is not a host and port; write it like temporal.example.com:7233, with no scheme")
+	}
+	return text, nil
+}
+
+func oneWord(text string) (string, error) {
+	const longest = 200
+	if text == "" || len(text) > longest || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
+		return "", fmt.Errorf("must be one word of at most %d bytes; write a name such as reviewloop", longest)
+	}
+	return text, nil
 }
 
 func isLoopback(host string) bool {

@@ -25,7 +25,7 @@ type override struct {
 }
 
 func newOverrides(merged *koanf.Koanf, file layer) *overrides {
-	o := &overrides{main: layer{"review_feedback": merged.Get("git_pr.review_feedback"), "agent": merged.Get("agent")}}
+	o := &overrides{main: layer{"review_feedback": merged.Get("git_pr.review_feedback"), "agent": merged.Get("agent"), "runner": merged.Get("runner")}}
 	entries, _ := file["repos"].([]map[string]any)
 	var exact []override
 	for i, entry := range slices.Backward(entries) {
@@ -48,7 +48,7 @@ func newOverrides(merged *koanf.Koanf, file layer) *overrides {
 func (p *Policy) For(repo string) Settings {
 	main := p.GitPR.ReviewFeedback
 	if len(p.Repos) == 0 {
-		return Settings{ReviewFeedback: main, Agent: p.Agent}
+		return Settings{ReviewFeedback: main, Agent: p.Agent, Runner: p.Runner}
 	}
 	settings := *p.overrides.settings(repo)
 	settings.ReviewFeedback.Enabled = settings.ReviewFeedback.Enabled && main.Enabled

@@ -31,6 +31,7 @@ type Policy struct {
 	Operator       Operator       `yaml:"operator"`
 	GitPR          GitPR          `yaml:"git_pr"`
 	Agent          Agent          `yaml:"agent"`
+	Runner         Runner         `yaml:"runner"`
 	Repos          []Override     `yaml:"repos"`
 	Filters        []rules.Filter `yaml:"filters"`
 	Rules          []rules.Rule   `yaml:"rules"`
@@ -156,6 +157,27 @@ type Agent struct {
 	PromptTemplate string `yaml:"prompt_template" as:"path"`
 }
 
+// Runner says where agents run: on this machine, or on workers that a Temporal server feeds.
+type Runner struct {
+	Kind      string `yaml:"kind" enum:"local,temporal"`
+	Address   string `yaml:"address" as:"host-port" scope:"global"`
+	Namespace string `yaml:"namespace" as:"word" scope:"global"`
+	TaskQueue string `yaml:"task_queue" as:"word"`
+	APIKeyEnv string `yaml:"api_key_env" as:"env" scope:"global"`
+
+	TLS bool `yaml:"tls" scope:"global"`
+	// TLSCA, TLSCert and TLSKey are absolute paths, or empty.
+	TLSCA         string `yaml:"tls_ca" as:"path" scope:"global"`
+	TLSCert       string `yaml:"tls_cert" as:"path" scope:"global"`
+	TLSKey        string `yaml:"tls_key" as:"path" scope:"global"`
+	TLSServerName string `yaml:"tls_server_name" scope:"global"`
+
+	HeartbeatTimeout time.Duration `yaml:"heartbeat_timeout" min:"3s"`
+}
+
+// Remote reports whether dispatches go to workers.
+func (r Runner) Remote() bool { return r.Kind == "temporal" }
+
 // Override is one entry under repos. Its sections hold only the keys that the
 // entry sets; Policy.For gives the settings in force.
 type Override struct {
@@ -163,12 +185,14 @@ type Override struct {
 	Repo           string         `yaml:"repo" as:"repo-pattern"`
 	ReviewFeedback ReviewFeedback `yaml:"review_feedback"`
 	Agent          Agent          `yaml:"agent"`
+	Runner         Runner         `yaml:"runner"`
 }
 
 // Settings is what applies to one repository.
 type Settings struct {
 	ReviewFeedback ReviewFeedback `yaml:"review_feedback"`
 	Agent          Agent          `yaml:"agent"`
+	Runner         Runner         `yaml:"runner"`
 }
 
 // Alerts says where alerts go.
@@ -201,6 +225,11 @@ func (p *Policy) RuleSet() *rules.Set { return p.ruleSet }
 
 // Schedule returns when the operator ticks. It always has a next time.
 func (p *Policy) Schedule() cron.Schedule { return p.schedule }
+
+// SecretEnv names the variables that hold reviewloop's own secrets, which no agent may see.
+func (p *Policy) SecretEnv() []string {
+	return []string{p.Alerts.Slack.WebhookURLEnv, p.Operator.LLM.APIKeyEnv, p.Runner.APIKeyEnv}
+}
 
 // Warnings lists what is valid but probably not intended.
 func (p *Policy) Warnings() []string { return p.warnings }

@@ -119,7 +119,7 @@ func (r *reader) fill(values map[string]any, node *yaml.Node, k *key, path strin
 		case seen[name] > 0:
 			r.fail(line, childPath, "is already set on line %d; keep one of the two", seen[name])
 		case child.inOverride() && child.tag.Get("scope") == "global":
-			r.fail(line, childPath, "counts over all repositories, so it cannot be set for one; move it to %s", child.mainPath())
+			r.fail(line, childPath, "is shared by all repositories, so it cannot be set for one; move it to %s", child.mainPath())
 		default:
 			seen[name], r.origins[childPath] = line, line
 			if value := r.value(pair[1], child, childPath); value != nil {

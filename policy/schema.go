@@ -78,7 +78,7 @@ func namesOf(keys []*key) []string {
 
 // secretKeys maps keys under which people put a secret to the advice for them.
 var secretKeys = map[string]string{
-	"api_key":     "keep the key in an environment variable, and name that in operator.llm.api_key_env",
+	"api_key":     "keep the key in an environment variable, and name that in operator.llm.api_key_env or runner.api_key_env",
 	"webhook_url": "keep the URL in an environment variable, and name that in alerts.slack.webhook_url_env",
 	"token":       "the GitHub token comes from GH_TOKEN or gh auth login",
 }

@@ -13,7 +13,7 @@ func (r *reader) warnings(p *Policy) []string {
 	auto := feedback.Enabled && feedback.Mode == Auto
 
 	others := p.For("/") // Only an entry for every repository matches this name.
-	r.doubt(auto && others.ReviewFeedback.Mode == Auto && len(others.Agent.Verify) == 0, "git_pr.review_feedback.mode", unverified)
+	r.doubt(auto && others.ReviewFeedback.Mode == Auto && others.unverified(), "git_pr.review_feedback.mode", unverified)
 	r.doubt(auto && feedback.AutoDispatchCapPerInterval == 0, "git_pr.review_feedback.auto_dispatch_cap_per_interval", zeroCap)
 	r.doubt(len(p.Watch.Authors) == 0, "watch.authors", `is empty, so no pull request is found on its own; add "@me"`)
 	r.doubt(inClear(p.GitHub.APIURL), "github.api_url", "sends the GitHub token unencrypted; use https")
@@ -21,6 +21,7 @@ func (r *reader) warnings(p *Policy) []string {
 	r.doubt(llm.Model != "" && !r.isSet("operator.llm.mode"), "operator.llm.model", "is not used until operator.llm.mode is assist or auto")
 	r.doubt(llm.Mode == Auto && llm.MinConfidence < 0.5, "operator.llm.min_confidence", "lets the model drop feedback on a guess; 0.8 is usual")
 	r.doubtSettings(Settings{ReviewFeedback: feedback, Agent: p.Agent}, "git_pr.review_feedback", "agent")
+	r.doubt(p.Runner.Remote() && p.Agent.GitHubAccess, "agent.github_access", "has no effect on a worker, whose agent must not push; it holds only for runs that stay local")
 
 	for i, entry := range p.Repos {
 		path := fmt.Sprintf("repos[%d]", i)
@@ -29,7 +30,7 @@ func (r *reader) warnings(p *Policy) []string {
 			`has no effect while the main mode is assist; for auto in one repository, make the main mode auto and add an entry for "*" with mode: assist`)
 		r.doubt(own.Enabled && !feedback.Enabled, path+".review_feedback.enabled", "has no effect while git_pr.review_feedback.enabled is false")
 		changed := own.Mode == Auto || r.origins[path+".agent.verify"] > 0
-		r.doubt(changed && auto && settings.ReviewFeedback.Mode == Auto && len(settings.Agent.Verify) == 0, path, unverified)
+		r.doubt(changed && auto && settings.ReviewFeedback.Mode == Auto && settings.unverified(), path, unverified)
 		r.doubtSettings(settings, path+".review_feedback", path+".agent")
 	}
 	for i, rule := range p.Rules {
@@ -48,6 +49,9 @@ const (
 	unverified = "auto mode will push fixes that nothing has checked; add your tests to agent.verify"
 	zeroCap    = "is 0, which allows no automatic dispatch at all; raise it, or use mode: assist"
 )
+
+// unverified reports whether nothing is known to check a fix. A worker has a policy of its own.
+func (s Settings) unverified() bool { return len(s.Agent.Verify) == 0 && !s.Runner.Remote() }
 
 // doubtSettings covers the keys that the main sections and the overrides share.
 func (r *reader) doubtSettings(s Settings, feedbackPath, agentPath string) {

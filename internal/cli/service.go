@@ -76,7 +76,7 @@ func (a *app) installService(ctx context.Context, s *service.Service, names []st
 		return err
 	}
 	p := watcher.Current()
-	env := service.Environment(a.env, append(names, p.Alerts.Slack.WebhookURLEnv, p.Operator.LLM.APIKeyEnv))
+	env := service.Environment(a.env, append(names, p.SecretEnv()...))
 	before, _ := s.Status(ctx) // Write and Start meet the same faults.
 	byHand := !before.Running && (&core.Core{Home: folders}).OperatorRunning()
 	kept, err := s.Write(argv, env)

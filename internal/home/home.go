@@ -30,6 +30,14 @@ func (e Env) Get(name string) string {
 	return value
 }
 
+// Values returns the value of each named variable.
+func (e Env) Values(names []string) (values []string) {
+	for _, name := range names {
+		values = append(values, e.Get(name))
+	}
+	return values
+}
+
 // Secrets returns the values of the variables whose names say that they are secret.
 func (e Env) Secrets() (secrets []string) {
 	for _, pair := range e {
@@ -81,11 +89,17 @@ func (h Home) Policy() string { return filepath.Join(h.Config, "policy.yaml") }
 // Database is the SQLite file.
 func (h Home) Database() string { return filepath.Join(h.State, "reviewloop.db") }
 
-// Jobs holds a folder for each job of the local runner.
+// Jobs holds a folder for each job.
 func (h Home) Jobs() string { return filepath.Join(h.State, "jobs") }
 
 // Git holds the clones and worktrees.
 func (h Home) Git() string { return filepath.Join(h.Data, "git") }
+
+// Worker is the home of one of the workers on this machine.
+func (h Home) Worker(number int) Home {
+	dir := filepath.Join(h.Data, "workers", strconv.Itoa(number))
+	return Home{dir, dir, dir}
+}
 
 // Locks holds the lock files.
 func (h Home) Locks() string { return filepath.Join(h.State, "locks") }
