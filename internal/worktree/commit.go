@@ -25,14 +25,19 @@ func (g git) commits(ctx context.Context, revs ...string) ([]commit, error) {
 	return list, err
 }
 
+func (g git) signs(ctx context.Context) (bool, error) {
+	setting, err := g.lookup(ctx, "config", "--type=bool", "--get", "commit.gpgSign")
+	return setting == "true", err
+}
+
 // publishable makes a commit as the user, signed if they sign theirs. It keeps c's author, if any.
 func (g git) publishable(ctx context.Context, c commit) (string, error) {
-	sign, err := g.lookup(ctx, "config", "--type=bool", "--get", "commit.gpgSign")
+	sign, err := g.signs(ctx)
 	if err != nil {
 		return "", err
 	}
 	args := commitArgs(c.tree, c.parents)
-	if sign == "true" {
+	if sign {
 		args = append(args, "--gpg-sign")
 	}
 	if c.name != "" {
@@ -40,7 +45,7 @@ func (g git) publishable(ctx context.Context, c commit) (string, error) {
 	}
 	g.lock = nil // Signing may start an agent that stays.
 	id, err := g.input(c.message).line(ctx, args...)
-	if err != nil && sign == "true" {
+	if err != nil && sign {
 		return "", fmt.Errorf("signing the commit failed; the key must be usable without a prompt: %w", err)
 	}
 	return id, err

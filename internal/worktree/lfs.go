@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -30,14 +31,19 @@ func (r *repository) fetchLFS(ctx context.Context, w *workspace, commit string) 
 	return r.online(w.git).run(ctx, "lfs", "fetch", r.URL, commit)
 }
 
+// addsLFS reports whether a range of commits brings a pointer to an LFS object.
+func (g git) addsLFS(ctx context.Context, revs ...string) (bool, error) {
+	small, err := g.raw(ctx, slices.Concat([]string{"rev-list", "--objects", "--no-object-names", "--filter=blob:limit=1025", "--filter=object:type=blob"}, revs, []string{"--"})...)
+	if small == "" {
+		return false, err
+	}
+	blobs, err := g.input(small).raw(ctx, "cat-file", "--batch")
+	return err == nil && strings.Contains(blobs, lfsPointer), err
+}
+
 // pushLFS does the work of LFS's pre-push hook, since hooks are off.
 func (r *repository) pushLFS(ctx context.Context, commit, expected string) error {
-	small, err := r.git.raw(ctx, "rev-list", "--objects", "--no-object-names", "--filter=blob:limit=1025", "--filter=object:type=blob", commit, "^"+expected, "--")
-	if small == "" {
-		return err
-	}
-	blobs, err := r.git.input(small).raw(ctx, "cat-file", "--batch")
-	if err != nil || !strings.Contains(blobs, lfsPointer) {
+	if adds, err := r.git.addsLFS(ctx, commit, "^"+expected); !adds {
 		return err
 	}
 	if err := r.git.checkLFS(ctx); err != nil {

@@ -139,7 +139,7 @@ func (t Tree) Remove(ctx context.Context) error {
 	if err := r.removeWorktree(ctx); err != nil {
 		return err
 	}
-	if err := r.deleteRefs(ctx, "refs/heads/"+t.privateBranch(), t.fetchedRef("head"), t.fetchedRef("base")); err != nil {
+	if err := r.deleteRefs(ctx, "refs/heads/"+t.privateBranch(), t.fetchedRef("head"), t.fetchedRef("base"), t.fetchedRef("bundle")); err != nil {
 		return err
 	}
 	// Only housekeeping is left, and the section may be gone already.
