@@ -24,9 +24,9 @@ func (o *Operator) hostQuestions() {
 	}
 }
 
-func (o *Operator) questionWait(kind questions.Kind) time.Duration {
+func (o *Operator) questionWait(q questions.Question) time.Duration {
 	waits := o.core.Policy().PermissionsMCP
-	if kind == questions.Feedback && waits.ReviewFeedbackTimeout > 0 {
+	if q.Kind == questions.Feedback && waits.ReviewFeedbackTimeout > 0 {
 		return waits.ReviewFeedbackTimeout
 	}
 	return waits.Timeout

@@ -50,7 +50,9 @@ type Answer struct {
 // Reply is how a question ended.
 type Reply struct {
 	Answer
-	TimedOut bool
+	TimedOut bool `json:"timed_out,omitempty"`
+	// Failure says why a relayed question did not reach the user.
+	Failure string `json:"failure,omitempty"`
 }
 
 var (

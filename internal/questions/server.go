@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,7 +20,7 @@ import (
 type Config struct {
 	Home home.Home
 	// Wait says how long a new question waits, and Secrets what it must not show.
-	Wait    func(Kind) time.Duration
+	Wait    func(Question) time.Duration
 	Secrets func() []string
 	// Asked tells the user of a new question.
 	Asked func(context.Context, Question)
@@ -54,6 +55,18 @@ func (s *Server) Close() error {
 	s.group.Wait()
 	return errors.Join(err, removeSocket(s.config.Home.Socket()))
 }
+
+// Oldest returns the question of a run that has waited longest, or nil.
+func (s *Server) Oldest(run string) *Question {
+	list, _ := s.broker.list()
+	if at := slices.IndexFunc(list, func(q Question) bool { return q.Run == run }); at >= 0 {
+		return &list[at]
+	}
+	return nil
+}
+
+// Relay ends a question as another server has ended its copy. It does nothing to one that no longer waits.
+func (s *Server) Relay(id string, reply Reply) { _, _ = s.broker.end(id, reply) }
 
 func (s *Server) accept(ctx context.Context) {
 	for ctx.Err() == nil {
@@ -127,7 +140,7 @@ func (s *Server) ask(ctx context.Context, p *peer, r request) error {
 	if err != nil {
 		return err
 	}
-	wait := s.config.Wait(q.Kind)
+	wait := s.config.Wait(q)
 	q.ID, q.AskedAt = newID(), time.Now()
 	q.Deadline = q.AskedAt.Add(wait)
 	acknowledged := make(chan struct{})

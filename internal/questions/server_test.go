@@ -35,7 +35,7 @@ func must(t *testing.T, err error) {
 func serve(t *testing.T, dir string, wait time.Duration) rig {
 	r := rig{t, Client{home.Home{State: dir}}, make(chan Question, 2*maxWaiting)}
 	server, err := Listen(Config{
-		Home: r.Home, Wait: func(Kind) time.Duration { return wait }, Secrets: func() []string { return []string{"hunter2-secret"} },
+		Home: r.Home, Wait: func(Question) time.Duration { return wait }, Secrets: func() []string { return []string{"hunter2-secret"} },
 		Asked: func(_ context.Context, q Question) { r.asked <- q }, Log: slog.New(slog.DiscardHandler),
 	})
 	must(t, err)

@@ -41,7 +41,7 @@ func questionOf(r request, secrets []string) (Question, error) {
 		}
 	}
 	warning := ""
-	input = mapStrings(input, func(text string) string {
+	input = safetext.MapStrings(input, func(text string) string {
 		shown := safetext.Redact(text, secrets...)
 		if shown != text {
 			warning = redactedWarning
@@ -50,24 +50,6 @@ func questionOf(r request, secrets []string) (Question, error) {
 	})
 	q.Input, q.Text = json.RawMessage(compact(input)), safetext.Reveal(q.Tool+describe(input))+warning
 	return q, nil
-}
-
-func mapStrings(value any, change func(string) string) any {
-	switch value := value.(type) {
-	case string:
-		return change(value)
-	case []any:
-		for i := range value {
-			value[i] = mapStrings(value[i], change)
-		}
-	case map[string]any:
-		changed := make(map[string]any, len(value))
-		for key, field := range value {
-			changed[change(key)] = mapStrings(field, change)
-		}
-		return changed
-	}
-	return value
 }
 
 // describe gives each field a line. Further lines of a field are indented, so that they cannot pose as fields.

@@ -67,6 +67,9 @@ type response struct {
 }
 
 func (r Reply) response(kind Kind) response {
+	if r.Failure != "" {
+		return refusal(errors.New(r.Failure))
+	}
 	if kind == Permission {
 		return response{Type: permissionResponse, Approved: &r.Approved, Message: r.Text, TimedOut: r.TimedOut}
 	}
@@ -74,7 +77,7 @@ func (r Reply) response(kind Kind) response {
 }
 
 func (r response) reply() Reply {
-	reply := Reply{Answer{Text: r.Message, Approved: r.Approved != nil && *r.Approved}, r.TimedOut}
+	reply := Reply{Answer: Answer{Text: r.Message, Approved: r.Approved != nil && *r.Approved}, TimedOut: r.TimedOut}
 	if r.UserFeedback != nil {
 		reply.Text = *r.UserFeedback
 	}
