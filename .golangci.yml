@@ -4,8 +4,13 @@ run:
   allow-serial-runners: true
 linters:
   default: standard
-  enable: [bodyclose, errorlint, funlen, gocognit, misspell, nilerr, nolintlint, revive, rowserrcheck, sqlclosecheck, unconvert, unparam]
+  enable: [bodyclose, depguard, errorlint, funlen, gocognit, misspell, nilerr, nolintlint, revive, rowserrcheck, sqlclosecheck, unconvert, unparam]
   settings:
+    depguard:
+      rules:
+        temporal:
+          files: ["$all", "!**/internal/temporal/*"]
+          deny: [{pkg: go.temporal.io, desc: only internal/temporal speaks to Temporal}]
     funlen: {lines: 90, statements: 60}
     gocognit: {min-complexity: 30}
     nolintlint: {require-explanation: true, require-specific: true}

@@ -23,6 +23,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/console"
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/home"
+	"github.com/reviewloop/reviewloop/internal/lazy"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
@@ -193,6 +194,7 @@ func (o *Operator) Run(ctx context.Context) error {
 		case <-o.due:
 			err = o.tick(ctx)
 			o.counts.addTick(err, o.core.Now())
+			lazy.ShedPages()
 			repeated := messageOf(err) == lastFailure
 			if lastFailure = messageOf(err); repeated {
 				err = nil

@@ -77,6 +77,12 @@ func HideLogins(env []string, emptyDir string) []string {
 	return append(withGitSetting(env, "credential.helper", ""), "GH_CONFIG_DIR="+emptyDir)
 }
 
+// CommitAs returns env such that git commits under the given name, and signs nothing with this machine's key.
+func CommitAs(env []string, name, email string) []string {
+	return append(withGitSetting(env, "commit.gpgSign", "false"),
+		"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)
+}
+
 func withGitSetting(env []string, key, value string) []string {
 	n, _ := strconv.Atoi(getenv(env, "GIT_CONFIG_COUNT")) // Unset means none.
 	return append(slices.Clone(env),

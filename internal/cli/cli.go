@@ -122,7 +122,7 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 		}},
 		{"Try a policy:", []*cobra.Command{a.policyCommand(), a.rulesCommand(), a.intentsCommand()}},
 		{"Set up and connect:", []*cobra.Command{
-			a.demoCommand(), a.initCommand(), a.doctorCommand(), a.serviceCommand(), a.mcpCommand(), a.tokenCommand(), a.extensionCommand(), a.backupCommand(),
+			a.demoCommand(), a.initCommand(), a.doctorCommand(), a.serviceCommand(), a.mcpCommand(), a.tokenCommand(), a.extensionCommand(), a.backupCommand(), a.workerCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -22,8 +22,11 @@ import (
 	"github.com/reviewloop/reviewloop/internal/ingest"
 	"github.com/reviewloop/reviewloop/internal/outbox"
 	"github.com/reviewloop/reviewloop/internal/prompt"
+	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/runner"
 	"github.com/reviewloop/reviewloop/internal/store"
+	"github.com/reviewloop/reviewloop/internal/temporal"
+	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -52,13 +55,14 @@ type Core struct {
 	Home       home.Home
 	Store      *store.Store
 	GitHub     *github.Client
-	Runner     *runner.Local
+	Runner     runner.Either
 	Dispatcher *dispatch.Dispatcher
 	Writes     *outbox.Writes
 	// Policies is nil when AnyPolicy stood in for a bad policy.
 	Policies *policy.Watcher
 
 	syncer *ingest.Syncer
+	queue  *temporal.Queue
 }
 
 // Open loads the policy and opens the database.
@@ -115,10 +119,17 @@ func (c *Core) wire() {
 	c.GitHub = github.New(github.Config{APIURL: c.Policy().GitHub.APIURL, Token: c.Token, Memory: c.Store, Now: c.Now})
 	c.syncer = ingest.New(ingest.Config{GitHub: c.GitHub, Store: c.Store, Keep: c.keep, Now: c.Now, Log: c.Log, Progress: c.progress(),
 		KeepChecks: c.keepChecks, WantsCheck: c.wantsCheck, Secrets: c.Secrets})
-	c.Runner = runner.NewLocal(c.Home.Jobs(), []string{c.Executable, "supervise"}, c.jobEnv())
+	c.queue = &temporal.Queue{Settings: func() policy.Runner { return c.Policy().Runner }, Getenv: c.Env.Get, Log: c.Log}
+	c.Runner = runner.Either{
+		Local: runner.NewLocal(c.Home.Jobs(), []string{c.Executable, "supervise"}, c.jobEnv()),
+		Remote: &runner.Remote{
+			Dir: c.Home.Jobs(), Queue: c.queue, Secrets: c.Secrets, Ask: questions.Client{Home: c.Home}.Ask,
+			Tree: func(pr feedback.PullRequest) worktree.Tree { return c.Dispatcher.OnlineTree(feedback.Run{PR: pr}, "") },
+		},
+	}
 	c.Dispatcher = &dispatch.Dispatcher{
-		Store: c.Store, Runner: askingRunner{c.Runner, c.Executable}, Refresh: c.Refresh, Policy: c.Policy, PendingPolicy: c.pendingPolicy,
-		Token: c.GitHub.Token, Secrets: c.Secrets,
+		Store: c.Store, Runner: c.Runner, Workers: c.queue.Served, Refresh: c.Refresh, Policy: c.Policy, PendingPolicy: c.pendingPolicy,
+		Token: c.GitHub.Token, Secrets: c.Secrets, Executable: c.Executable,
 		Home: c.Home, Env: c.Env, Now: c.Now, Log: c.Log, Report: c.Report, DryRun: c.DryRun,
 	}
 	c.Writes = &outbox.Writes{Store: c.Store, GitHub: c.GitHub, Refresh: c.refreshFeedback, LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log}
@@ -154,7 +165,10 @@ func (c *Core) removeScratchHome() error {
 }
 
 // Close closes the home. Agents that are at work go on.
-func (c *Core) Close() error { return errors.Join(c.Store.Close(), c.removeScratchHome()) }
+func (c *Core) Close() error {
+	c.queue.Close()
+	return errors.Join(c.Store.Close(), c.removeScratchHome())
+}
 
 // Policy returns the policy in force.
 func (c *Core) Policy() *policy.Policy {
@@ -191,8 +205,7 @@ func (c *Core) WithPolicy(command string) string {
 
 // Secrets returns the values that must not be stored, logged or posted.
 func (c *Core) Secrets() []string {
-	p := c.Policy()
-	secrets := []string{c.Env.Get(p.Alerts.Slack.WebhookURLEnv), c.Env.Get(p.Operator.LLM.APIKeyEnv)}
+	secrets := c.Env.Values(c.Policy().SecretEnv())
 	if token, err := c.GitHub.Token(); err == nil {
 		secrets = append(secrets, token)
 	}

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/questions"
-	"github.com/reviewloop/reviewloop/internal/runner"
 )
 
 // addQuestions adds the questions that wait at the operator, which are in no store.
@@ -23,19 +21,4 @@ func (c *Core) addQuestions(ctx context.Context, status *Status) {
 		status.Problems = append(status.Problems, "the operator did not say which questions wait, and may be suspended: "+err.Error())
 	}
 	status.Questions = append(status.Questions, waiting...)
-}
-
-// askingRunner gives each agent the command of this machine's MCP server.
-type askingRunner struct {
-	*runner.Local
-	executable string
-}
-
-func (r askingRunner) Start(ctx context.Context, job feedback.Job) error {
-	if job.Agent != nil {
-		task := *job.Agent
-		task.Questions = []string{r.executable, "mcp"}
-		job.Agent = &task
-	}
-	return r.Local.Start(ctx, job)
 }

@@ -103,9 +103,7 @@ func (c *Core) Status(ctx context.Context) (Status, error) {
 	for _, summary := range summaries {
 		if summary.Run.Watched() || summary.Unsettled() != nil {
 			run := c.runStatus(summary, now)
-			if ended := c.endedUnseen(ctx, summary.Unsettled()); ended != "" {
-				run.LastDispatch = ended
-			}
+			run.LastDispatch = cmp.Or(c.jobNews(ctx, summary.Unsettled()), run.LastDispatch)
 			run.DispatchesLeft = max(p.For(summary.Run.PR.Repo).ReviewFeedback.MaxDispatchesPerDay-ledger.Today(summary.Run.Key), 0)
 			status.Runs = append(status.Runs, run)
 		}
@@ -143,14 +141,14 @@ func (c *Core) runStatus(summary store.Summary, now time.Time) RunStatus {
 // ModelCause names the episode in which the classifier fails. Only an answer ends it.
 const ModelCause = "model"
 
-// endedUnseen describes a job that has ended although the store does not say so: no operator runs, or the disk is full.
-func (c *Core) endedUnseen(ctx context.Context, d *feedback.Dispatch) string {
+// jobNews says what the store does not about a job: which worker has it, or that it has ended while no operator ran or the disk was full.
+func (c *Core) jobNews(ctx context.Context, d *feedback.Dispatch) string {
 	if d == nil || d.Job == "" {
 		return ""
 	}
-	progress, result, err := c.Runner.Inspect(ctx, d.Job)
-	if err != nil || progress != feedback.Finished {
-		return ""
+	result, whereabouts := c.Runner.Glance(ctx, d.Job)
+	if result == nil {
+		return cmp.Or(d.Stuck, whereabouts)
 	}
 	return "has ended (" + cmp.Or(result.Failure, "without a failure") + ") and is not settled yet; `reviewloop review sync` settles it, or says why it cannot"
 }

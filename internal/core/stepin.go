@@ -210,11 +210,12 @@ func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handove
 		}
 	}
 	settings := c.Policy().For(run.PR.Repo).Agent
-	if settings.Kind == "command" {
+	// A worker's agent has left its session on that machine.
+	if settings.Kind == "command" || dispatch.RunnerFor(c.Policy(), run.PR.Repo, run.Worktree).Remote() {
 		handover.Argv = []string{cmp.Or(c.Env.Get("SHELL"), "/bin/sh")}
 		return handover, nil
 	}
-	handover.Argv, err = agent.Interactive(dispatch.AgentTask(settings, run))
+	handover.Argv, err = agent.Interactive(dispatch.AgentTask(settings, run.Session))
 	return handover, err
 }
 

@@ -38,7 +38,9 @@ func (r *Run) notices() []notice {
 	fresh := slices.DeleteFunc(r.State.With(feedback.New), (*feedback.Item).Repair)
 	switch intent := r.Verdict.Intent; {
 	case r.blocked != nil && (r.Wants || intent == intents.EscalateBlocked && r.Verdict.BuiltIn):
-		notices = append(notices, notice{intents.EscalateBlocked, r.blocked.Reason, r.blocked.Next, r.State.With(feedback.New), string(r.blocked.Limit)})
+		if r.Outage() == "" {
+			notices = append(notices, notice{intents.EscalateBlocked, r.blocked.Reason, r.blocked.Next, r.State.With(feedback.New), string(r.blocked.Limit)})
+		}
 	case intent == intents.ReviewFeedbackReady && r.assists(), intent == intents.EscalateGuidance && !r.Verdict.BuiltIn && len(fresh) > 0:
 		notices = append(notices, notice{intent, message, next, fresh, ""})
 	case intent == intents.ReadyToMerge:

@@ -24,6 +24,7 @@ const (
 	Budget      Limit = "budget"
 	Obstacle    Limit = "obstacle"
 	Stuck       Limit = "stuck"
+	Outage      Limit = "outage"
 	NothingDue  Limit = "nothing due"
 	Cap         Limit = "cap"
 	Concurrency Limit = "concurrency"
@@ -128,8 +129,11 @@ func (r *Run) overBudget(ledger *Ledger) *Refusal {
 }
 
 func (r *Run) obstacle() *Refusal {
-	if run := r.State.Run; run.Obstacle != "" {
-		return &Refusal{Limit: Obstacle, Reason: run.Obstacle}
+	switch obstacle := r.State.Run.Obstacle; {
+	case feedback.OutageIn(obstacle) != "":
+		return &Refusal{Limit: Outage, Reason: obstacle}
+	case obstacle != "":
+		return &Refusal{Limit: Obstacle, Reason: obstacle}
 	}
 	return nil
 }
@@ -145,10 +149,22 @@ func (r *Run) obstructedNow() *Refusal {
 const stuckAfter = 2 * time.Minute
 
 func (r *Run) stuck() *Refusal {
-	if dispatch := r.State.Unsettled(); dispatch != nil && dispatch.Stuck != "" && r.now.Sub(dispatch.StuckSince) >= stuckAfter {
+	switch dispatch := r.State.Unsettled(); {
+	case dispatch == nil || dispatch.Stuck == "":
+	case feedback.OutageIn(dispatch.Stuck) != "":
+		return &Refusal{Limit: Outage, Reason: dispatch.Stuck}
+	case r.now.Sub(dispatch.StuckSince) >= stuckAfter:
 		return &Refusal{Limit: Stuck, Reason: "the dispatch cannot be settled, and is tried again on every tick: " + dispatch.Stuck, Next: r.command("stop")}
 	}
 	return nil
+}
+
+// Outage says why the run waits for a worker, or is "". All such runs alert together.
+func (r *Run) Outage() string {
+	if r.blocked == nil || r.blocked.Limit != Outage {
+		return ""
+	}
+	return r.blocked.Reason
 }
 
 func (r *Run) nothingDue() *Refusal {

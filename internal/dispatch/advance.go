@@ -22,28 +22,14 @@ func (d *Dispatcher) Follow(ctx context.Context, key int64) error {
 		if job == "" || err != nil {
 			return err
 		}
-		if err := d.await(ctx, job); err != nil {
+		// Advancing meets an outage too, and stores it.
+		if err := d.Runner.Await(ctx, job); err != nil && !isOutage(err) {
 			return err
 		}
 	}
 }
 
-const inspectEvery = 100 * time.Millisecond
-
-func (d *Dispatcher) await(ctx context.Context, job string) error {
-	ticker := time.NewTicker(inspectEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-ticker.C:
-		}
-		if progress, _, err := d.Runner.Inspect(ctx, job); err != nil || progress != feedback.Running {
-			return err
-		}
-	}
-}
+func isOutage(err error) bool { return errors.As(err, new(*feedback.Outage)) }
 
 // Advance takes a run's dispatch as far as it can go without waiting for a job,
 // and returns the job that is running, if any. After an error the dispatch stays
@@ -67,7 +53,7 @@ func (d *Dispatcher) noteStuck(ctx context.Context, key int64, cause error) erro
 		case dispatch == nil:
 		case cause == nil:
 			dispatch.Stuck, dispatch.StuckSince = "", time.Time{}
-		case dispatch.Stuck == "":
+		case dispatch.Stuck == "" || feedback.OutageIn(dispatch.Stuck) != feedback.OutageIn(cause.Error()):
 			dispatch.Stuck, dispatch.StuckSince = d.oneLine(cause.Error()), d.Now()
 		}
 		return nil
@@ -121,6 +107,8 @@ func (s *settling) step(ctx context.Context) error {
 	switch {
 	case dispatch.Job != "":
 		return s.inspect(ctx)
+	case dispatch.Cancel == "" && dispatch.Result.Stopped && !pr.Open:
+		return s.closed(ctx)
 	case dispatch.Cancel != "" || dispatch.Result.Stopped:
 		return s.cancel(ctx)
 	case dispatch.GitHubAccess && dispatch.Stage == feedback.Working && !s.fresh:
@@ -160,6 +148,11 @@ func (s *settling) refresh(ctx context.Context) error {
 
 func (s *settling) inspect(ctx context.Context) error {
 	progress, result, err := s.Runner.Inspect(ctx, s.dispatch.Job)
+	if isOutage(err) && (s.dispatch.Cancel != "" || !s.state.Run.PR.Open) { // Nobody wants it any more.
+		if err = s.Runner.Stop(ctx, s.dispatch.Job); err == nil {
+			progress, result, err = s.Runner.Inspect(ctx, s.dispatch.Job)
+		}
+	}
 	switch {
 	case err != nil:
 		return err
@@ -173,7 +166,11 @@ func (s *settling) inspect(ctx context.Context) error {
 	s.resting = true
 	switch {
 	case progress == feedback.NotStarted:
-		return s.Runner.Start(ctx, verifyJob(s.Policy(), s.state, s.tree().Dir()))
+		job, err := s.site().job(errandOf(s.state))
+		if err != nil {
+			return err
+		}
+		return s.Runner.Start(ctx, job)
 	case s.dispatch.Cancel != "":
 		return s.Runner.Stop(ctx, s.dispatch.Job)
 	}

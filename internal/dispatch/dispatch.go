@@ -24,7 +24,10 @@ import (
 type Runner interface {
 	// Start does nothing for a job that was started before.
 	Start(ctx context.Context, job feedback.Job) error
+	// Inspect and Await fail with a *feedback.Outage while no worker can take the job.
 	Inspect(ctx context.Context, id string) (feedback.Progress, feedback.Result, error)
+	// Await returns when the job no longer runs.
+	Await(ctx context.Context, id string) error
 	Stop(ctx context.Context, id string) error
 	Remove(id string) error
 }
@@ -44,6 +47,8 @@ type Store interface {
 type Dispatcher struct {
 	Store  Store
 	Runner Runner
+	// Workers returns a *feedback.Outage unless a worker serves the task queue.
+	Workers func(ctx context.Context, queue string) error
 	// Refresh reads a run's pull request again and stores what it finds.
 	Refresh func(ctx context.Context, run feedback.Run) error
 	Policy  func() *policy.Policy
@@ -52,6 +57,9 @@ type Dispatcher struct {
 	// Token returns the user's GitHub token, and Secrets everything that must not be stored or posted.
 	Token   func() (string, error)
 	Secrets func() []string
+
+	// Executable is the reviewloop binary.
+	Executable string
 
 	Home   home.Home
 	Env    home.Env
@@ -71,17 +79,24 @@ func (d *Dispatcher) lock(ctx context.Context, key int64) (*flock.Flock, error) 
 	return lock, nil
 }
 
-// LocalTree returns the checkout of a run, for work that needs no remote: the user's at userDir, or else our own.
-func (d *Dispatcher) LocalTree(run feedback.Run, userDir string) worktree.Tree {
-	sum := sha256.Sum256([]byte(run.PR.NodeID))
+// TreeOf returns a home's own checkout of a pull request, with no token.
+func TreeOf(h home.Home, env []string, pr feedback.PullRequest) worktree.Tree {
+	sum := sha256.Sum256([]byte(pr.NodeID))
 	return worktree.Tree{
-		Root: d.Home.Git(), Name: fmt.Sprintf("pr-%d-%x", run.PR.Number, sum[:4]), UserDir: userDir,
-		Repo: cmp.Or(run.PR.HeadRepo, run.PR.Repo), URL: run.PR.HeadCloneURL, Branch: run.PR.Branch, Env: d.Env,
+		Root: h.Git(), Name: fmt.Sprintf("pr-%d-%x", pr.Number, sum[:4]),
+		Repo: cmp.Or(pr.HeadRepo, pr.Repo), URL: pr.HeadCloneURL, Branch: pr.Branch, Env: env,
 	}
 }
 
-// remoteTree adds the user's token, which can be slow to get from gh.
-func (d *Dispatcher) remoteTree(run feedback.Run, userDir string) worktree.Tree {
+// LocalTree returns the checkout of a run, for work that needs no remote: the user's at userDir, or else our own.
+func (d *Dispatcher) LocalTree(run feedback.Run, userDir string) worktree.Tree {
+	tree := TreeOf(d.Home, d.Env, run.PR)
+	tree.UserDir = userDir
+	return tree
+}
+
+// OnlineTree adds the user's token, which can be slow to get from gh.
+func (d *Dispatcher) OnlineTree(run feedback.Run, userDir string) worktree.Tree {
 	tree := d.LocalTree(run, userDir)
 	// Without a token, git still has the user's own credentials.
 	if link, err := url.Parse(run.PR.URL); err == nil {

@@ -8,13 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reviewloop/reviewloop/internal/agent"
 	"github.com/reviewloop/reviewloop/internal/decide"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/prompt"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/screen"
-	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -35,10 +32,15 @@ func (d *Dispatcher) Iterate(ctx context.Context, key int64, order Order) (*feed
 	defer lock.Close()
 
 	state, err := d.admit(ctx, key, order)
-	if err == nil {
-		err = d.Refresh(ctx, state.Run)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
+	if runner := RunnerFor(d.Policy(), state.Run.PR.Repo, state.Run.Worktree); runner.Remote() && !d.DryRun {
+		if err := d.Workers(ctx, runner.TaskQueue); err != nil {
+			return nil, d.obstructed(ctx, key, err)
+		}
+	}
+	if err = d.Refresh(ctx, state.Run); err == nil {
 		state, err = d.admit(ctx, key, order)
 	}
 	if err != nil {
@@ -92,71 +94,6 @@ func (d *Dispatcher) choose(p *policy.Policy, state *feedback.State, ledger *dec
 	return items, nil
 }
 
-// site is a worktree that is ready for an agent.
-type site struct {
-	tree     worktree.Tree
-	head     string
-	template *prompt.Template
-
-	conventionsFile, conventions string
-	// merges is set when the run has a conflict, and base is then the head of its base branch.
-	merges bool
-	base   string
-}
-
-// CheckAgent says why the run's agent could not be started, if it could not.
-func (d *Dispatcher) CheckAgent(run feedback.Run) error {
-	settings := d.Policy().For(run.PR.Repo).Agent
-	if _, err := prompt.LoadTemplate(settings.PromptTemplate); err != nil {
-		return err
-	}
-	return agent.Check(AgentTask(settings, run), d.Env)
-}
-
-func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool) (site site, err error) {
-	site.merges = merges
-	settings := d.Policy().For(run.PR.Repo).Agent
-	if site.template, err = prompt.LoadTemplate(settings.PromptTemplate); err != nil {
-		return site, err
-	}
-	if err := agent.Check(AgentTask(settings, run), d.Env); err != nil {
-		return site, err
-	}
-	site.tree, site.head = d.remoteTree(run, run.Worktree), run.PR.Head
-	if d.DryRun {
-		return site, nil
-	}
-	if site.head, err = d.Checkout(ctx, run); err != nil {
-		return site, err
-	}
-	if merges {
-		if site.base, err = site.tree.FetchBase(ctx, run.PR.BaseCloneURL, run.PR.Base); err != nil {
-			return site, err
-		}
-	}
-	if names := agent.ConventionsFiles(settings.Kind); len(names) > 0 {
-		site.conventionsFile, site.conventions, err = site.tree.Conventions(ctx, run.PR.BaseCloneURL, run.PR.Base, names...)
-	}
-	return site, err
-}
-
-// Checkout brings the run's worktree to the head of its pull request, and returns that head.
-func (d *Dispatcher) Checkout(ctx context.Context, run feedback.Run) (string, error) {
-	if run.PR.HeadCloneURL == "" {
-		return "", errors.New("the repository that the pull request comes from was deleted, so there is nowhere to push; open a new pull request")
-	}
-	if !run.HasFiles {
-		err := d.Store.Update(ctx, run.Key, func(state *feedback.State) error {
-			state.Run.HasFiles = true
-			return nil
-		})
-		if err != nil {
-			return "", err
-		}
-	}
-	return d.remoteTree(run, run.Worktree).Prepare(ctx)
-}
-
 // obstructed notes why a dispatch could not start. That costs neither an attempt nor a place under the cap.
 func (d *Dispatcher) obstructed(ctx context.Context, key int64, cause error) error {
 	if ctx.Err() != nil {
@@ -191,7 +128,7 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site sit
 		entries := batchOf(screen.For(p, state, now), state, items)
 		dispatch = &feedback.Dispatch{
 			ID: now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]), Ordered: order != nil,
-			Worktree: site.tree.UserDir, Base: site.head, GitHubAccess: p.For(state.Run.PR.Repo).Agent.GitHubAccess,
+			Worktree: site.tree.UserDir, Base: site.head,
 		}
 		for _, entry := range entries {
 			dispatch.Batch = append(dispatch.Batch, feedback.Given{Item: entry.Item.ID, Revision: entry.Item.Revision})
@@ -199,15 +136,18 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site sit
 		if err := state.Claim(dispatch, now); err != nil {
 			return err
 		}
-		if job, err = agentJob(p, state, site, entries, now); err != nil {
+		errand := errandOf(state)
+		if errand.Brief, err = briefOf(p, state, entries, now); err != nil {
 			return err
 		}
+		errand.Brief.BudgetUSD, _ = ledger.BudgetLeft(p)
 		if conflict := conflictIn(state, dispatch); conflict != nil {
-			// Without access the agent cannot push a merge before its markers are checked.
-			job.Agent.Merge, job.Agent.MergeItem, job.Agent.GitHubAccess, dispatch.GitHubAccess = site.base, conflict.ID, false, false
+			errand.Brief.Merge, errand.Brief.MergeItem = site.base, conflict.ID
 		}
-		dispatch.Intent = string(intentOf(state, dispatch))
-		job.Agent.BudgetUSD, _ = ledger.BudgetLeft(p)
+		if job, err = site.job(errand); err != nil {
+			return err
+		}
+		dispatch.Intent, dispatch.GitHubAccess = string(intentOf(state, dispatch)), job.Agent != nil && job.Agent.GitHubAccess
 		if d.DryRun {
 			dispatch.Stage, dispatch.Outcome = feedback.Settled, feedback.Completed
 		}
@@ -220,7 +160,7 @@ func (d *Dispatcher) launch(ctx context.Context, key int64, dispatch *feedback.D
 	event := feedback.Event{Time: d.Now(), Kind: feedback.EventDispatch, Run: job.Run, Intent: dispatch.Intent}
 	items := feedback.Count(len(dispatch.Batch), "item")
 	if d.DryRun {
-		event.Message, event.Preview = "would send "+items+" to the agent", preview(job, site)
+		event.Message, event.Preview = "would send "+items+" to the agent", site.preview(job)
 		d.Report(event)
 		return nil
 	}

@@ -53,54 +53,31 @@ func threadOf(screened *screen.Screen, state *feedback.State, item *feedback.Ite
 	return thread
 }
 
-// AgentTask says which agent a run has, without any work for it.
-func AgentTask(settings policy.Agent, run feedback.Run) feedback.AgentTask {
-	return feedback.AgentTask{
-		Kind: settings.Kind, Command: settings.Command, Model: settings.Model, Args: settings.Args,
-		Allow: settings.Allow, GitHubAccess: settings.GitHubAccess, Session: run.Session,
-		AskPermission: settings.AskPermission, SelfReview: settings.SelfReview,
-	}
+// errandOf is the run's present job, without the agent's part.
+func errandOf(state *feedback.State) feedback.Errand {
+	dispatch := state.LastDispatch()
+	return feedback.Errand{ID: dispatch.Job, PR: state.Run.PR, Base: dispatch.Base, Commit: dispatch.Commit}
 }
 
-// verifyJob checks the worktree as it stands.
-func verifyJob(p *policy.Policy, state *feedback.State, dir string) feedback.Job {
-	settings, dispatch := p.For(state.Run.PR.Repo).Agent, state.LastDispatch()
-	return feedback.Job{
-		ID: dispatch.Job, Run: state.Run.ID(), Worktree: dir, Base: dispatch.Base,
-		Setup: settings.Setup, Verify: settings.Verify, Timeout: settings.Timeout, IdleTimeout: settings.IdleTimeout,
-		SecretEnv: []string{p.Alerts.Slack.WebhookURLEnv, p.Operator.LLM.APIKeyEnv},
+func briefOf(p *policy.Policy, state *feedback.State, entries []prompt.Entry, now time.Time) (brief *feedback.Brief, err error) {
+	run := state.Run
+	brief = &feedback.Brief{
+		At: now, Ticket: run.Ticket(), Feedback: prompt.Markdown(entries), Session: run.Session,
+		TicketDocs:   ticketGlob(p.For(run.PR.Repo).ReviewFeedback.TicketDocs, run.Ticket()),
+		QuestionWait: max(p.PermissionsMCP.Timeout, p.PermissionsMCP.ReviewFeedbackTimeout),
 	}
-}
-
-func agentJob(p *policy.Policy, state *feedback.State, site site, entries []prompt.Entry, now time.Time) (feedback.Job, error) {
-	settings := p.For(state.Run.PR.Repo)
-	batch := prompt.Batch{
-		Run: state.Run, Entries: entries, Conventions: site.conventions, ConventionsFile: site.conventionsFile,
-		Verify: settings.Agent.Verify, Structured: settings.Agent.Kind != "command", GitHubAccess: settings.Agent.GitHubAccess,
-	}
-	task := AgentTask(settings.Agent, state.Run)
-	batch.SelfReview = task.SelfReview
-	task.QuestionWait = max(p.PermissionsMCP.Timeout, p.PermissionsMCP.ReviewFeedbackTimeout)
 	var items []feedback.Item
 	var listed []feedback.Listed
 	for _, entry := range entries {
 		item := state.Item(entry.Item.ID)
-		items, listed, task.ItemIDs = append(items, *item), append(listed, item.Listed(state.Run.ID())), append(task.ItemIDs, item.ID)
+		items, listed, brief.ItemIDs = append(items, *item), append(listed, item.Listed(run.ID())), append(brief.ItemIDs, item.ID)
 		if item.Attempts > 0 || item.Verdict == feedback.Approved && item.Source != feedback.Typed {
-			batch.FailedOutput = state.Run.FailedOutput
+			brief.FailedOutput = run.FailedOutput
 		}
 	}
-	var err error
-	if task.Prompt, err = site.template.Render(batch); err != nil {
-		return feedback.Job{}, err
-	}
-	task.Feedback, task.CommitMessage = prompt.FeedbackSection(batch, now), prompt.CommitMessage(items)
-	task.TicketDocs = ticketGlob(settings.ReviewFeedback.TicketDocs, state.Run.Ticket())
-	task.Items, err = json.Marshal(listed)
-
-	job := verifyJob(p, state, site.tree.Dir())
-	job.Agent = &task
-	return job, err
+	brief.CommitMessage = prompt.CommitMessage(items)
+	brief.Items, err = json.Marshal(listed)
+	return brief, err
 }
 
 var globSpecial = regexp.MustCompile(`[\\*?\[\]{}]`)
@@ -113,13 +90,18 @@ func ticketGlob(pattern, ticket string) string {
 }
 
 // preview says what a job would write and start.
-func preview(job feedback.Job, site site) string {
+func (s site) preview(job feedback.Job) string {
 	var text strings.Builder
 	line := func(what, format string, args ...any) {
 		fmt.Fprintf(&text, "%-10s"+format+"\n", append([]any{what}, args...)...)
 	}
+	if errand := job.Remote; errand != nil {
+		line("Worker:", "any on the task queue %s, at %s, with the agent and checks of its own policy", errand.Queue, feedback.ShortCommit(errand.Base))
+		line("Push to:", "%s, branch %s", s.tree.Repo, s.tree.Branch)
+		return text.String() + "Feedback:\n\n" + errand.Brief.Feedback
+	}
 	line("Worktree:", "%s, at %s", job.Worktree, feedback.ShortCommit(job.Base))
-	for _, file := range (worktree.Local{Dir: job.Worktree, Env: site.tree.Env}).FeedbackFiles(job.Agent.TicketDocs) {
+	for _, file := range (worktree.Local{Dir: job.Worktree, Env: s.tree.Env}).FeedbackFiles(job.Agent.TicketDocs) {
 		line("Append:", "%s", file)
 	}
 	for _, command := range job.Setup {
@@ -129,6 +111,6 @@ func preview(job feedback.Job, site site) string {
 	for _, command := range job.Verify {
 		line("Verify:", "%s", command)
 	}
-	line("Push to:", "%s, branch %s", site.tree.Repo, site.tree.Branch)
+	line("Push to:", "%s, branch %s", s.tree.Repo, s.tree.Branch)
 	return text.String() + "Prompt:\n\n" + job.Agent.Prompt
 }

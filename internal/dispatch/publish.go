@@ -12,7 +12,9 @@ import (
 // maxReplays bounds how often a dispatch chases a branch that keeps moving.
 const maxReplays = 3
 
-func (s *settling) tree() worktree.Tree { return s.remoteTree(s.state.Run, s.dispatch.Worktree) }
+func (s *settling) site() site { return s.siteOf(s.state.Run, s.dispatch.Worktree) }
+
+func (s *settling) tree() worktree.Tree { return s.OnlineTree(s.state.Run, s.dispatch.Worktree) }
 
 func (s *settling) localTree() worktree.Tree { return s.LocalTree(s.state.Run, s.dispatch.Worktree) }
 
@@ -118,10 +120,10 @@ func (s *settling) replay(ctx context.Context, head string) error {
 	if err != nil {
 		return s.failUnlessInterrupted(ctx, fmt.Errorf("the branch moved while the agent worked: %w", err))
 	}
-	verify := s.Policy().For(s.state.Run.PR.Repo).Agent.Verify
+	verifies := s.site().verifies()
 	return s.change(ctx, func(_ *feedback.State, dispatch *feedback.Dispatch) {
 		dispatch.Base, dispatch.Commit = head, commit
-		if dispatch.Replays++; len(verify) > 0 {
+		if dispatch.Replays++; verifies {
 			dispatch.Job = dispatch.Jobs()[dispatch.Replays]
 		}
 	})

@@ -64,11 +64,21 @@ func countKeys(ctx context.Context, socket string) (uint32, error) {
 	return binary.BigEndian.Uint32(answer[5:]), nil
 }
 
-// allAgents returns the main agent's settings, and those of each override.
-func (e *exam) allAgents() []policy.Agent {
-	agents := []policy.Agent{e.policy.Agent}
+// allSettings returns the main settings, and those of each override.
+func (e *exam) allSettings() []policy.Settings {
+	all := []policy.Settings{{Agent: e.policy.Agent, Runner: e.policy.Runner}}
 	for _, override := range e.policy.Repos {
-		agents = append(agents, e.policy.For(override.Repo).Agent)
+		all = append(all, e.policy.For(override.Repo))
+	}
+	return all
+}
+
+// allAgents returns the agents that run on this machine.
+func (e *exam) allAgents() (agents []policy.Agent) {
+	for _, settings := range e.allSettings() {
+		if !settings.Runner.Remote() {
+			agents = append(agents, settings.Agent)
+		}
 	}
 	return agents
 }
@@ -113,7 +123,7 @@ func (e *exam) agents(ctx context.Context) (results []Result) {
 			continue
 		}
 		seen[key] = true
-		env := agent.Scrub(e.Env, []string{e.policy.Alerts.Slack.WebhookURLEnv, e.policy.Operator.LLM.APIKeyEnv}, settings.GitHubAccess)
+		env := agent.Scrub(e.Env, e.policy.SecretEnv(), settings.GitHubAccess)
 		about, err := agent.CheckLogin(feedback.AgentTask{Kind: settings.Kind, Command: settings.Command}, env,
 			func(argv []string) (string, string, error) { return execute(ctx, env, argv) })
 		switch {

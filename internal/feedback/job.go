@@ -25,6 +25,19 @@ type Job struct {
 	IdleTimeout time.Duration `json:"idle_timeout"`
 	// SecretEnv names the environment variables that no process of the job may see.
 	SecretEnv []string `json:"secret_env,omitempty"`
+	// Tethered ends the job when the process that started it is gone.
+	Tethered bool `json:"tethered,omitempty"`
+
+	// Remote stands in for all but ID in a job that a worker is to run.
+	Remote *Consignment `json:"-"`
+}
+
+// Consignment is an errand for whichever worker serves a task queue.
+type Consignment struct {
+	Errand
+	Queue string
+	// Silence is how long a worker may go unheard before the errand moves to another.
+	Silence time.Duration
 }
 
 // AgentTask is the agent's part of a job.

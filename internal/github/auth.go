@@ -66,6 +66,11 @@ func (c *Client) Host() string {
 	return site.host
 }
 
+// Serves reports whether a web address with this host belongs to the server.
+func (c *Client) Serves(host string) bool {
+	return c.Host() != "" && auth.NormalizeHostname(host) == c.Host()
+}
+
 // Token returns the user's token for the host, or an error that wraps ErrNoToken.
 func (c *Client) Token() (string, error) {
 	site, err := c.site()

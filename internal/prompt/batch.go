@@ -14,13 +14,11 @@ const MaxFeedbackBytes = 120_000
 
 // Batch is everything that one prompt is made from.
 type Batch struct {
-	Run     feedback.Run
-	Entries []Entry
+	PR    feedback.PullRequest
+	Brief feedback.Brief
 	// Conventions is the text of ConventionsFile on the base branch.
 	Conventions, ConventionsFile string
 	Verify                       []string
-	// FailedOutput is what verify printed when it failed the last attempt.
-	FailedOutput string
 	// Structured is set for an agent that reports by structured output. Any other
 	// writes the file at $REVIEWLOOP_REPORT.
 	Structured   bool

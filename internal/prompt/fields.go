@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
@@ -41,12 +42,12 @@ func fieldNames() string {
 }
 
 func fieldsOf(b Batch) fields {
-	pr := b.Run.PR
+	pr := b.PR
 	f := fields{
-		Run: b.Run.ID(), URL: pr.URL, Title: inline(pr.Title), Branch: inline(pr.Branch), Base: inline(pr.Base),
-		Feedback: Markdown(b), Report: report(b), GitHubAccess: b.GitHubAccess,
+		Run: feedback.Run{PR: pr}.ID(), URL: pr.URL, Title: inline(pr.Title), Branch: inline(pr.Branch), Base: inline(pr.Base),
+		Feedback: b.Brief.Feedback, Report: report(b), GitHubAccess: b.GitHubAccess,
 	}
-	if ticket := b.Run.Ticket(); ticket != "" {
+	if ticket := b.Brief.Ticket; ticket != "" {
 		f.Ticket = inline(ticket)
 	}
 	if b.SelfReview {
@@ -55,7 +56,7 @@ func fieldsOf(b Batch) fields {
 	if len(b.Verify) > 0 {
 		f.Verify = safetext.Fence("sh", strings.Join(b.Verify, "\n"))
 	}
-	if output := safetext.Terminal(b.FailedOutput); output != "" {
+	if output := safetext.Terminal(b.Brief.FailedOutput); output != "" {
 		end := tail(output, maxOutputBytes)
 		f.FailedOutput = safetext.Fence("text", end) + leftOut(len(output)-len(end), "start")
 	}
@@ -75,11 +76,7 @@ func leftOut(bytes int, where string) string {
 }
 
 func report(b Batch) string {
-	var ids []int64
-	for _, entry := range b.Entries {
-		ids = append(ids, entry.Item.ID)
-	}
-	slices.Sort(ids)
+	ids := slices.Sorted(slices.Values(b.Brief.ItemIDs))
 	example := int64(1)
 	if len(ids) > 0 {
 		example = ids[0]

@@ -19,9 +19,9 @@ const (
 )
 
 // Markdown compiles the feedback: a section per thread, by file and line, after
-// the feedback on the whole pull request. The order of Entries does not matter.
-func Markdown(b Batch) string {
-	entries := slices.Clone(b.Entries)
+// the feedback on the whole pull request. The order of the entries does not matter.
+func Markdown(entries []Entry) string {
+	entries = slices.Clone(entries)
 	slices.SortFunc(entries, func(a, b Entry) int { return byPlace(a.Item, b.Item) })
 	var sections []string
 	for _, thread := range groupBy(entries, func(e Entry) string { return threadKey(e.Item) }) {
@@ -46,9 +46,9 @@ func twins(entries []Entry) (notes []string) {
 	return notes
 }
 
-// FeedbackSection is Markdown under a dated heading, to append to a feedback file.
-func FeedbackSection(b Batch, now time.Time) string {
-	return fmt.Sprintf("## %s UTC: feedback on %s\n\n%s\n", now.UTC().Format(time.DateTime), b.Run.ID(), Markdown(b))
+// FeedbackSection puts a run's Markdown under a dated heading, to append to a feedback file.
+func FeedbackSection(run, markdown string, now time.Time) string {
+	return fmt.Sprintf("## %s UTC: feedback on %s\n\n%s\n", now.UTC().Format(time.DateTime), run, markdown)
 }
 
 func byPlace(a, b feedback.Item) int {

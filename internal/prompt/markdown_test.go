@@ -30,7 +30,11 @@ func asRemark(item feedback.Item) Remark {
 
 func batchOf(entries ...Entry) Batch {
 	pr := feedback.PullRequest{Repo: "acme/shop", Number: 12, Title: "Add totals", Branch: "totals", Base: "main"}
-	return Batch{Run: feedback.Run{PR: pr}, Entries: entries}
+	b := Batch{PR: pr, Brief: feedback.Brief{Feedback: Markdown(entries)}}
+	for _, entry := range entries {
+		b.Brief.ItemIDs = append(b.Brief.ItemIDs, entry.Item.ID)
+	}
+	return b
 }
 
 func TestMarkdownShowsEachThreadOnceAndInOrder(t *testing.T) {
@@ -38,12 +42,12 @@ func TestMarkdownShowsEachThreadOnceAndInOrder(t *testing.T) {
 	first.DiffHunk, first.Severity, again.Note = "@@ -1 +1 @@\n+x := 1", "major", "Call it total."
 	other.Path, other.Outdated = "a.go", true
 	ours, withheld := Remark{Ours: true, Body: "Done.", At: minute(2)}, Remark{Withheld: true, Author: "stranger", Body: "Hidden.", At: minute(3)}
-	b := batchOf(
-		Entry{Item: again, Thread: []Remark{asRemark(first), ours, withheld}},
-		Entry{Item: other, ByUser: true},
-		Entry{Item: first, Thread: []Remark{ours, withheld, asRemark(again)}},
-		Entry{Item: feedback.Item{ID: 6, Content: feedback.Content{Source: feedback.Typed, Body: "Add a test."}}},
-	)
+	entries := []Entry{
+		{Item: again, Thread: []Remark{asRemark(first), ours, withheld}},
+		{Item: other, ByUser: true},
+		{Item: first, Thread: []Remark{ours, withheld, asRemark(again)}},
+		{Item: feedback.Item{ID: 6, Content: feedback.Content{Source: feedback.Typed, Body: "Add a test."}}},
+	}
 	want := strings.ReplaceAll(`## 2030-01-02 03:07:00 UTC: feedback on acme/shop#12
 
 ### On the pull request as a whole
@@ -99,15 +103,15 @@ Call it total.
 
 `, "~", "`")
 	for range 2 {
-		if diff := cmp.Diff(want, FeedbackSection(b, minute(7))); diff != "" {
+		if diff := cmp.Diff(want, FeedbackSection("acme/shop#12", Markdown(entries), minute(7))); diff != "" {
 			t.Error(diff)
 		}
-		slices.Reverse(b.Entries)
+		slices.Reverse(entries)
 	}
 }
 
 func TestACommentThatRepeatsAnEarlierOneKeepsBoth(t *testing.T) {
-	got := Markdown(batchOf(Entry{Item: comment(2, "A", "Still wrong."), Thread: []Remark{asRemark(comment(1, "A", "Still wrong."))}}))
+	got := Markdown([]Entry{{Item: comment(2, "A", "Still wrong."), Thread: []Remark{asRemark(comment(1, "A", "Still wrong."))}}})
 	if strings.Count(got, "Still wrong.") != 2 {
 		t.Errorf("got\n%s", got)
 	}
@@ -136,7 +140,7 @@ func FuzzOtherPeoplesTextStaysQuoted(f *testing.F) {
 		item := comment(1, "A", theirs)
 		item.Path, item.Author.Login, item.DiffHunk, item.Severity = theirs, theirs, theirs, theirs
 		b := batchOf(Entry{Item: item, Thread: []Remark{{Author: theirs, Body: theirs}}})
-		b.Run.PR.Title, b.Run.PR.Branch, b.FailedOutput, b.Conventions = theirs, theirs, theirs, theirs
+		b.PR.Title, b.PR.Branch, b.Brief.FailedOutput, b.Conventions = theirs, theirs, theirs, theirs
 		got := mustRender(t, template, b)
 		if outside := unquoted(got); strings.Contains(outside, "THEIRS") || !strings.Contains(outside, "Your report") || !strings.Contains(got, theirs) {
 			t.Errorf("got\n%s", got)
@@ -151,7 +155,7 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 	for i := range int64(50) {
 		entry.Thread = append(entry.Thread, Remark{Author: "reviewer", Body: fmt.Sprintf("remark %02d ", i) + strings.Repeat("é", 4000), At: minute(i)})
 	}
-	got := Markdown(batchOf(entry))
+	got := Markdown([]Entry{entry})
 	for _, want := range []string{
 		item.Body, "shortened to its end", "```diff\n+early\n", "+commented\n```", "only the start of the comment",
 		"remark 00", "47 older comments left out", "remark 48", "remark 49", "2010 bytes left out",
@@ -168,7 +172,7 @@ func TestFitTakesAsManyAsTheLimitHolds(t *testing.T) {
 		entries = append(entries, Entry{Item: comment(i, fmt.Sprint(i%30), strings.Repeat("x", 1000))})
 	}
 	n := Fit(entries)
-	if len(Markdown(batchOf(entries[:n]...))) > MaxFeedbackBytes || len(Markdown(batchOf(entries[:n+1]...))) < MaxFeedbackBytes {
+	if len(Markdown(entries[:n])) > MaxFeedbackBytes || len(Markdown(entries[:n+1])) < MaxFeedbackBytes {
 		t.Errorf("Fit = %d", n)
 	}
 	huge := Entry{Item: comment(1, "A", strings.Repeat("x", MaxFeedbackBytes))}

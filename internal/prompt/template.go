@@ -75,9 +75,10 @@ func readTemplate(path string) (string, error) {
 
 // samples take both branches of each condition that a template can test.
 func samples() []Batch {
-	bare := Batch{Entries: []Entry{{Item: feedback.Item{ID: 1, Content: feedback.Content{Body: "Rename this."}}}}}
+	sample := Entry{Item: feedback.Item{ID: 1, Content: feedback.Content{Body: "Rename this."}}}
+	bare := Batch{Brief: feedback.Brief{Feedback: Markdown([]Entry{sample}), ItemIDs: []int64{1}}}
 	full := bare
-	full.Run.GivenTicket, full.Verify, full.FailedOutput = "ABC-1", []string{"make test"}, "FAIL"
+	full.Brief.Ticket, full.Verify, full.Brief.FailedOutput = "ABC-1", []string{"make test"}, "FAIL"
 	full.Conventions, full.ConventionsFile, full.GitHubAccess, full.Structured = "Keep it short.", "AGENTS.md", true, true
 	full.SelfReview = true
 	return []Batch{bare, full}

@@ -38,7 +38,7 @@ func TestDefaultPromptFollowsTheBatch(t *testing.T) {
 	bare := batchOf(Entry{Item: comment(8, "A", "Rename this.")}, Entry{Item: comment(7, "B", "Why?")})
 	full := bare
 	full.Structured, full.GitHubAccess, full.Verify = true, true, []string{"make lint", "make test"}
-	full.FailedOutput = strings.Repeat("ok\n", maxOutputBytes) + "\x1b[31mFAIL total"
+	full.Brief.FailedOutput = strings.Repeat("ok\n", maxOutputBytes) + "\x1b[31mFAIL total"
 	full.ConventionsFile, full.Conventions = "AGENTS.md", "Use tabs."+strings.Repeat(".", maxConventionsBytes)
 	bareText, fullText := mustRender(t, mustLoad(t, ""), bare), mustRender(t, mustLoad(t, ""), full)
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -28,6 +29,13 @@ const (
 	scratchDir   = "agent"
 )
 
+// A remote job has these in place of the order and the state. Its lock is held by whoever awaits it,
+// and its recovery lock for the length of each look.
+const (
+	shipmentFile = "shipment.json"
+	mirrorFile   = "mirror.json"
+)
+
 // order is what a supervisor is told.
 type order struct {
 	Job feedback.Job `json:"job"`
@@ -36,6 +44,8 @@ type order struct {
 	Supervisor []string `json:"supervisor"`
 	// SigningEnv is added for the supervisor's own commit only.
 	SigningEnv []string `json:"signing_env,omitempty"`
+	// Parent is the process that a tethered job ends with.
+	Parent int `json:"parent,omitempty"`
 }
 
 // state is what someone else needs in order to finish for a dead supervisor.
@@ -58,6 +68,15 @@ var errNewerFormat = errors.New("was written by a newer reviewloop: upgrade this
 // folder is the path of one job's files.
 type folder string
 
+func folderOf(dir, id string) (folder, error) {
+	if id == "" || id == "." || id == ".." || strings.ContainsAny(id, "/\x00") {
+		return "", fmt.Errorf("job id %q is not a file name", id)
+	}
+	return folder(filepath.Join(dir, id)), nil
+}
+
+func (f folder) id() string { return filepath.Base(string(f)) }
+
 func (f folder) path(name string) string { return filepath.Join(string(f), name) }
 
 func (f folder) has(name string) bool {
@@ -67,6 +86,13 @@ func (f folder) has(name string) bool {
 
 // claimed reports whether the job must never be started, or started again.
 func (f folder) claimed() bool { return f.has(stateFile) || f.has(resultFile) || f.has(stopFile) }
+
+func (f folder) askToStop() error {
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(f.path(stopFile), nil, 0o600)
+}
 
 func (f folder) read(name string, into any) error {
 	data, err := os.ReadFile(f.path(name))

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"time"
 )
 
 // Follow copies the job's log to w. With follow it goes on until the job ends or ctx does.
@@ -17,17 +18,21 @@ func (l *Local) Follow(ctx context.Context, id string, w io.Writer, follow bool)
 	if err != nil {
 		return err
 	}
+	return f.follow(ctx, w, follow, tick, f.supervised)
+}
+
+func (f folder) follow(ctx context.Context, w io.Writer, follow bool, every time.Duration, runs func() (bool, error)) error {
 	var position int64
-	return poll(ctx, tick, func() (bool, error) {
+	return poll(ctx, every, func() (bool, error) {
 		// Asked first, so that the last lines of a job that ends meanwhile are not missed.
-		running, err := f.supervised()
+		running, err := runs()
 		if err != nil {
 			return false, err
 		}
 		position, err = copyLog(w, f.path(logFile), position)
 		if errors.Is(err, fs.ErrNotExist) {
 			if !running {
-				return false, fmt.Errorf("job %s has no log, since it has not started or was pruned: %w", id, fs.ErrNotExist)
+				return false, fmt.Errorf("job %s has no log, since it has not started or was pruned: %w", f.id(), fs.ErrNotExist)
 			}
 			err = nil
 		}

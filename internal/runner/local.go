@@ -1,4 +1,5 @@
-// Package runner runs jobs on this machine, each under a detached supervisor that outlives the operator.
+// Package runner runs jobs so that they outlive the operator: Local on this machine, each under
+// a detached supervisor, and Remote on workers, which use a Local of their own.
 package runner
 
 import (
@@ -10,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -34,12 +34,7 @@ func NewLocal(dir string, supervisor, env []string) *Local {
 	return &Local{dir: dir, supervisor: supervisor, env: env}
 }
 
-func (l *Local) folder(id string) (folder, error) {
-	if id == "" || id == "." || id == ".." || strings.ContainsAny(id, "/\x00") {
-		return "", fmt.Errorf("job id %q is not a file name", id)
-	}
-	return folder(filepath.Join(l.dir, id)), nil
-}
+func (l *Local) folder(id string) (folder, error) { return folderOf(l.dir, id) }
 
 // Start returns once the job's supervisor has got going. A job that was started or stopped before is left as it is.
 func (l *Local) Start(ctx context.Context, job feedback.Job) error {
@@ -110,6 +105,9 @@ func (l *Local) spawn(f folder, job feedback.Job, lock *os.File) (exited <-chan 
 		Supervisor: slices.Concat([]string{program}, l.supervisor[1:], []string{string(f)}),
 		SigningEnv: agent.SigningEnv(l.env, job.SecretEnv),
 	}
+	if job.Tethered {
+		o.Parent = os.Getpid()
+	}
 	// The recovery lock is made now, since the disk may be full when it is needed.
 	if err := errors.Join(f.write(orderFile, o), os.WriteFile(f.path(recoveryFile), nil, 0o600)); err != nil {
 		return nil, err
@@ -150,6 +148,14 @@ func (l *Local) Inspect(ctx context.Context, id string) (feedback.Progress, feed
 	return f.inspect(ctx, l.env)
 }
 
+// Await returns when the job no longer runs.
+func (l *Local) Await(ctx context.Context, id string) error {
+	return poll(ctx, tick/2, func() (bool, error) {
+		progress, _, err := l.Inspect(ctx, id)
+		return progress != feedback.Running, err
+	})
+}
+
 // Stop asks for the job to end, and does not wait. A job that has not started never will.
 // A job that has finished keeps its result.
 func (l *Local) Stop(_ context.Context, id string) error {
@@ -157,10 +163,7 @@ func (l *Local) Stop(_ context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(string(f), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(f.path(stopFile), nil, 0o600)
+	return f.askToStop()
 }
 
 // Log returns the path of the job's log, which may not exist yet.

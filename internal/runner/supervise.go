@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/agent"
+	"github.com/reviewloop/reviewloop/internal/lazy"
 	"github.com/reviewloop/reviewloop/internal/proctree"
 )
 
@@ -21,6 +22,7 @@ const lockDescriptor = 3
 var (
 	errStopped    = errors.New("was stopped")
 	errTerminated = errors.New("was interrupted, since the supervisor was told to exit")
+	errOrphaned   = errors.New("was interrupted, since its worker is gone")
 )
 
 // Supervise is the main function of a supervisor, and returns its exit code. It takes over
@@ -69,7 +71,7 @@ func slim() {
 	}
 	debug.SetGCPercent(25)
 	debug.FreeOSMemory()
-	shedPages()
+	lazy.ShedPages()
 }
 
 func supervise(f folder) error {
@@ -78,7 +80,7 @@ func supervise(f folder) error {
 	if err := f.read(orderFile, &o); err != nil {
 		return err
 	}
-	ctx, stop := f.interruptions()
+	ctx, stop := f.interruptions(o.Parent)
 	defer stop()
 	go f.pulse(ctx)
 	if err := proctree.Adopt(); err != nil {
@@ -117,8 +119,8 @@ func supervise(f folder) error {
 	return f.write(resultFile, result)
 }
 
-// interruptions returns a context that ends, with the cause, on a stop request or a signal.
-func (f folder) interruptions() (context.Context, func()) {
+// interruptions returns a context that ends, with the cause, on a stop request, a signal or the end of a parent.
+func (f folder) interruptions(parent int) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
@@ -130,6 +132,8 @@ func (f folder) interruptions() (context.Context, func()) {
 			case <-ticks:
 				if f.has(stopFile) {
 					cancel(errStopped)
+				} else if parent != 0 && os.Getppid() != parent {
+					cancel(errOrphaned)
 				}
 			}
 		}

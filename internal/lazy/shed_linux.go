@@ -1,4 +1,4 @@
-package runner
+package lazy
 
 import (
 	"fmt"
@@ -7,9 +7,9 @@ import (
 	"syscall"
 )
 
-// shedPages lets go of the code and constants that start-up touched, most of which belong
-// to other commands. The kernel maps again what a supervisor does use.
-func shedPages() {
+// ShedPages lets go of the binary's code and constants, for a process that is about to wait. Linux maps
+// them in large pieces, so most of what is resident was never used. It maps again what is needed.
+func ShedPages() {
 	mappings, _ := os.ReadFile("/proc/self/smaps") // Without it they stay.
 	var start, end, offset, inode uintptr
 	var mode, device string

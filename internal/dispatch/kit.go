@@ -1,0 +1,76 @@
+package dispatch
+
+import (
+	"context"
+
+	"github.com/reviewloop/reviewloop/internal/agent"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/prompt"
+	"github.com/reviewloop/reviewloop/internal/worktree"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+// Kit is what one machine's policy brings to an errand: the agent, its prompt and the commands.
+type Kit struct {
+	Agent     policy.Agent
+	SecretEnv []string
+	// Executable is the reviewloop binary, through which the agent asks the user.
+	Executable string
+
+	template                     *prompt.Template
+	conventionsFile, conventions string
+}
+
+// KitFor returns the kit for a repository. An errand with a brief needs Check and ReadConventions first.
+func KitFor(p *policy.Policy, repo, executable string) *Kit {
+	return &Kit{Agent: p.For(repo).Agent, SecretEnv: p.SecretEnv(), Executable: executable}
+}
+
+// Check loads the prompt's template, and says why the agent could not be started, if it could not.
+func (k *Kit) Check(env []string) (err error) {
+	if k.template, err = prompt.LoadTemplate(k.Agent.PromptTemplate); err != nil {
+		return err
+	}
+	return agent.Check(AgentTask(k.Agent, ""), env)
+}
+
+// ReadConventions takes the repository's instructions for this kind of agent from the base branch.
+func (k *Kit) ReadConventions(ctx context.Context, tree worktree.Tree, pr feedback.PullRequest) (err error) {
+	k.conventionsFile, k.conventions, err = tree.Conventions(ctx, pr.BaseCloneURL, pr.Base, agent.ConventionsFiles(k.Agent.Kind)...)
+	return err
+}
+
+// AgentTask says which agent to run, without any work for it.
+func AgentTask(settings policy.Agent, session string) feedback.AgentTask {
+	return feedback.AgentTask{
+		Kind: settings.Kind, Command: settings.Command, Model: settings.Model, Args: settings.Args,
+		Allow: settings.Allow, GitHubAccess: settings.GitHubAccess, Session: session,
+		AskPermission: settings.AskPermission, SelfReview: settings.SelfReview,
+	}
+}
+
+// Job turns an errand into a job for the worktree at dir.
+func (k *Kit) Job(errand feedback.Errand, dir string) (job feedback.Job, err error) {
+	job = feedback.Job{
+		ID: errand.ID, Run: errand.Run(), Worktree: dir, Base: errand.Base, SecretEnv: k.SecretEnv,
+		Setup: k.Agent.Setup, Verify: k.Agent.Verify, Timeout: k.Agent.Timeout, IdleTimeout: k.Agent.IdleTimeout,
+	}
+	brief := errand.Brief
+	if brief == nil {
+		return job, nil
+	}
+	task := AgentTask(k.Agent, brief.Session)
+	task.Questions, task.QuestionWait, task.BudgetUSD = []string{k.Executable, "mcp"}, brief.QuestionWait, brief.BudgetUSD
+	task.Items, task.ItemIDs, task.TicketDocs, task.CommitMessage = brief.Items, brief.ItemIDs, brief.TicketDocs, brief.CommitMessage
+	task.Feedback = prompt.FeedbackSection(job.Run, brief.Feedback, brief.At)
+	task.Prompt, err = k.template.Render(prompt.Batch{
+		PR: errand.PR, Brief: *brief, Conventions: k.conventions, ConventionsFile: k.conventionsFile,
+		Verify: job.Verify, Structured: task.Kind != "command", GitHubAccess: task.GitHubAccess, SelfReview: task.SelfReview,
+	})
+	if brief.Merge != "" {
+		// Without access the agent cannot push a merge before its markers are checked.
+		task.Merge, task.MergeItem, task.GitHubAccess = brief.Merge, brief.MergeItem, false
+	}
+	job.Agent = &task
+	return job, err
+}

@@ -1,0 +1,97 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/worktree"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+// site is where a run's jobs are carried out. Where a worker does that, the tree here takes in its commits.
+type site struct {
+	runner policy.Runner
+	kit    *Kit
+	tree   worktree.Tree
+	head   string
+	// merges is set when the run has a conflict, and base is then the head of its base branch.
+	merges bool
+	base   string
+}
+
+// RunnerFor returns the runner of a repository's run. No worker has the user's checkout, so a run with one stays local.
+func RunnerFor(p *policy.Policy, repo, userDir string) policy.Runner {
+	if userDir != "" {
+		return policy.Runner{}
+	}
+	return p.For(repo).Runner
+}
+
+func (d *Dispatcher) siteOf(run feedback.Run, userDir string) site {
+	p := d.Policy()
+	return site{runner: RunnerFor(p, run.PR.Repo, userDir), kit: KitFor(p, run.PR.Repo, d.Executable), tree: d.LocalTree(run, userDir)}
+}
+
+func (s site) job(errand feedback.Errand) (feedback.Job, error) {
+	if !s.runner.Remote() {
+		return s.kit.Job(errand, s.tree.Dir())
+	}
+	consignment := &feedback.Consignment{Errand: errand, Queue: s.runner.TaskQueue, Silence: s.runner.HeartbeatTimeout}
+	return feedback.Job{ID: errand.ID, Run: errand.Run(), Remote: consignment}, nil
+}
+
+// verifies reports whether there may be checks to run. Only a worker knows its own.
+func (s site) verifies() bool { return s.runner.Remote() || len(s.kit.Agent.Verify) > 0 }
+
+func (s site) checkAgent() error {
+	if s.runner.Remote() {
+		return nil
+	}
+	return s.kit.Check(s.tree.Env)
+}
+
+// CheckAgent says why the run's agent could not be started on this machine, if it has to be and could not.
+func (d *Dispatcher) CheckAgent(run feedback.Run) error {
+	return d.siteOf(run, run.Worktree).checkAgent()
+}
+
+func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool) (site site, err error) {
+	site = d.siteOf(run, run.Worktree)
+	if err := site.checkAgent(); err != nil {
+		return site, err
+	}
+	site.tree, site.head, site.merges = d.OnlineTree(run, run.Worktree), run.PR.Head, merges
+	if d.DryRun {
+		return site, nil
+	}
+	if site.head, err = d.Checkout(ctx, run); err != nil {
+		return site, err
+	}
+	if merges {
+		if site.base, err = site.tree.FetchBase(ctx, run.PR.BaseCloneURL, run.PR.Base); err != nil {
+			return site, err
+		}
+	}
+	if site.runner.Remote() {
+		return site, nil
+	}
+	return site, site.kit.ReadConventions(ctx, site.tree, run.PR)
+}
+
+// Checkout brings the run's worktree to the head of its pull request, and returns that head.
+func (d *Dispatcher) Checkout(ctx context.Context, run feedback.Run) (string, error) {
+	if run.PR.HeadCloneURL == "" {
+		return "", errors.New("the repository that the pull request comes from was deleted, so there is nowhere to push; open a new pull request")
+	}
+	if !run.HasFiles {
+		err := d.Store.Update(ctx, run.Key, func(state *feedback.State) error {
+			state.Run.HasFiles = true
+			return nil
+		})
+		if err != nil {
+			return "", err
+		}
+	}
+	return d.OnlineTree(run, run.Worktree).Prepare(ctx)
+}

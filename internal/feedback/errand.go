@@ -1,0 +1,79 @@
+package feedback
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// Errand is what a job is to do and where its code is. It says nothing about how, so a
+// machine that takes it decides by its own policy what to run. The JSON names are a wire format.
+type Errand struct {
+	ID string      `json:"id"`
+	PR PullRequest `json:"pr"`
+	// Base is the head of the pull request that the work is built on.
+	Base string `json:"base"`
+	// Brief is the agent's part. Without one, Commit is to be verified.
+	Brief  *Brief `json:"brief,omitempty"`
+	Commit string `json:"commit,omitempty"`
+}
+
+// Run is the id of the errand's run.
+func (e Errand) Run() string { return Run{PR: e.PR}.ID() }
+
+// Merge is the commit of the base branch that the errand merges in, or "".
+func (e Errand) Merge() string {
+	if e.Brief == nil {
+		return ""
+	}
+	return e.Brief.Merge
+}
+
+// Brief is a batch of feedback, compiled for any agent. Fields that AgentTask has too mean the same.
+type Brief struct {
+	At     time.Time `json:"at"`
+	Ticket string    `json:"ticket,omitempty"`
+	// Feedback is Markdown, with other people's text quoted.
+	Feedback string          `json:"feedback"`
+	Items    json.RawMessage `json:"items"`
+	ItemIDs  []int64         `json:"item_ids"`
+	// FailedOutput is what verify printed when it failed the last attempt.
+	FailedOutput  string `json:"failed_output,omitempty"`
+	TicketDocs    string `json:"ticket_docs,omitempty"`
+	CommitMessage string `json:"commit_message"`
+
+	Merge        string        `json:"merge,omitempty"`
+	MergeItem    int64         `json:"merge_item,omitempty"`
+	BudgetUSD    float64       `json:"budget_usd,omitempty"`
+	Session      string        `json:"session,omitempty"`
+	QuestionWait time.Duration `json:"question_wait,omitempty"`
+}
+
+const outagePrefix = "dispatch is waiting, since "
+
+// Outage is why no worker can take a job for now. It is no fault of the job, and all runs share it.
+type Outage struct {
+	// Reason names the cause and the remedy, in words that stay the same while the cause does. Detail need not.
+	Reason string `json:"reason"`
+	Detail string `json:"detail,omitempty"`
+}
+
+func (o *Outage) Error() string { return outagePrefix + o.Cause() }
+
+// Cause is the reason with its detail, for where no dispatch is spoken of.
+func (o *Outage) Cause() string {
+	if o.Detail == "" {
+		return o.Reason
+	}
+	return o.Reason + " (" + o.Detail + ")"
+}
+
+// OutageIn returns the Reason of an Outage that was stored as text, or "" for any other text.
+func OutageIn(text string) string {
+	rest, ok := strings.CutPrefix(text, outagePrefix)
+	if !ok {
+		return ""
+	}
+	reason, _, _ := strings.Cut(rest, " (")
+	return reason
+}

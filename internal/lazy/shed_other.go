@@ -1,0 +1,6 @@
+//go:build !linux
+
+package lazy
+
+// ShedPages does nothing here.
+func ShedPages() {}

@@ -1,0 +1,214 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/questions"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/worktree"
+)
+
+// Remote is the runner that has workers do the jobs. Like Local it keeps a folder per job and nothing
+// in memory. A job has finished once its commits are in the worktree here, where a local job leaves them.
+type Remote struct {
+	Dir   string
+	Queue Queue
+	// Tree returns the checkout of a pull request on this machine, and Secrets what must not leave it.
+	Tree    func(feedback.PullRequest) worktree.Tree
+	Secrets func() []string
+	// Ask puts an agent's question to the user.
+	Ask func(context.Context, questions.Question) (questions.Reply, error)
+}
+
+// Start stores the job and submits it. Should the queue not take it now, Inspect says so and tries again.
+func (r *Remote) Start(ctx context.Context, job feedback.Job) error {
+	f, err := folderOf(r.Dir, job.ID)
+	if err != nil {
+		return err
+	}
+	if err := r.start(ctx, f, *job.Remote); err != nil {
+		return fmt.Errorf("start job %s: %w", job.ID, err)
+	}
+	return nil
+}
+
+func (r *Remote) start(ctx context.Context, f folder, consignment feedback.Consignment) error {
+	if f.has(shipmentFile) || f.claimed() {
+		return nil
+	}
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return err
+	}
+	shipment, err := r.pack(ctx, consignment)
+	if errors.As(err, new(*worktree.Unfit)) {
+		return f.conclude(feedback.Result{Failure: err.Error()})
+	} else if err != nil {
+		return err
+	}
+	if err := f.write(shipmentFile, shipment); err != nil {
+		return err
+	}
+	_ = r.Queue.Submit(ctx, shipment)
+	return nil
+}
+
+func (r *Remote) pack(ctx context.Context, consignment feedback.Consignment) (s Shipment, err error) {
+	s = Shipment{Format: WireFormat, Errand: consignment.Errand, Queue: consignment.Queue, Silence: consignment.Silence}
+	tree, secrets := r.Tree(s.Errand.PR), r.Secrets()
+	s.Errand.PR.Title = safetext.Redact(s.Errand.PR.Title, secrets...)
+	if s.Errand.Brief, err = safetext.RedactFields(s.Errand.Brief, secrets...); err != nil {
+		return s, err
+	}
+	if s.Author, err = tree.Identity(ctx); err != nil {
+		return s, err
+	}
+	if s.Errand.Brief == nil {
+		if s.Bundle, err = tree.Pack(ctx, s.Errand.Commit, s.Ground(), nil); err != nil {
+			return s, err
+		}
+	}
+	if !Fits(s) {
+		return s, &worktree.Unfit{Reason: "the feedback is larger than the 2 MB that a worker can be sent; lower max_items_per_sync, or ignore the longest items"}
+	}
+	return s, nil
+}
+
+// Inspect says how far a job has got, and moves it on: it submits, cancels, and takes in what was delivered.
+func (r *Remote) Inspect(ctx context.Context, id string) (feedback.Progress, feedback.Result, error) {
+	f, err := folderOf(r.Dir, id)
+	if err != nil {
+		return feedback.NotStarted, feedback.Result{}, err
+	}
+	if !f.has(shipmentFile) {
+		return f.inspect(ctx, nil)
+	}
+	if _, err := r.look(ctx, f); err != nil {
+		return feedback.Running, feedback.Result{}, err
+	}
+	result, ok, err := f.result()
+	return finishedIf(ok), result, err
+}
+
+// look takes a job one step on. The sighting is Ended only once the result is stored.
+func (r *Remote) look(ctx context.Context, f folder) (Sighting, error) {
+	lock, err := f.awaitLock(ctx, recoveryFile)
+	if err != nil {
+		return Sighting{}, err
+	}
+	defer unlock(lock)
+	if _, ok, err := f.result(); ok || err != nil {
+		return Sighting{Stage: Ended}, err
+	}
+	seen, err := r.Queue.Look(ctx, f.id())
+	if ctx.Err() != nil {
+		return seen, ctx.Err()
+	}
+	if err == nil {
+		f.mirror(seen)
+	}
+	switch stopping := f.has(stopFile); {
+	case seen.Stage == Ended:
+		return seen, r.receive(ctx, f, seen.Delivery)
+	case stopping && seen.Stage == Taken:
+		return seen, r.Queue.Cancel(ctx, f.id())
+	case stopping:
+		// A person must be able to end a job while the queue is away. What it may still yield is never taken in.
+		_ = r.Queue.Abandon(ctx, f.id())
+		return Sighting{Stage: Ended}, f.conclude(stopped(feedback.Result{}))
+	case err != nil:
+		return seen, err
+	case seen.Beat.Obstacle != nil:
+		return seen, seen.Beat.Obstacle
+	case seen.Stage == Taken:
+		return seen, nil
+	}
+	return seen, r.keepOffering(ctx, f, seen.Stage)
+}
+
+func (r *Remote) keepOffering(ctx context.Context, f folder, stage Stage) error {
+	var shipment Shipment
+	if err := f.read(shipmentFile, &shipment); err != nil {
+		return err
+	}
+	if stage == Unknown {
+		if err := r.Queue.Submit(ctx, shipment); err != nil {
+			return err
+		}
+	}
+	return r.Queue.Served(ctx, shipment.Queue)
+}
+
+// receive stores a job's result, after taking in its commits. A bundle that is refused fails the job.
+func (r *Remote) receive(ctx context.Context, f folder, delivery Delivery) error {
+	var s Shipment
+	if err := f.read(shipmentFile, &s); err != nil {
+		return err
+	}
+	// Only a commit that is here counts, whatever the worker says.
+	result := delivery.Result
+	result.Commit = ""
+	var err error
+	if delivery.Bundle != nil && s.Errand.Brief != nil {
+		result.Commit, err = r.Tree(s.Errand.PR).Adopt(ctx, f.id(), delivery.Bundle, s.Ground(), s.Upstream())
+	}
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case f.has(stopFile):
+		result = stopped(result)
+	case errors.As(err, new(*worktree.Unfit)):
+		result.Failure = fmt.Sprintf("the work of the worker %s was refused: %v", delivery.Last.Worker, err)
+	case err != nil:
+		return err
+	}
+	return f.conclude(result)
+}
+
+// conclude stores the result of a job that no supervisor here has run.
+func (f folder) conclude(result feedback.Result) error {
+	if result.Failure = oneLine(result.Failure); result.Failure != "" {
+		log := openLog(f.path(logFile), nil)
+		log.heading("failed: " + result.Failure)
+		log.close()
+	}
+	return f.write(resultFile, result)
+}
+
+func (f folder) awaitLock(ctx context.Context, name string) (lock *os.File, err error) {
+	err = poll(ctx, 5*time.Millisecond, func() (bool, error) {
+		lock, err = f.tryLock(name, syscall.LOCK_EX)
+		return lock != nil, err
+	})
+	return lock, err
+}
+
+// Stop asks for the job to end, and does not wait. The next look at the job passes that on.
+func (r *Remote) Stop(ctx context.Context, id string) error {
+	f, err := folderOf(r.Dir, id)
+	if err != nil {
+		return err
+	}
+	if err := f.askToStop(); err != nil || !f.has(shipmentFile) || f.has(resultFile) {
+		return err
+	}
+	_ = r.Queue.Cancel(ctx, id) // Only to be quick.
+	return nil
+}
+
+// Remove deletes the files of a job that is not running.
+func (r *Remote) Remove(id string) error {
+	f, err := folderOf(r.Dir, id)
+	if err != nil {
+		return err
+	}
+	if f.has(shipmentFile) && !f.has(resultFile) {
+		return fmt.Errorf("job %s is running: stop it first", id)
+	}
+	return os.RemoveAll(string(f))
+}

@@ -1,0 +1,107 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/activity"
+	sdk "go.temporal.io/sdk/temporal"
+
+	"github.com/reviewloop/reviewloop/internal/questions"
+	"github.com/reviewloop/reviewloop/internal/runner"
+)
+
+// beatEvery is also how soon a worker hears of a stop.
+const beatEvery = time.Second
+
+var errMoved = errors.New("the dispatch was ended, or given to another worker")
+
+// perform is the activity. It sends heartbeats and the delivery itself, since the
+// SDK would give the agent's work up when the server is away for a few seconds.
+func (s *Service) perform(ctx context.Context, shipment runner.Shipment) error {
+	var last runner.Beat
+	if activity.HasHeartbeatDetails(ctx) {
+		_ = activity.GetHeartbeatDetails(ctx, &last) // Without it, this counts as the first try.
+	}
+	try, info := s.Take(shipment, last), activity.GetInfo(ctx)
+	working, windUp := context.WithCancelCause(ctx)
+	defer windUp(nil)
+	beating, stopBeating := context.WithCancel(context.WithoutCancel(ctx))
+	var beside sync.WaitGroup
+	beside.Go(func() {
+		for ok := true; ok; ok = pause(beating, beatEvery) {
+			windUpIf(s.beat(beating, info, try), windUp)
+		}
+	})
+	beside.Go(func() {
+		for pause(beating, beatEvery/2) {
+			s.fetchAnswer(beating, info, try)
+		}
+	})
+	delivery, err := try.Run(working)
+	stopBeating()
+	beside.Wait()
+	if err != nil {
+		_ = s.beat(context.WithoutCancel(ctx), info, try) // It tells the operator of the obstacle.
+		return err
+	}
+	return s.deliver(context.WithoutCancel(ctx), info, delivery)
+}
+
+// deliver goes on until the server takes the delivery or refuses it.
+func (s *Service) deliver(ctx context.Context, info activity.Info, delivery runner.Delivery) error {
+	for warned := false; ; warned = true {
+		bounded, cancel := context.WithTimeout(ctx, patience)
+		err := s.connection.CompleteActivity(bounded, info.TaskToken, delivery, nil)
+		cancel()
+		switch {
+		case isMoved(err):
+			s.Log.Warn("a result came too late, and is not used", "job", delivery.Last.Try, "why", errMoved)
+			return activity.ErrResultPending
+		case err == nil:
+			return activity.ErrResultPending
+		case errors.As(err, new(*serviceerror.InvalidArgument)):
+			return sdk.NewNonRetryableApplicationError("the server refused the worker's result: "+err.Error(), "refused", nil)
+		case !warned:
+			s.Log.Warn("keeping a result until the server takes it", "job", delivery.Last.Try, "error", err)
+		}
+		time.Sleep(beatEvery)
+	}
+}
+
+// isMoved reports whether the server no longer knows this try at a job.
+func isMoved(err error) bool {
+	return isNotFound(err) || errors.As(err, new(*serviceerror.NamespaceNotFound))
+}
+
+func (s *Service) beat(ctx context.Context, info activity.Info, try runner.Try) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return s.connection.RecordActivityHeartbeat(ctx, info.TaskToken, try.Beat())
+}
+
+func windUpIf(heard error, windUp context.CancelCauseFunc) {
+	switch {
+	case sdk.IsCanceledError(heard):
+		windUp(runner.ErrCancelled)
+	case isMoved(heard):
+		windUp(errMoved)
+	}
+}
+
+func (s *Service) fetchAnswer(ctx context.Context, info activity.Info, try runner.Try) {
+	question := try.Beat().Question
+	if question == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var reply *questions.Reply
+	value, err := s.connection.QueryWorkflow(ctx, info.WorkflowExecution.ID, info.WorkflowExecution.RunID, answerName, question.ID)
+	if err == nil && value.HasValue() && value.Get(&reply) == nil && reply != nil {
+		try.Answer(question.ID, *reply)
+	}
+}
