@@ -73,26 +73,35 @@ func firstPost(w *world.World, ending string) time.Time {
 	return time.Time{}
 }
 
-// BenchmarkSupervisorMemory reads a supervisor's peak during verify, after an agent that printed 200 MB.
+// BenchmarkSupervisorMemory reads a supervisor's peak as its agent starts, and then its peak
+// from there into verify, with an agent that prints 200 MB.
 func BenchmarkSupervisorMemory(b *testing.B) {
 	w := releaseWorld(b)
-	verifying := filepath.Join(w.Dir, "verifying")
+	verifying, talk := filepath.Join(w.Dir, "verifying"), filepath.Join(w.Dir, "talk")
 	w.Auto(world.Keys{
 		"feedback.max_dispatches_per_day": 100_000,
 		"agent.verify":                    []string{fmt.Sprintf(`: >'%s'; while [ -e '%[1]s' ]; do sleep 0.1; done`, verifying)},
 	})
-	w.Agent.Script(fixtures.AgentScript{Shell: "yes 'a line that a talkative agent prints again and again' | head -c 200000000"})
-	peak := 0.0
+	w.Agent.Script(fixtures.AgentScript{Shell: fmt.Sprintf(
+		"until rm '%s' 2>/dev/null; do sleep 0.1; done; yes 'a line that a talkative agent prints again and again' | head -c 200000000", talk)})
+	var starting, working float64
 	for b.Loop() {
-		w.Comment(fmt.Sprint("Please rename variable ", len(w.Agent.Calls())))
+		calls := len(w.Agent.Calls())
+		w.Comment(fmt.Sprint("Please rename variable ", calls))
 		tick := w.StartTick()
+		w.Until("the agent to start", func() bool { return len(w.Agent.Calls()) > calls })
+		supervisor := runningSupervisor(w)
+		starting = max(starting, peakMB(w, supervisor))
+		w.Check(os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", supervisor.Process.Pid), []byte("5"), 0)) // The peak starts afresh.
+		w.WriteFile("talk", "")
 		w.Until("verify to start", func() bool { _, err := os.Stat(verifying); return err == nil })
-		peak = max(peak, peakMB(w, runningSupervisor(w)))
+		working = max(working, peakMB(w, supervisor))
 		w.Check(os.Remove(verifying))
 		tick.Exit(0)
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(peak, "peak-MB")
+	b.ReportMetric(starting, "starting-peak-MB")
+	b.ReportMetric(working, "working-peak-MB")
 }
 
 // runningSupervisor is good for its pid alone.

@@ -44,7 +44,10 @@ func BenchmarkFootprint(b *testing.B) {
 		began, cpu := time.Now(), cpuTime(w, running.operator)
 		time.Sleep(4 * tickEvery)
 		b.ReportMetric(100*float64(cpuTime(w, running.operator)-cpu)/float64(time.Since(began)), "idle-%core")
-		b.ReportMetric(float64(number(w, procFields(w, running.operator, "status", "VmRSS:")[0]))*1024/1e6, "idle-MB")
+		time.Sleep(tickEvery / 2)
+		for field, unit := range map[string]string{"VmRSS:": "idle-MB", "RssAnon:": "private-MB", "VmHWM:": "peak-MB"} {
+			b.ReportMetric(float64(number(w, procFields(w, running.operator, "status", field)[0]))*1024/1e6, unit)
+		}
 		for _, command := range []string{"--help", "status"} {
 			var times []time.Duration
 			for range 21 {
