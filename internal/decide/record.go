@@ -36,7 +36,11 @@ func (r *Run) Store() error {
 	return err
 }
 
-func (r *Run) obstacleIsMoot() bool { return r.obstacle() != nil && !r.automatic() }
+// obstacleIsMoot spares that of a review task with waiting items, whose browser must go on saying why they were not sent.
+func (r *Run) obstacleIsMoot() bool {
+	ordered := r.State.Run.TaskType == feedback.TaskReview && r.Facts.Feedback.New > 0
+	return r.obstacle() != nil && !r.automatic() && !ordered
+}
 
 func (r *Run) decision() feedback.Decision {
 	decision := r.inWords()
