@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/classify"
@@ -17,19 +15,15 @@ import (
 // The causes of episodes that concern all runs, and so alert once instead of once per run.
 const (
 	sharedPrefix = "shared: "
-	outagePrefix = sharedPrefix + "workers: "
 	policyCause  = "policy"
 )
 
-// escalateShared alerts for a used-up budget, for missing workers and for rules that fail.
+// escalateShared alerts for a used-up budget and for rules that fail.
 func (o *Operator) escalateShared(ctx context.Context, runs []*decide.Run) error {
 	problems := map[string]string{}
 	for _, run := range runs {
 		if run.Refusal != nil && run.Refusal.Limit == decide.Budget {
 			problems[sharedPrefix+"budget"] = "automatic dispatch has stopped: " + run.Refusal.Reason
-		}
-		if outage := run.Outage(); outage != "" {
-			problems[outagePrefix+feedback.OutageIn(outage)] = outage
 		}
 		for _, failure := range run.Verdict.Failures() {
 			problems[sharedPrefix+"rule "+failure.Rule] = fmt.Sprintf("the rule %s fails on %s, where nothing starts by itself until it is mended: %s", failure.Rule, run.Facts.Run.ID, failure.Error)
@@ -38,11 +32,7 @@ func (o *Operator) escalateShared(ctx context.Context, runs []*decide.Run) error
 	episodes, err := o.core.Store.Episodes(ctx, sharedPrefix)
 	for _, episode := range episodes {
 		if problems[episode.Cause] == "" {
-			var recovery *feedback.Alert
-			if strings.HasPrefix(episode.Cause, outagePrefix) && !slices.ContainsFunc(runs, waitsForWorker) {
-				recovery = &feedback.Alert{Time: o.core.Now(), Intent: string(intents.Noop), Message: "dispatch no longer waits for Temporal or a worker"}
-			}
-			_, endErr := o.core.Store.EndEpisode(ctx, episode.Cause, recovery)
+			_, endErr := o.core.Store.EndEpisode(ctx, episode.Cause, nil)
 			err = errors.Join(err, endErr)
 		}
 		delete(problems, episode.Cause)
@@ -52,8 +42,6 @@ func (o *Operator) escalateShared(ctx context.Context, runs []*decide.Run) error
 	}
 	return err
 }
-
-func waitsForWorker(run *decide.Run) bool { return run.Outage() != "" }
 
 // label logs each failure of the model, which on_error has dealt with, and passes other errors on.
 func (o *Operator) label(ctx context.Context, key int64) error {

@@ -81,7 +81,7 @@ func (o *Operator) act(ctx context.Context, reach reach) error {
 			o.starting.start(key, func() error { return o.dispatch(ctx, run.State.Run) })
 		}
 	}
-	return o.escalateShared(ctx, runs)
+	return errors.Join(o.escalateShared(ctx, runs), o.escalateOutages(ctx, runs))
 }
 
 func (o *Operator) classify(ctx context.Context, states []*feedback.State, labelling map[int64]bool) {
@@ -121,9 +121,9 @@ func (o *Operator) prune(ctx context.Context) error {
 	return err
 }
 
-// logged logs the failure of a task beside the loop, unless the cause is our own shutdown.
+// logged logs the failure of a task beside the loop, unless the cause is our own shutdown or has an alert of its own.
 func (o *Operator) logged(ctx context.Context, what string, err error) error {
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !errors.As(err, new(*feedback.Outage)) {
 		o.core.Log.Warn(what, "error", err)
 	}
 	return err

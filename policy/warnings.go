@@ -21,6 +21,7 @@ func (r *reader) warnings(p *Policy) []string {
 	r.doubt(llm.Model != "" && !r.isSet("operator.llm.mode"), "operator.llm.model", "is not used until operator.llm.mode is assist or auto")
 	r.doubt(llm.Mode == Auto && llm.MinConfidence < 0.5, "operator.llm.min_confidence", "lets the model drop feedback on a guess; 0.8 is usual")
 	r.doubtSettings(Settings{ReviewFeedback: feedback, Agent: p.Agent}, "git_pr.review_feedback", "agent")
+	r.doubt(auto && p.Runner.Remote() && len(p.Agent.Verify) > 0, "agent.verify", notSent)
 	r.doubt(p.Runner.Remote() && p.Agent.GitHubAccess, "agent.github_access", "has no effect on a worker, whose agent must not push; it holds only for runs that stay local")
 
 	for i, entry := range p.Repos {
@@ -31,6 +32,7 @@ func (r *reader) warnings(p *Policy) []string {
 		r.doubt(own.Enabled && !feedback.Enabled, path+".review_feedback.enabled", "has no effect while git_pr.review_feedback.enabled is false")
 		changed := own.Mode == Auto || r.origins[path+".agent.verify"] > 0
 		r.doubt(changed && auto && settings.ReviewFeedback.Mode == Auto && settings.unverified(), path, unverified)
+		r.doubt(auto && settings.Runner.Remote() && len(entry.Agent.Verify) > 0, path+".agent.verify", notSent)
 		r.doubtSettings(settings, path+".review_feedback", path+".agent")
 	}
 	for i, rule := range p.Rules {
@@ -47,6 +49,7 @@ func (r *reader) warnings(p *Policy) []string {
 
 const (
 	unverified = "auto mode will push fixes that nothing has checked; add your tests to agent.verify"
+	notSent    = "is not sent to workers; each needs it in its own policy"
 	zeroCap    = "is 0, which allows no automatic dispatch at all; raise it, or use mode: assist"
 )
 

@@ -211,7 +211,7 @@ func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handove
 	}
 	settings := c.Policy().For(run.PR.Repo).Agent
 	// A worker's agent has left its session on that machine.
-	if settings.Kind == "command" || dispatch.RunnerFor(c.Policy(), run.PR.Repo, run.Worktree).Remote() {
+	if settings.Kind == "command" || dispatch.QueueFor(c.Policy(), run) != "" {
 		handover.Argv = []string{cmp.Or(c.Env.Get("SHELL"), "/bin/sh")}
 		return handover, nil
 	}

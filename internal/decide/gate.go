@@ -94,6 +94,8 @@ func (r *Run) busy() *Refusal {
 		return nil
 	case dispatch.Stage == feedback.Awaiting:
 		return &Refusal{Limit: Paused, Reason: "the last dispatch waits for you to publish or discard it", Next: r.command("diff")}
+	case dispatch.TaskQueue != "":
+		return &Refusal{Limit: Busy, Reason: "a dispatch of this run is with the workers", Next: r.command("logs -f")}
 	}
 	return &Refusal{Limit: Busy, Reason: "an agent is at work on this run", Next: r.command("logs -f")}
 }

@@ -107,7 +107,7 @@ func (s *settling) step(ctx context.Context) error {
 	switch {
 	case dispatch.Job != "":
 		return s.inspect(ctx)
-	case dispatch.Cancel == "" && dispatch.Result.Stopped && !pr.Open:
+	case dispatch.Cancel == feedback.Closed:
 		return s.closed(ctx)
 	case dispatch.Cancel != "" || dispatch.Result.Stopped:
 		return s.cancel(ctx)
@@ -115,6 +115,8 @@ func (s *settling) step(ctx context.Context) error {
 		return s.refresh(ctx) // What the agent posted must be seen while it counts as the agent's.
 	case dispatch.Result.Limit != nil:
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Limited, Reason: dispatch.Result.Limit.Reason})
+	case dispatch.Result.Stale:
+		return s.stale(ctx)
 	case dispatch.Result.Failure != "":
 		return s.fail(ctx, dispatch.Result.Failure)
 	case !dispatch.HasFix() && !dispatch.HasAnswers():
@@ -148,7 +150,10 @@ func (s *settling) refresh(ctx context.Context) error {
 
 func (s *settling) inspect(ctx context.Context) error {
 	progress, result, err := s.Runner.Inspect(ctx, s.dispatch.Job)
-	if isOutage(err) && (s.dispatch.Cancel != "" || !s.state.Run.PR.Open) { // Nobody wants it any more.
+	if s.dispatch.Cancel == "" && !s.state.Run.PR.Open && (err != nil || progress == feedback.InQueue) {
+		return s.change(ctx, func(_ *feedback.State, d *feedback.Dispatch) { d.Cancel = feedback.Closed })
+	}
+	if err != nil && s.dispatch.Cancel != "" { // A job that was stopped ends whatever is in its way.
 		if err = s.Runner.Stop(ctx, s.dispatch.Job); err == nil {
 			progress, result, err = s.Runner.Inspect(ctx, s.dispatch.Job)
 		}
@@ -266,6 +271,22 @@ func (s *settling) closed(ctx context.Context) error {
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Completed, Proof: pr.Head})
 	}
 	return s.end(ctx, feedback.Ending{Outcome: feedback.Closed, Reason: screen.ClosedReason(pr)})
+}
+
+// stale costs no attempt if the branch really was rewritten. Otherwise dispatching again would go on for ever.
+func (s *settling) stale(ctx context.Context) error {
+	tree, kept := s.tree(), false
+	head, err := tree.RemoteHead(ctx)
+	if err == nil {
+		kept, err = tree.Contains(ctx, head, s.dispatch.Base)
+	}
+	switch {
+	case err != nil && !errors.Is(err, worktree.ErrBranchGone):
+		return err
+	case kept:
+		return s.fail(ctx, s.dispatch.Result.Failure)
+	}
+	return s.end(ctx, feedback.Ending{Outcome: feedback.Abandoned, Reason: "the branch was rewritten while its dispatch waited for a worker"})
 }
 
 func (s *settling) fail(ctx context.Context, reason string) error {

@@ -26,7 +26,7 @@ type Runner interface {
 	Start(ctx context.Context, job feedback.Job) error
 	// Inspect and Await fail with a *feedback.Outage while no worker can take the job.
 	Inspect(ctx context.Context, id string) (feedback.Progress, feedback.Result, error)
-	// Await returns when the job no longer runs.
+	// Await returns when the job no longer runs, and now and then while it is InQueue.
 	Await(ctx context.Context, id string) error
 	Stop(ctx context.Context, id string) error
 	Remove(id string) error

@@ -35,8 +35,8 @@ func (d *Dispatcher) Iterate(ctx context.Context, key int64, order Order) (*feed
 	if err != nil {
 		return nil, err
 	}
-	if runner := RunnerFor(d.Policy(), state.Run.PR.Repo, state.Run.Worktree); runner.Remote() && !d.DryRun {
-		if err := d.Workers(ctx, runner.TaskQueue); err != nil {
+	if queue := QueueFor(d.Policy(), state.Run); queue != "" && !d.DryRun {
+		if err := d.Workers(ctx, queue); err != nil {
 			return nil, d.obstructed(ctx, key, err)
 		}
 	}
@@ -128,7 +128,7 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site sit
 		entries := batchOf(screen.For(p, state, now), state, items)
 		dispatch = &feedback.Dispatch{
 			ID: now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]), Ordered: order != nil,
-			Worktree: site.tree.UserDir, Base: site.head,
+			Worktree: site.tree.UserDir, TaskQueue: site.queue, Base: site.head,
 		}
 		for _, entry := range entries {
 			dispatch.Batch = append(dispatch.Batch, feedback.Given{Item: entry.Item.ID, Revision: entry.Item.Revision})

@@ -12,7 +12,9 @@ import (
 // maxReplays bounds how often a dispatch chases a branch that keeps moving.
 const maxReplays = 3
 
-func (s *settling) site() site { return s.siteOf(s.state.Run, s.dispatch.Worktree) }
+func (s *settling) site() site {
+	return s.siteOf(s.state.Run, s.dispatch.Worktree, s.dispatch.TaskQueue)
+}
 
 func (s *settling) tree() worktree.Tree { return s.OnlineTree(s.state.Run, s.dispatch.Worktree) }
 

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/worktree"
@@ -11,41 +12,45 @@ import (
 
 // site is where a run's jobs are carried out. Where a worker does that, the tree here takes in its commits.
 type site struct {
-	runner policy.Runner
-	kit    *Kit
-	tree   worktree.Tree
-	head   string
+	// queue is empty for the local runner.
+	queue   string
+	silence time.Duration
+	kit     *Kit
+	tree    worktree.Tree
+	head    string
 	// merges is set when the run has a conflict, and base is then the head of its base branch.
 	merges bool
 	base   string
 }
 
-// RunnerFor returns the runner of a repository's run. No worker has the user's checkout, so a run with one stays local.
-func RunnerFor(p *policy.Policy, repo, userDir string) policy.Runner {
-	if userDir != "" {
-		return policy.Runner{}
+// QueueFor returns the task queue for a run's next dispatch, or "" if that stays local, as one in the user's checkout must.
+func QueueFor(p *policy.Policy, run feedback.Run) string {
+	if runner := p.For(run.PR.Repo).Runner; runner.Remote() && run.Worktree == "" {
+		return runner.TaskQueue
 	}
-	return p.For(repo).Runner
+	return ""
 }
 
-func (d *Dispatcher) siteOf(run feedback.Run, userDir string) site {
-	p := d.Policy()
-	return site{runner: RunnerFor(p, run.PR.Repo, userDir), kit: KitFor(p, run.PR.Repo, d.Executable), tree: d.LocalTree(run, userDir)}
+func (d *Dispatcher) siteOf(run feedback.Run, userDir, queue string) site {
+	p, repo := d.Policy(), run.PR.Repo
+	return site{queue: queue, silence: p.For(repo).Runner.HeartbeatTimeout, kit: KitFor(p, repo, d.Executable), tree: d.LocalTree(run, userDir)}
 }
+
+func (s site) remote() bool { return s.queue != "" }
 
 func (s site) job(errand feedback.Errand) (feedback.Job, error) {
-	if !s.runner.Remote() {
+	if !s.remote() {
 		return s.kit.Job(errand, s.tree.Dir())
 	}
-	consignment := &feedback.Consignment{Errand: errand, Queue: s.runner.TaskQueue, Silence: s.runner.HeartbeatTimeout}
+	consignment := &feedback.Consignment{Errand: errand, Queue: s.queue, Silence: s.silence}
 	return feedback.Job{ID: errand.ID, Run: errand.Run(), Remote: consignment}, nil
 }
 
 // verifies reports whether there may be checks to run. Only a worker knows its own.
-func (s site) verifies() bool { return s.runner.Remote() || len(s.kit.Agent.Verify) > 0 }
+func (s site) verifies() bool { return s.remote() || len(s.kit.Agent.Verify) > 0 }
 
 func (s site) checkAgent() error {
-	if s.runner.Remote() {
+	if s.remote() {
 		return nil
 	}
 	return s.kit.Check(s.tree.Env)
@@ -53,11 +58,11 @@ func (s site) checkAgent() error {
 
 // CheckAgent says why the run's agent could not be started on this machine, if it has to be and could not.
 func (d *Dispatcher) CheckAgent(run feedback.Run) error {
-	return d.siteOf(run, run.Worktree).checkAgent()
+	return d.siteOf(run, run.Worktree, QueueFor(d.Policy(), run)).checkAgent()
 }
 
 func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool) (site site, err error) {
-	site = d.siteOf(run, run.Worktree)
+	site = d.siteOf(run, run.Worktree, QueueFor(d.Policy(), run))
 	if err := site.checkAgent(); err != nil {
 		return site, err
 	}
@@ -73,7 +78,7 @@ func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool)
 			return site, err
 		}
 	}
-	if site.runner.Remote() {
+	if site.remote() {
 		return site, nil
 	}
 	return site, site.kit.ReadConventions(ctx, site.tree, run.PR)

@@ -45,7 +45,9 @@ type Dispatch struct {
 	Intent string
 	Batch  []Given
 	// Worktree is the user's checkout at the time of the claim, or empty for ours.
-	Worktree     string
+	Worktree string
+	// TaskQueue is where all of its jobs go, or empty for the local runner.
+	TaskQueue    string
 	GitHubAccess bool
 	StartedAt    time.Time
 
@@ -58,7 +60,7 @@ type Dispatch struct {
 	Commit string
 	// Result is the agent's, once it has ended.
 	Result *Result
-	// Released is a person's leave to publish, and Cancel their order to end the dispatch.
+	// Released is a person's leave to publish, and Cancel their order to end the dispatch, or Closed.
 	Released bool
 	Cancel   Outcome
 	// Stuck is why settling cannot go on at present, and StuckSince since when.

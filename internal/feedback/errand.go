@@ -49,6 +49,9 @@ type Brief struct {
 	QuestionWait time.Duration `json:"question_wait,omitempty"`
 }
 
+// UnfitWorker starts the Reason of an Outage that one worker has caused.
+const UnfitWorker = "a worker cannot work on "
+
 const outagePrefix = "dispatch is waiting, since "
 
 // Outage is why no worker can take a job for now. It is no fault of the job, and all runs share it.

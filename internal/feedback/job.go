@@ -87,6 +87,8 @@ const (
 	NotStarted Progress = iota
 	Running
 	Finished
+	// InQueue is for a job that was started, and that no worker has at present.
+	InQueue
 )
 
 // Result is how a job ended. The JSON names are a storage format.
@@ -97,6 +99,8 @@ type Result struct {
 	Output string `json:"output,omitempty"`
 	// Stopped is set when a person stopped the job.
 	Stopped bool `json:"stopped,omitempty"`
+	// Stale is set when a worker did not begin, since it did not find the job's base on the branch.
+	Stale bool `json:"stale,omitempty"`
 	// Limit is set when the agent cannot work at all: a usage limit or an expired login.
 	Limit *Pause `json:"limit,omitempty"`
 

@@ -17,7 +17,7 @@ type Use struct {
 	StartedAt time.Time
 	Ordered   bool
 	Stage     Stage
-	// Idle marks an unsettled dispatch that is stuck with no job, and so needs no agent's place.
+	// Idle marks an unsettled dispatch that is stuck with no job or no worker, and so needs no agent's place.
 	Idle    bool
 	Outcome Outcome
 	CostUSD float64

@@ -169,6 +169,9 @@ func TestAPermissionIsShownWholeButForSecrets(t *testing.T) {
 	if q.Text != want || strings.Contains(string(q.Input), "hunter2") {
 		t.Fatalf("got %q and %s", q.Text, q.Input)
 	}
+	if relayed, err := questionOf(request{Type: permissionRequest, ToolName: q.Tool, Input: q.Input}, nil); err != nil || relayed.Text != want {
+		t.Fatalf("relayed from a worker: %q, %v", relayed.Text, err)
+	}
 }
 
 func TestTheSocketOfAKilledOperatorIsReplaced(t *testing.T) {

@@ -43,7 +43,7 @@ func questionOf(r request, secrets []string) (Question, error) {
 	warning := ""
 	input = safetext.MapStrings(input, func(text string) string {
 		shown := safetext.Redact(text, secrets...)
-		if shown != text {
+		if strings.Contains(shown, safetext.Redacted) { // A worker may have redacted it already.
 			warning = redactedWarning
 		}
 		return shown

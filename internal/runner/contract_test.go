@@ -194,7 +194,10 @@ func (p party) finish() feedback.Result {
 	p.Helper()
 	ctx, cancel := context.WithTimeout(p.Context(), 90*time.Second)
 	defer cancel()
-	p.must(p.runner().Await(ctx, p.id))
+	for progress := feedback.InQueue; progress == feedback.InQueue || progress == feedback.Running; {
+		p.must(p.runner().Await(ctx, p.id))
+		progress, _, _ = p.runner().Inspect(ctx, p.id)
+	}
 	return p.expect(feedback.Finished)
 }
 

@@ -88,8 +88,10 @@ func (r *Remote) Inspect(ctx context.Context, id string) (feedback.Progress, fee
 	if !f.has(shipmentFile) {
 		return f.inspect(ctx, nil)
 	}
-	if _, err := r.look(ctx, f); err != nil {
+	if seen, err := r.look(ctx, f); err != nil {
 		return feedback.Running, feedback.Result{}, err
+	} else if seen.Stage == Unknown || seen.Stage == Waiting {
+		return feedback.InQueue, feedback.Result{}, nil
 	}
 	result, ok, err := f.result()
 	return finishedIf(ok), result, err
@@ -163,7 +165,7 @@ func (r *Remote) receive(ctx context.Context, f folder, delivery Delivery) error
 	case f.has(stopFile):
 		result = stopped(result)
 	case errors.As(err, new(*worktree.Unfit)):
-		result.Failure = fmt.Sprintf("the work of the worker %s was refused: %v", delivery.Last.Worker, err)
+		result.Failure = fmt.Sprintf("the work of the worker %s was not taken in: %v", delivery.Last.Worker, err)
 	case err != nil:
 		return err
 	}

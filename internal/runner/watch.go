@@ -15,7 +15,10 @@ import (
 // lookEvery is how far the log and the questions of a remote job lag behind its worker's heartbeats.
 const lookEvery = time.Second
 
-// Await returns when the job no longer runs. Meanwhile it puts the agent's questions to the user.
+// looksInQueue is how soon the caller of Await may take back a job that nobody needs any more.
+const looksInQueue = 3
+
+// Await returns when the job no longer runs, or has been in the queue for a few looks. Meanwhile it puts the agent's questions to the user.
 func (r *Remote) Await(ctx context.Context, id string) error {
 	f, err := folderOf(r.Dir, id)
 	if err != nil || !f.has(shipmentFile) {
@@ -32,7 +35,7 @@ func (r *Remote) Await(ctx context.Context, id string) error {
 	})
 	relay := relay{Remote: r, folder: f, beside: &beside}
 	defer relay.close()
-	for ticks := time.Tick(lookEvery); ; {
+	for looks, ticks := 1, time.Tick(lookEvery); ; looks++ {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -40,7 +43,7 @@ func (r *Remote) Await(ctx context.Context, id string) error {
 		case <-ended:
 		}
 		seen, err := r.look(ctx, f)
-		if err != nil || seen.Stage == Ended {
+		if err != nil || seen.Stage == Ended || seen.Stage != Taken && looks >= looksInQueue {
 			return err
 		}
 		relay.follow(ctx, seen)

@@ -103,7 +103,7 @@ func TestForGitHubIsBoundedAndSaysSo(t *testing.T) {
 func TestForGitHubRedactsASecretSplitByControlsOrByTheLimit(t *testing.T) {
 	const secret = "dummy-secret-value"
 	for _, in := range []string{"dummy-\x1b[0msecret-value", strings.Repeat(" a", 36) + secret + strings.Repeat(" b", 50)} {
-		if out := ForGitHubWithin(100, in, []string{secret}, nil); strings.Contains(out, "dummy") || !strings.Contains(out, redacted) {
+		if out := ForGitHubWithin(100, in, []string{secret}, nil); strings.Contains(out, "dummy") || !strings.Contains(out, Redacted) {
 			t.Errorf("got %q", out)
 		}
 	}

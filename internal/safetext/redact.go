@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	redacted = "[redacted]"
+	// Redacted stands in for a secret.
+	Redacted = "[redacted]"
 	// A shorter value would match ordinary words.
 	shortestSecret = 6
 )
@@ -33,9 +34,9 @@ var (
 // credential, with "[redacted]". It ignores secrets shorter than six bytes.
 func Redact(s string, secrets ...string) string {
 	s = redactValues(s, secrets)
-	s = urlCredentials().ReplaceAllString(s, "${1}"+redacted+"@")
-	s = awsSecret().ReplaceAllString(s, "${1}"+redacted)
-	return tokenShapes.ReplaceAllLiteralString(s, redacted)
+	s = urlCredentials().ReplaceAllString(s, "${1}"+Redacted+"@")
+	s = awsSecret().ReplaceAllString(s, "${1}"+Redacted)
+	return tokenShapes.ReplaceAllLiteralString(s, Redacted)
 }
 
 // redactValues finds every match before it replaces any, so that secrets which
@@ -60,7 +61,7 @@ func redactValues(s string, secrets []string) string {
 		if !hidden[i] {
 			out.WriteByte(s[i])
 		} else if i == 0 || !hidden[i-1] {
-			out.WriteString(redacted)
+			out.WriteString(Redacted)
 		}
 	}
 	return out.String()

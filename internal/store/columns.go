@@ -54,7 +54,7 @@ func dispatchRow(d *feedback.Dispatch) row {
 	}
 	return row{
 		{"id", &d.ID}, {"ordered", &d.Ordered}, {"personal", &d.Personal}, {"intent", &d.Intent}, {"batch", asJSON{&d.Batch}},
-		{"worktree", &d.Worktree}, {"github_access", &d.GitHubAccess}, {"started_at", asMillis{&d.StartedAt}},
+		{"worktree", &d.Worktree}, {"task_queue", &d.TaskQueue}, {"github_access", &d.GitHubAccess}, {"started_at", asMillis{&d.StartedAt}},
 		{"stage", &d.Stage}, {"job", &d.Job}, {"replays", &d.Replays}, {"base", &d.Base}, {"commit_id", &d.Commit},
 		{"released", &d.Released}, {"cancel", &d.Cancel}, {"stuck", &d.Stuck}, {"stuck_since", asMillis{&d.StuckSince}},
 		{"outcome", &d.Outcome}, {"reason", &d.Reason}, {"settled_at", asMillis{&d.SettledAt}},

@@ -22,6 +22,8 @@ import (
 // maxLost keeps a job that brings its workers down from doing so to one after another.
 const maxLost = 3
 
+const unverified = "this worker's policy has no agent.verify for the repository, so nothing checks the fix before it is pushed"
+
 // try is this worker's go at one job.
 type try struct {
 	*worker
@@ -51,9 +53,9 @@ func (t *try) Run(ctx context.Context) (runner.Delivery, error) {
 	log := t.Log.With("run", errand.Run(), "job", t.beat.Try)
 	log.Info("took a dispatch")
 	delivery, err := t.work(ctx)
-	switch {
-	case errors.As(err, new(*worktree.Unfit)):
-		delivery.Result.Failure = err.Error()
+	switch unfit, refused := errors.AsType[*worktree.Unfit](err); {
+	case refused:
+		delivery.Result.Failure, delivery.Result.Stale = unfit.Reason, unfit.Stale
 	case err != nil && errors.Is(context.Cause(ctx), runner.ErrCancelled):
 		delivery.Result = feedback.Result{Stopped: true, Failure: runner.ErrCancelled.Error()}
 	case err != nil:
@@ -79,7 +81,7 @@ func (t *try) Run(ctx context.Context) (runner.Delivery, error) {
 // giveBack notes an obstacle. The reason names no worker, so that all who meet it cause one alert.
 func (t *try) giveBack(cause error) error {
 	obstacle := &feedback.Outage{
-		Reason: fmt.Sprintf("a worker of the task queue %s cannot work on %s; mend or stop it", t.shipment.Queue, t.shipment.Errand.PR.Repo),
+		Reason: feedback.UnfitWorker + t.shipment.Errand.PR.Repo + "; mend or stop it",
 		Detail: t.name + ": " + safetext.Line(safetext.Redact(cause.Error(), t.hidden...), 500),
 	}
 	t.mu.Lock()
@@ -106,6 +108,10 @@ func (t *try) work(ctx context.Context) (delivery runner.Delivery, err error) {
 	}
 	if job.Agent == nil && len(job.Verify) == 0 {
 		return delivery, nil
+	}
+	if len(job.Verify) == 0 {
+		t.Log.Warn(unverified, "run", job.Run)
+		fmt.Fprintf(&t.log, "Warning: %s.\n", unverified)
 	}
 	if delivery.Result, err = t.supervise(ctx, job); err != nil || delivery.Result.Commit == "" {
 		return delivery, err

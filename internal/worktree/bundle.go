@@ -31,11 +31,15 @@ func (g Ground) beyond(tip string) ([]string, error) {
 }
 
 // Unfit is why commits cannot be carried or taken in. Trying again with the same ones would not help.
-type Unfit struct{ Reason string }
+type Unfit struct {
+	Reason string
+	// Stale says that the remote no longer has the ground.
+	Stale bool
+}
 
 func (u *Unfit) Error() string { return u.Reason }
 
-func unfit(format string, args ...any) error { return &Unfit{fmt.Sprintf(format, args...)} }
+func unfit(format string, args ...any) error { return &Unfit{Reason: fmt.Sprintf(format, args...)} }
 
 const (
 	stayLocal = "make this change by hand, or give the repository `runner: {kind: local}`"

@@ -69,7 +69,7 @@ func (r *repository) obtainGround(ctx context.Context, ground Ground, upstream U
 // obtain fetches a branch, unless the commit that is wanted of it is here already.
 func (r *repository) obtain(ctx context.Context, commit, url, branch, kind string) error {
 	if err := checkCommits(commit); err != nil {
-		return &Unfit{err.Error()}
+		return unfit("%v", err)
 	}
 	found, err := r.git.resolve(ctx, commit)
 	if found != "" || err != nil {
@@ -79,13 +79,13 @@ func (r *repository) obtain(ctx context.Context, commit, url, branch, kind strin
 		return err
 	}
 	if found, err = r.git.resolve(ctx, commit); found == "" {
-		return refusedUnless(err, unfit("the branch %s was rewritten or deleted, and no longer holds %.12s", branch, commit))
+		return refusedUnless(err, &Unfit{fmt.Sprintf("the branch %s was rewritten or deleted, and no longer holds %.12s", branch, commit), true})
 	}
 	return nil
 }
 
 // Adopt takes in a worker's commits, and leaves our worktree as Capture would have. If the user signs
-// their commits, it makes them anew, signed. It returns the last one, and fails with *Unfit for a bad bundle.
+// their commits, it makes them anew, signed. It returns the last one, and fails with *Unfit for a bad bundle or key.
 func (t Tree) Adopt(ctx context.Context, id string, bundle *Bundle, ground Ground, upstream Upstream) (string, error) {
 	ref, err := backupRef(id)
 	if err != nil {
@@ -110,12 +110,12 @@ func (t Tree) Adopt(ctx context.Context, id string, bundle *Bundle, ground Groun
 		}
 		foreign = slices.Concat(foreign, merged)
 	}
-	tip, err := r.git.sign(ctx, ground.Base, bundle.Commit, foreign)
-	if err == nil {
-		err = keep(ctx, r.git, r.common, ref, tip)
-	}
-	if err != nil {
+	tip, signErr := r.git.sign(ctx, ground.Base, bundle.Commit, foreign)
+	if err := keep(ctx, r.git, r.common, ref, cmp.Or(tip, bundle.Commit)); err != nil {
 		return "", err
+	}
+	if signErr != nil {
+		return "", unfit("%v", signErr)
 	}
 	w, err := r.moveOurs(ctx, tip)
 	if err != nil {

@@ -40,12 +40,16 @@ func TestAWorkerFixesWithItsOwnAgentAndNoSecretTravels(t *testing.T) {
 	s.Lacks(stored, fixtures.Token, world.ModelKey, temporalKey, workersOwn, s.Slack.URL, "no-such-agent", "the operators check")
 }
 
-func TestAMovedHeadIsVerifiedAgainByAWorker(t *testing.T) {
+func TestAMovedHeadIsVerifiedAgainByAWorkerWhateverThePolicySaysByThen(t *testing.T) {
 	s := begin(t, nil)
 	s.worker("one", keys{"agent.verify": []string{"test -f fix.txt && test ! -f breaks.txt"}})
 	for _, c := range []struct{ pushed, statuses string }{{"harmless.txt", "addressed"}, {"breaks.txt", "addressed held"}} {
 		s.Comment("Mind " + c.pushed)
 		tick := s.MidRun(script{})
+		if c.pushed == "breaks.txt" {
+			s.operatorPolicy(keys{"runner.kind": "local"})
+			s.Until("the reload", func() bool { return strings.Contains(tick.Err(), "policy reloaded") })
+		}
 		theirs := s.PR.Push(map[string]string{c.pushed: "theirs\n"})
 		s.Agent.Release()
 		tick.Exit(0)
@@ -124,4 +128,27 @@ func TestTheUserAnswersAndStopsAWorkersAgent(t *testing.T) {
 	s.untilEnded(call)
 	s.Equal([]any{s.Statuses(), s.PR.Head()}, []any{"held", s.head})
 	s.Contains(s.Status().Runs[0].LastDispatch, "you stopped the agent", "the work is kept as refs/reviewloop/backup/")
+}
+
+func TestADispatchThatGoesStaleInTheQueueStartsNoAgentAndCostsNothing(t *testing.T) {
+	s := begin(t, keys{"agent.max_concurrent": 3})
+	s.worker("one", keys{"agent.max_concurrent": 1})
+	s.Comment("First.")
+	s.Agent.Script(script{Wait: true})
+	s.Start("operator")
+	s.atWork(1)
+	merged, rebased := s.Repo.OpenPR(fixtures.PRSpec{}), s.Repo.OpenPR(fixtures.PRSpec{})
+	merged.Inline(fixtures.Post{Body: "Second."})
+	s.UntilStatuses("queued queued")
+	rebased.Inline(fixtures.Post{Body: "Third."})
+	s.UntilStatuses("queued queued queued")
+	s.Contains(s.Do("status"), "waits for a free worker")
+	merged.Merge()
+	rebased.ForcePush(map[string]string{"app.txt": "rebased\n"})
+	s.UntilStatuses("queued ignored queued")
+
+	s.Agent.Script(script{})
+	s.Agent.Release()
+	s.UntilStatuses("addressed ignored addressed")
+	s.Equal(len(s.Agent.Calls()), 2)
 }

@@ -27,19 +27,33 @@ func TestNoServerAndNoWorkerEachAlertOnceAndCostNothing(t *testing.T) {
 }
 
 func TestAWorkerThatCannotWorkGivesTheDispatchBack(t *testing.T) {
-	s := begin(t, nil)
+	s := begin(t, keys{"agent.max_concurrent": 1, "watch.repos": []string{"acme/api", "acme/web"}})
+	web := s.GitHub.AddRepo("acme/web").OpenPR(fixtures.PRSpec{})
 	broken := keys{"repos": []keys{{"repo": "acme/api", "agent": keys{"command": []string{"missing-here"}}}}}
 	first := s.worker("one", broken)
 	s.Comment("Rename this.")
 	operator := s.Start("operator", "--json")
-	s.Until("two more tries", func() bool {
-		return len(operator.Alerts()) > 0 && strings.Count(first.Err(), "goes back to the queue") > 2
+	s.Until("another try", func() bool {
+		return len(operator.Alerts()) > 0 && strings.Count(first.Err(), "goes back to the queue") > 1
 	})
 	s.Contains(operator.Out(), "cannot work on acme/api", "missing-here")
-	s.Equal([]any{s.Statuses(), operator.Alerts()}, []any{"queued", []string{"escalate_blocked"}})
+	web.Inline(fixtures.Post{Body: "This one need not wait."})
+	s.UntilStatuses("queued addressed")
 
 	s.WorkerPolicy("one", world.Temporal(s.server.Address, nil))
-	s.fixedOnce(s.atWork(1))
+	s.UntilStatuses("addressed addressed")
+	s.Equal(operator.Alerts(), []string{"escalate_blocked"})
+}
+
+func TestAKeyThatCannotSignFailsTheAttemptAndKeepsTheWork(t *testing.T) {
+	s := begin(t, nil)
+	s.worker("one", nil)
+	s.WriteFile(".gitconfig", read(s.Dir, ".gitconfig")+"[commit]\ngpgSign = true\n[gpg]\nprogram = false\n")
+	s.Comment("Rename this.")
+	s.Tick()
+	s.Equal([]any{s.Statuses(), s.PR.Head()}, []any{"held", s.head})
+	s.Contains(s.Status().Runs[0].LastDispatch, "signing the commit failed", "the work is kept as refs/reviewloop/backup/")
+	s.Contains(s.Do("logs", world.Run), "no agent.verify")
 }
 
 func TestAPersonCanStopADispatchWithoutTheServer(t *testing.T) {
