@@ -48,7 +48,7 @@ func timeWorkers(b *testing.B, workers int, agentTakes time.Duration) time.Durat
 		f.StartWorker(fmt.Sprint("machine-", i), world.Temporal(address, world.Keys{"agent.max_concurrent": 1}))
 	}
 	// More than the workers have places, so that the next dispatch is waiting when one ends.
-	f.Auto(world.Temporal(address, world.Keys{"agent.max_concurrent": 2*workers + 1}))
+	f.Auto(world.Temporal(address, world.Keys{"agent.max_concurrent": 3 * workers}))
 	operator := f.Start("operator")
 	f.Until("the first agent", func() bool { return len(f.Agent.Calls()) > 0 })
 	for done := 0; done < *dispatches; {

@@ -126,7 +126,9 @@ func (c *Core) runStatus(summary store.Summary, now time.Time) RunStatus {
 	automatic := decision.Gate != ""
 	status.NeedsYou = status.Intent != string(intents.Noop) && !automatic || summary.Counts[feedback.Held] > 0
 	if run.Worktree == "" && run.HasFiles {
-		status.Worktree = c.Dispatcher.LocalTree(run, "").Dir()
+		if tree := c.Dispatcher.LocalTree(run, ""); tree.Exists() { // Workers' jobs need none.
+			status.Worktree = tree.Dir()
+		}
 	}
 	for _, dispatch := range summary.Dispatches {
 		status.LastDispatch = cmp.Or(dispatch.Reason, dispatch.Stuck)

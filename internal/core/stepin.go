@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/agent"
@@ -177,6 +176,7 @@ type Handover struct {
 
 // Takeover pauses a run, stops its agent if one is at work, and readies its worktree for a person.
 func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handover, err error) {
+	again := run.Pause.Active(c.Now())
 	if err := c.setPause(ctx, &run, feedback.Pause{Reason: "you took it over"}); err != nil {
 		return handover, err
 	}
@@ -203,15 +203,17 @@ func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handove
 		}
 	}
 	run = state.Run
-	handover.Dir = c.Dispatcher.LocalTree(run, run.Worktree).Dir()
-	if _, missing := os.Stat(handover.Dir); missing != nil {
+	tree, remote := c.Dispatcher.LocalTree(run, run.Worktree), dispatch.QueueFor(c.Policy(), run) != ""
+	handover.Dir = tree.Dir()
+	// Workers' fixes do not pass through the worktree here. In a run that was paused it may hold a person's work.
+	if !tree.Exists() || remote && !again && state.Unsettled() == nil {
 		if _, err := c.Dispatcher.Checkout(ctx, run); err != nil {
 			return handover, err
 		}
 	}
 	settings := c.Policy().For(run.PR.Repo).Agent
 	// A worker's agent has left its session on that machine.
-	if settings.Kind == "command" || dispatch.QueueFor(c.Policy(), run) != "" {
+	if settings.Kind == "command" || remote {
 		handover.Argv = []string{cmp.Or(c.Env.Get("SHELL"), "/bin/sh")}
 		return handover, nil
 	}

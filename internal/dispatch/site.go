@@ -70,7 +70,10 @@ func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool)
 	if d.DryRun {
 		return site, nil
 	}
-	if site.head, err = d.Checkout(ctx, run); err != nil {
+	if err := d.expectFiles(ctx, run); err != nil {
+		return site, err
+	}
+	if site.head, err = site.reachHead(ctx); err != nil {
 		return site, err
 	}
 	if merges {
@@ -84,19 +87,36 @@ func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool)
 	return site, site.kit.ReadConventions(ctx, site.tree, run.PR)
 }
 
+// reachHead returns the head of the pull request. A worker's job needs no worktree here, but one that there is must not be stale.
+func (s site) reachHead(ctx context.Context) (string, error) {
+	if !s.remote() || s.tree.Exists() {
+		return s.tree.Prepare(ctx)
+	}
+	head, err := s.tree.RemoteHead(ctx)
+	if err == nil {
+		_, err = s.tree.Identity(ctx)
+	}
+	return head, err
+}
+
 // Checkout brings the run's worktree to the head of its pull request, and returns that head.
 func (d *Dispatcher) Checkout(ctx context.Context, run feedback.Run) (string, error) {
-	if run.PR.HeadCloneURL == "" {
-		return "", errors.New("the repository that the pull request comes from was deleted, so there is nowhere to push; open a new pull request")
-	}
-	if !run.HasFiles {
-		err := d.Store.Update(ctx, run.Key, func(state *feedback.State) error {
-			state.Run.HasFiles = true
-			return nil
-		})
-		if err != nil {
-			return "", err
-		}
+	if err := d.expectFiles(ctx, run); err != nil {
+		return "", err
 	}
 	return d.OnlineTree(run, run.Worktree).Prepare(ctx)
+}
+
+// expectFiles notes that the run will have files to prune, unless there is nothing to fetch.
+func (d *Dispatcher) expectFiles(ctx context.Context, run feedback.Run) error {
+	if run.PR.HeadCloneURL == "" {
+		return errors.New("the repository that the pull request comes from was deleted, so there is nowhere to push; open a new pull request")
+	}
+	if run.HasFiles {
+		return nil
+	}
+	return d.Store.Update(ctx, run.Key, func(state *feedback.State) error {
+		state.Run.HasFiles = true
+		return nil
+	})
 }

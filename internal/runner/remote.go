@@ -15,7 +15,7 @@ import (
 )
 
 // Remote is the runner that has workers do the jobs. Like Local it keeps a folder per job and nothing
-// in memory. A job has finished once its commits are in the worktree here, where a local job leaves them.
+// in memory. A job has finished once its commits are in the clone here, where a local job leaves them.
 type Remote struct {
 	Dir   string
 	Queue Queue

@@ -15,13 +15,13 @@ type Identity struct {
 	Email string `json:"email"`
 }
 
-// Identity returns the name under which git commits here.
+// Identity returns the name under which git commits here. It fails with *Blocked if there is none.
 func (t Tree) Identity(ctx context.Context) (Identity, error) {
 	r, err := t.look(ctx)
 	if err != nil {
 		return Identity{}, err
 	}
-	ident, err := r.git.line(ctx, "var", "GIT_AUTHOR_IDENT")
+	ident, err := r.git.identity(ctx, "GIT_AUTHOR_IDENT")
 	name, rest, _ := strings.Cut(ident, " <")
 	email, _, _ := strings.Cut(rest, ">")
 	return Identity{name, email}, err
@@ -84,7 +84,7 @@ func (r *repository) obtain(ctx context.Context, commit, url, branch, kind strin
 	return nil
 }
 
-// Adopt takes in a worker's commits, and leaves our worktree as Capture would have. If the user signs
+// Adopt takes in a worker's commits, and keeps them under the backup ref as Capture does. If the user signs
 // their commits, it makes them anew, signed. It returns the last one, and fails with *Unfit for a bad bundle or key.
 func (t Tree) Adopt(ctx context.Context, id string, bundle *Bundle, ground Ground, upstream Upstream) (string, error) {
 	ref, err := backupRef(id)
@@ -117,11 +117,16 @@ func (t Tree) Adopt(ctx context.Context, id string, bundle *Bundle, ground Groun
 	if signErr != nil {
 		return "", unfit("%v", signErr)
 	}
+	// A checkout is slow and holds the clone's lock. Only a replay's list of others' commits, and the check of submodules, need one.
+	submodules, err := r.git.lookup(ctx, "rev-parse", "--quiet", "--verify", tip+":.gitmodules")
+	if err != nil || submodules == "" && len(foreign) == 0 {
+		return tip, err
+	}
 	w, err := r.moveOurs(ctx, tip)
 	if err != nil {
 		return "", fmt.Errorf("checking out the worker's commit, which is kept as %s: %w", ref, err)
 	}
-	w.state.Captured, w.state.Foreign = tip, foreign
+	w.state.Captured, w.state.Foreign, w.state.Replayed = tip, foreign, replayed{}
 	return tip, w.saveState()
 }
 

@@ -43,6 +43,9 @@ func (t Tree) Dir() string {
 	return t.path("worktrees", t.Name)
 }
 
+// Exists reports whether the checkout is on disk.
+func (t Tree) Exists() bool { return exists(t.Dir()) }
+
 // GitDir is the repository that holds the backup refs.
 func (t Tree) GitDir() string {
 	if t.UserDir != "" {

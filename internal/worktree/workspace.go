@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -139,14 +140,16 @@ func (w *workspace) forgetUnfinished() error {
 }
 
 func (w *workspace) checkIdentity(ctx context.Context) error {
+	_, authorErr := w.identity(ctx, "GIT_AUTHOR_IDENT")
+	_, committerErr := w.identity(ctx, "GIT_COMMITTER_IDENT")
+	return cmp.Or(authorErr, committerErr)
+}
+
+func (g git) identity(ctx context.Context, role string) (string, error) {
 	// Left alone, git would make up an address from the host's name.
-	strict := w.config("user.useConfigOnly=true")
-	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if err := strict.run(ctx, "var", role); exitCode(err) > 0 {
-			return blocked("git does not know who you are; set user.name and user.email with `git config --global`")
-		} else if err != nil {
-			return err
-		}
+	ident, err := g.config("user.useConfigOnly=true").line(ctx, "var", role)
+	if exitCode(err) > 0 {
+		return "", blocked("git does not know who you are; set user.name and user.email with `git config --global`")
 	}
-	return nil
+	return ident, err
 }
