@@ -87,9 +87,9 @@ func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool)
 	return site, site.kit.ReadConventions(ctx, site.tree, run.PR)
 }
 
-// reachHead returns the head of the pull request. A worker's job needs no worktree here, but one that there is must not be stale.
+// reachHead returns the head of the pull request. A worker's job needs a worktree here only for a merge, but one that there is must not be stale.
 func (s site) reachHead(ctx context.Context) (string, error) {
-	if !s.remote() || s.tree.Exists() {
+	if !s.remote() || s.merges || s.tree.Exists() {
 		return s.tree.Prepare(ctx)
 	}
 	head, err := s.tree.RemoteHead(ctx)

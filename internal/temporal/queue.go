@@ -71,15 +71,23 @@ func (q *Queue) call(ctx context.Context, request func(context.Context, client.C
 
 // Workers names the workers that serve a task queue. With none, the error is an outage.
 func (q *Queue) Workers(ctx context.Context, queue string) (names []string, err error) {
-	err = q.call(ctx, func(ctx context.Context, c client.Client) error {
+	c, err := q.connection()
+	if err != nil {
+		return nil, err
+	}
+	if names, err = c.workers(ctx, queue); err == nil && len(names) == 0 {
+		err = &feedback.Outage{Reason: fmt.Sprintf("no worker serves the task queue %s; start `reviewloop worker` with that queue in its policy", queue)}
+	}
+	return names, err
+}
+
+func (c *connection) workers(ctx context.Context, queue string) (names []string, err error) {
+	err = c.call(ctx, func(ctx context.Context) error {
 		// A worker with no free place stops asking for activities, but never for workflow tasks.
 		described, err := c.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_WORKFLOW)
 		names = present(described.GetPollers(), time.Now())
 		return err
 	})
-	if err == nil && len(names) == 0 {
-		err = &feedback.Outage{Reason: fmt.Sprintf("no worker serves the task queue %s; start `reviewloop worker` with that queue in its policy", queue)}
-	}
 	return names, err
 }
 

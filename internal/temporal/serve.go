@@ -3,10 +3,10 @@ package temporal
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -60,6 +60,7 @@ func (s *Service) Serve(ctx context.Context) (err error) {
 		}
 		defer w.Stop()
 	}
+	s.awaitListing(ctx)
 	s.Log.Info("taking dispatches", "worker", s.Name, "task_queue", s.Settings.TaskQueue, "at_once", s.Places)
 	s.watchServer(ctx)
 	once.Do(func() {
@@ -69,10 +70,19 @@ func (s *Service) Serve(ctx context.Context) (err error) {
 }
 
 func (s *Service) probe(ctx context.Context) error {
-	return s.connection.call(ctx, func(ctx context.Context) error {
-		_, err := s.connection.DescribeTaskQueue(ctx, s.Settings.TaskQueue, enums.TASK_QUEUE_TYPE_WORKFLOW)
-		return err
-	})
+	_, err := s.connection.workers(ctx, s.Settings.TaskQueue)
+	return err
+}
+
+// awaitListing waits a moment for the first poll to arrive, before which an operator would find no worker.
+func (s *Service) awaitListing(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for ok := true; ok; ok = pause(ctx, 20*time.Millisecond) {
+		if names, _ := s.connection.workers(ctx, s.Settings.TaskQueue); slices.Contains(names, s.Name) {
+			return
+		}
+	}
 }
 
 // awaitServer reports false if ctx ends first.

@@ -152,3 +152,16 @@ func TestADispatchThatGoesStaleInTheQueueStartsNoAgentAndCostsNothing(t *testing
 	s.UntilStatuses("addressed ignored addressed")
 	s.Equal(len(s.Agent.Calls()), 2)
 }
+
+func TestAWorkersFixCanWaitForAPersonAndBeTakenOver(t *testing.T) {
+	s := begin(t, keys{"feedback.publish": "ask"})
+	s.worker("one", nil)
+	s.Comment("Rename this.")
+	s.Equal(s.Tick(), []string{"escalate_guidance"})
+	s.Contains(s.Do("diff", world.Run), "+fix ")
+	s.Do("publish", world.Run)
+	s.fixedOnce(s.atWork(1))
+
+	s.Do("takeover", world.Run)
+	s.Contains(read(s.Status().Runs[0].Worktree, "fix.txt"), "fix ")
+}
