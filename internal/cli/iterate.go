@@ -20,7 +20,7 @@ func (a *app) iterateCommand() *cobra.Command {
 		Use:   "iterate --run-id RUN --feedback TEXT",
 		Short: "Send your own feedback to a run's agent",
 		Long: `Send your own words to the agent, push what it changes, and wait for the result. This is your
-order, so it works in assist mode. Only these words go, and they are not posted on GitHub.`,
+order, so it works in assist mode. Only these words go, and they are not posted as a comment.`,
 		Example: `  reviewloop iterate --run-id acme/api#12 --feedback "Use a map here."
   reviewloop iterate --run-id acme/api#12 --feedback - < notes.md`,
 		Args: cobra.NoArgs,

@@ -114,7 +114,7 @@ func (d *Dispatcher) oneLine(text string) string {
 }
 
 func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site site) (dispatch *feedback.Dispatch, job feedback.Job, err error) {
-	p := d.Policy()
+	p, secrets := d.Policy(), d.Secrets()
 	err = d.Store.UpdateWithUsage(ctx, key, decide.Horizon(p, d.Now()), func(state *feedback.State, usage feedback.Usage) error {
 		now := d.Now()
 		ledger := decide.NewLedger(p, usage, now)
@@ -146,6 +146,9 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site sit
 		}
 		if job, err = site.job(errand); err != nil {
 			return err
+		}
+		if job.Agent != nil { // Unlike the prompt, this may be pushed, in the ticket document.
+			job.Agent.Feedback = safetext.Redact(job.Agent.Feedback, secrets...)
 		}
 		dispatch.Intent, dispatch.GitHubAccess = string(intentOf(state, dispatch)), job.Agent != nil && job.Agent.GitHubAccess
 		if d.DryRun {

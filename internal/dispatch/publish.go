@@ -101,6 +101,9 @@ func (s *settling) endIfPushed(ctx context.Context) (proved bool, err error) {
 // buildsOn reports whether a push onto head would add the dispatch's commits and no others.
 // The head is past the base when an agent with GitHub access has pushed some of them itself.
 func (s *settling) buildsOn(ctx context.Context, head string) (bool, error) {
+	if restores, err := s.localTree().Restores(ctx, s.dispatch.Commit, head); err != nil || restores {
+		return false, err
+	}
 	if head == s.dispatch.Base {
 		return true, nil
 	}

@@ -68,7 +68,7 @@ func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool)
 	}
 	site.tree, site.head, site.merges = d.OnlineTree(run, run.Worktree), run.PR.Head, merges
 	if d.DryRun {
-		return site, nil
+		return site, site.tree.Check(ctx)
 	}
 	if err := d.expectFiles(ctx, run); err != nil {
 		return site, err

@@ -107,6 +107,8 @@ type Result struct {
 	// Commit holds the job's work on top of its base, also after a failure. It is
 	// empty when nothing changed but the feedback files.
 	Commit string `json:"commit,omitempty"`
+	// OnlyMerged is set when Commit is the merge of the base branch as git made it, which fixes nothing else.
+	OnlyMerged bool `json:"only_merged,omitempty"`
 	// Report is nil when a command wrote none.
 	Report *Report `json:"report,omitempty"`
 

@@ -57,6 +57,9 @@ func (s *State) Settle(ending Ending, retry Retry, now time.Time) []*Item {
 func (s *State) settleClaim(item *Item, dispatch *Dispatch, proof string, retry Retry, now time.Time) {
 	claim, claimed := dispatch.Claim(item.ID)
 	unreported := dispatch.Result == nil || dispatch.Result.Report == nil
+	if dispatch.Result != nil && dispatch.Result.OnlyMerged && item.Source != Conflict {
+		proof = ""
+	}
 	switch {
 	case (unreported || claim.Outcome == ClaimFixed) && proof != "":
 		item.Commit = proof

@@ -35,8 +35,10 @@ func (w *work) checkMerge(ctx context.Context) error {
 		return errors.New("the agent dropped the merge of the base branch")
 	case merged && !resolved:
 		return errors.New("the agent did not resolve the conflict, and its other changes are built on the merge")
+	case merged:
+		w.state.Result.OnlyMerged, err = w.tree().OnlyMerges(ctx, w.state.Result.Commit, w.Job.Base, task.Merge)
 	}
-	return nil
+	return err
 }
 
 // claimsFix reports whether the agent says that it fixed any of the items. With no report, its commit says so.

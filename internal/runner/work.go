@@ -61,7 +61,10 @@ func (w *work) steps(ctx context.Context) error {
 		return err
 	}
 	if !w.claimsFix(w.Job.Agent.ItemIDs...) { // Nothing will be pushed, so nothing needs checking.
-		return nil
+		if w.Job.Agent.Merge != "" {
+			return nil
+		}
+		return w.tree().HandBack(ctx)
 	}
 	if err := w.checkMerge(ctx); err != nil {
 		return err

@@ -30,6 +30,8 @@ func (l Local) Capture(ctx context.Context, id, base, message, ticketDoc string)
 	if w.state.Ours {
 		clearSharedLocks(ctx, w.common)
 		w.clearLocks()
+	} else if w.state.Head != "" && w.state.Head != base {
+		return "", errors.New("another pull request's dispatch has taken over your checkout; give each a worktree of its own")
 	}
 	mergeErr := w.concludeMerge(ctx) // If it fails, the work is saved below as a merge half done.
 	s, err := w.snapshot(ctx, base)
@@ -61,6 +63,9 @@ func (w *workspace) capture(ctx context.Context, ref, base, message, ticketDoc s
 	if err != nil {
 		return "", err
 	}
+	if err := errors.Join(w.checkExposed(ctx, own, s), w.notePulled(ctx, base)); err != nil {
+		return "", err
+	}
 	if fixed, err := w.provesFix(ctx, base, ticketDoc, own, s); err != nil {
 		return "", err
 	} else if !fixed {
@@ -84,7 +89,7 @@ func (w *workspace) capture(ctx context.Context, ref, base, message, ticketDoc s
 	if err := w.run(ctx, "update-ref", "-m", "commit: reviewloop", "HEAD", tip, s.Head); err != nil {
 		return "", err
 	}
-	w.state.Job.Head, w.state.Job.Staged, w.state.Captured = tip, "", tip
+	w.state.Job.Head, w.state.Job.Staged, w.state.Captured, w.state.Uncaptured = tip, "", tip, s.Head
 	if err := w.saveState(); err != nil {
 		return "", err
 	}
@@ -158,6 +163,20 @@ func (w *workspace) ownCommits(ctx context.Context, base, head string) ([]commit
 	return own, nil
 }
 
+// notePulled remembers which of the foreign commits the pull request's branch had, when the agent last fetched it.
+func (w *workspace) notePulled(ctx context.Context, base string) error {
+	if w.state.Pulled = nil; len(w.state.Foreign) == 0 {
+		return nil
+	}
+	upstream, err := w.line(ctx, "for-each-ref", "--format=%(upstream)", "refs/heads/"+w.state.Branch)
+	if upstream == "" {
+		return err
+	}
+	fetched, err := w.commitIDs(ctx, "--ignore-missing", upstream, "^"+base)
+	w.state.Pulled = slices.DeleteFunc(fetched, func(id string) bool { return !slices.Contains(w.state.Foreign, id) })
+	return err
+}
+
 // provesFix reports whether a file that the agent itself changed ends up different from base.
 func (w *workspace) provesFix(ctx context.Context, base, ticketDoc string, own []commit, s snapshot) (bool, error) {
 	// A conflict may rightly be resolved by taking one side whole.
@@ -172,22 +191,28 @@ func (w *workspace) provesFix(ctx context.Context, base, ticketDoc string, own [
 	if len(net) == 0 || len(w.state.Foreign) == 0 {
 		return len(net) > 0, nil
 	}
-	committed, err := w.changesBy(ctx, own)
-	if err != nil {
-		return false, err
-	}
-	uncommitted, err := w.changes(ctx, s.Head, s.Tree)
+	changes, err := w.agentsChanges(ctx, own, s)
 	if err != nil {
 		return false, err
 	}
 	first, last := map[string]entry{}, map[string]entry{}
-	for _, c := range append(committed, uncommitted...) {
+	for _, c := range changes {
 		if _, seen := first[c.Path]; !seen {
 			first[c.Path] = c.Old
 		}
 		last[c.Path] = c.New
 	}
 	return slices.ContainsFunc(net, func(c change) bool { return first[c.Path] != last[c.Path] }), nil
+}
+
+// agentsChanges lists in order what the agent did itself, committed or not.
+func (w *workspace) agentsChanges(ctx context.Context, own []commit, s snapshot) ([]change, error) {
+	committed, err := w.changesBy(ctx, own)
+	if err != nil {
+		return nil, err
+	}
+	uncommitted, err := w.changes(ctx, s.Head, s.Tree)
+	return append(committed, uncommitted...), err
 }
 
 // scrub remakes the agent's commits without setup's files and ours, and returns the new head.

@@ -40,12 +40,15 @@ func (l Local) BeginMerge(ctx context.Context, commit string) error {
 	if merged, err := w.contains(ctx, "HEAD", commit); merged || err != nil {
 		return err
 	}
+	if err := w.checkRoomToMerge(ctx, commit); err != nil {
+		return err
+	}
 	w.state.Merging, w.state.Undecided, w.state.Concluded = commit, nil, false
 	if err := w.saveState(); err != nil {
 		return err
 	}
 	// A recorded resolution would be one that nobody looked at this time.
-	err = w.config("rerere.enabled=false").run(ctx, "merge", "--quiet", "--no-commit", "--no-ff", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit)
+	err = w.config("rerere.enabled=false").run(ctx, "merge", "--quiet", "--no-commit", "--no-ff", "--no-squash", "--no-autostash", commit)
 	if w.unfinished() != "merge" {
 		return fmt.Errorf("cannot merge the base branch in: %w", err)
 	}
@@ -146,6 +149,30 @@ func (l Local) Merged(ctx context.Context, commit, ours, theirs string) (bool, e
 	return true, err
 }
 
+// OnlyMerges reports whether commit holds nothing but git's own merge of two commits, and feedback documents.
+func (l Local) OnlyMerges(ctx context.Context, commit, ours, theirs string) (bool, error) {
+	w, err := l.open(ctx)
+	if err := errors.Join(err, checkCommits(commit, ours, theirs)); err != nil {
+		return false, err
+	}
+	merged, err := w.mergedTree(ctx, ours, theirs)
+	if err != nil {
+		return false, err
+	}
+	changes, err := w.changes(ctx, merged, commit)
+	return !slices.ContainsFunc(changes, func(c change) bool { return !isFeedback(c.Path) }), err
+}
+
+// mergedTree merges in memory. Conflicts stay in the files, with their markers.
+func (g git) mergedTree(ctx context.Context, ours, theirs string) (string, error) {
+	out, err := g.raw(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
+	tree, _, _ := strings.Cut(out, "\x00")
+	if exitCode(err) == 1 && commitID.MatchString(tree) {
+		err = nil
+	}
+	return tree, err
+}
+
 // surplus returns the files of commit with more matching lines than its two sides account for.
 func (w *workspace) surplus(ctx context.Context, pattern string, allowed func(a, b int) int, commit, ours, theirs string) ([]string, error) {
 	found, err := w.countLines(ctx, pattern, commit)
@@ -159,7 +186,8 @@ func (w *workspace) surplus(ctx context.Context, pattern string, allowed func(a,
 }
 
 func (w *workspace) countLines(ctx context.Context, pattern, commit string) (map[string]int, error) {
-	out, err := w.lookup(ctx, "grep", "--count", "-z", "-I", "--no-textconv", "-E", pattern, commit, "--")
+	// Git writes markers into a file that .gitattributes calls binary for diffs, too.
+	out, err := w.lookup(ctx, "grep", "--count", "-z", "--text", "--no-textconv", "-E", pattern, commit, "--")
 	counts := map[string]int{}
 	for out != "" {
 		var name, count string

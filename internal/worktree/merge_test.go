@@ -80,3 +80,11 @@ func TestAConflictWithNoMarkersNeedsADecision(t *testing.T) {
 		})
 	}
 }
+
+func TestMarkersAreFoundInAFileThatDiffsAsBinary(t *testing.T) {
+	w := newWorld(t)
+	w.theyPush("echo 'app.txt -diff' > .gitattributes")
+	ours, theirs := w.conflicted()
+	_, err := w.local().Merged(t.Context(), w.must(w.capture(ours)), ours, theirs)
+	w.fails(err, `conflict markers remain in "app.txt"`)
+}

@@ -33,7 +33,13 @@ func (w *workspace) admitJob(ctx context.Context) error {
 	if err := w.run(ctx, "update-ref", "--create-reflog", "-m", jobStart, "HEAD", w.state.Head, w.state.Head); err != nil {
 		return err
 	}
-	w.state.Job, w.state.Captured, w.state.Merging, w.state.Foreign, w.state.Replayed = position{}, "", "", nil, replayed{}
+	if w.state.Ours {
+		if err := w.noteIgnored(ctx); err != nil {
+			return err
+		}
+	}
+	w.state.Job, w.state.Replayed = position{}, replayed{}
+	w.state.Captured, w.state.Merging, w.state.Foreign, w.state.Pulled = "", "", nil, nil
 	return w.saveState()
 }
 

@@ -43,6 +43,20 @@ func (t Tree) Push(ctx context.Context, commit, expected string) error {
 	return nil
 }
 
+// Restores reports whether pushing commit onto head would bring back commits that the agent pulled and someone has since removed.
+func (t Tree) Restores(ctx context.Context, commit, head string) (bool, error) {
+	r, err := t.look(ctx)
+	if err := errors.Join(err, checkCommits(commit, head)); err != nil {
+		return false, err
+	}
+	pulled := r.workspace().state.Pulled
+	if len(pulled) == 0 {
+		return false, nil
+	}
+	added, err := r.git.commitIDs(ctx, commit, "^"+head)
+	return slices.ContainsFunc(added, func(id string) bool { return slices.Contains(pulled, id) }), err
+}
+
 // Unreachable reports whether a push failed on the way, and was not refused. It is worth another try.
 func Unreachable(err error) bool {
 	return !says(err, "rejected]", "returned error: 4", "HTTP 4", "Permission", "denied") &&

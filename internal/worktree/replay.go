@@ -37,7 +37,7 @@ func (t Tree) Replay(ctx context.Context, base, commit, onto string) (string, er
 	}
 	var st status
 	if r.user != nil {
-		if st, err = r.checkUsers(ctx, w.state.Kept...); err != nil {
+		if st, err = r.checkUsers(ctx, w.state.spared()...); err != nil {
 			return "", err
 		}
 		if st.head != commit && !last.visited(st.head) {

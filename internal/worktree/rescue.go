@@ -62,11 +62,17 @@ func (r *repository) rescueOurs(ctx context.Context, ref, base string) error {
 			return err
 		}
 	}
+	if s.Tree, err = w.withoutIgnored(ctx, base, s.Tree); err != nil {
+		return err
+	}
 	return w.reset(ctx, s, base, r.online(w.git))
 }
 
 func (r *repository) rescueUsers(ctx context.Context, ref, base string) error {
 	w := r.user
+	if w.state.Run != "" && w.state.Run != r.Name { // Another run has had the checkout since, which was clean then.
+		return nil
+	}
 	s, err := w.snapshot(ctx, base)
 	if err != nil {
 		return err
@@ -112,7 +118,7 @@ func (t Tree) StandsAt(ctx context.Context, commit string) bool {
 	if err != nil || r.user == nil {
 		return false
 	}
-	st, err := r.checkUsers(ctx, r.user.state.Kept...)
+	st, err := r.checkUsers(ctx, r.user.state.spared()...)
 	return err == nil && st.head == commit
 }
 

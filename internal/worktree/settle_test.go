@@ -194,3 +194,28 @@ func TestRescueLeavesWhatMayBeTheUsers(t *testing.T) {
 		})
 	}
 }
+
+func TestRunsThatShareACheckoutLeaveEachOthersWorkAlone(t *testing.T) {
+	w := usersWorld(t)
+	first := w.Tree
+	firstBase, firstFix := w.fix("echo one > one.txt")
+	w.theyPush("git checkout -qb stacked; echo two > two.txt")
+	w.agent("git fetch -q; git checkout -q stacked")
+	w.Tree.Name, w.Branch = "run-2", "stacked"
+	_, secondFix := w.fix("echo fix > two.txt")
+
+	w.fails(errOf(w.capture(firstBase)), "taken over your checkout")
+	w.must(first.Rescue(t.Context(), "d1", firstBase))
+	w.equal("branches", w.agent("git rev-parse topic stacked; git status --porcelain"), firstFix+"\n"+secondFix)
+}
+
+func TestABranchBegunFromThePullRequestsIsAnotherBranch(t *testing.T) {
+	w := usersWorld(t)
+	for _, script := range []string{"git checkout -qb next origin/topic", "git checkout -qb stacked --track topic"} {
+		w.agent(script)
+		w.blocked(w.Check(t.Context()), "another branch")
+		w.blocked(errOf(w.Prepare(t.Context())), "another branch")
+	}
+	w.agent("git branch -qm topic renamed; git checkout -q renamed")
+	w.prepare()
+}

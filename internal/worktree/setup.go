@@ -65,6 +65,9 @@ func (l Local) FinishSetup(ctx context.Context, lines []string) error {
 		return err
 	}
 	w.state.Kept, w.state.SetupEdits = leftBehind(st), nil
+	if err := w.noteIgnored(ctx); err != nil {
+		return err
+	}
 	s, err := w.snapshot(ctx, "")
 	if err != nil {
 		return err

@@ -65,7 +65,8 @@ func (w *workspace) snapshot(ctx context.Context, base string) (snapshot, error)
 	if err != nil {
 		return snapshot{}, err
 	}
-	st.untracked = slices.DeleteFunc(st.untracked, func(p string) bool { return under(p, w.state.Kept) || private(p) })
+	spared := w.state.spared()
+	st.untracked = slices.DeleteFunc(st.untracked, func(p string) bool { return under(p, spared) || private(p) })
 	s := snapshot{position: position{Head: st.head, Branch: st.branch, Unfinished: w.unfinished()}, status: st}
 	var headTree string
 	if st.head != "" {

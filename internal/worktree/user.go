@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 )
@@ -28,13 +29,17 @@ func (r *repository) prepareUsers(ctx context.Context) (string, error) {
 	} else if !behind {
 		return "", blocked("your checkout %s holds unpushed commits, or the branch was force-pushed; push them, or reset the checkout to the remote branch", r.UserDir)
 	}
+	// The branch's new commits may change the rules too.
+	w.state = state{Run: r.Name, Branch: st.branch, Head: head}
+	if err := w.noteIgnored(ctx); err != nil {
+		return "", err
+	}
 	if st.head != head {
 		if err := r.moveUsers(ctx, st, head); err != nil {
 			return "", err
 		}
 	}
 	r.noteRemoteHead(ctx, head)
-	w.state = state{Branch: st.branch, Head: head}
 	return head, w.admitJob(ctx)
 }
 
@@ -51,13 +56,9 @@ func (r *repository) checkUsers(ctx context.Context, spared ...string) (status, 
 	if err != nil {
 		return st, err
 	}
-	follows := st.branch == r.Branch
-	if !follows && st.branch != "" {
-		upstream, err := w.lookup(ctx, "config", "--get", "branch."+st.branch+".merge")
-		if err != nil {
-			return st, err
-		}
-		follows = upstream == "refs/heads/"+r.Branch
+	follows, err := r.follows(ctx, st.branch)
+	if err != nil {
+		return st, err
 	}
 	if !follows || st.head == "" {
 		return st, blocked("your checkout %s is on another branch; switch it to %s", r.UserDir, r.Branch)
@@ -67,6 +68,50 @@ func (r *repository) checkUsers(ctx context.Context, spared ...string) (status, 
 		return st, blocked("your checkout %s has uncommitted changes or untracked files; commit and push, stash or remove them, and ignore what agent.verify builds", r.UserDir)
 	}
 	return st, nil
+}
+
+// follows reports whether a local branch is the pull request's. One of another name is, if it tracks
+// that branch and the one of the right name does not: else it is new work that was begun from there.
+func (r *repository) follows(ctx context.Context, local string) (bool, error) {
+	if local == r.Branch || local == "" {
+		return local != "", nil
+	}
+	setting := func(branch, key string) (string, error) {
+		return r.user.lookup(ctx, "config", "--get", "branch."+branch+"."+key)
+	}
+	upstream, upstreamErr := setting(local, "merge")
+	remote, remoteErr := setting(local, "remote")
+	namesakes, namesakeErr := setting(r.Branch, "remote")
+	return upstream == "refs/heads/"+r.Branch && remote != "." && remote != namesakes, errors.Join(upstreamErr, remoteErr, namesakeErr)
+}
+
+// Check says why Prepare would refuse the user's checkout as it stands. It changes nothing.
+func (t Tree) Check(ctx context.Context) error {
+	if t.UserDir == "" {
+		return nil
+	}
+	r, err := t.look(ctx)
+	if err == nil {
+		_, err = r.checkUsers(ctx)
+	}
+	return err
+}
+
+// HandBack undoes Capture's commit in the user's checkout, and has Rescue leave the files there.
+// It is for changes that the agent does not claim, which may be the user's own.
+func (l Local) HandBack(ctx context.Context) error {
+	w, err := l.open(ctx)
+	if err != nil || w.state.Ours {
+		return err
+	}
+	w.state.Job = position{}
+	if err := w.saveState(); err != nil {
+		return err
+	}
+	if err := w.run(ctx, "update-ref", "-m", "reviewloop: not a fix", "HEAD", w.state.Uncaptured, w.state.Captured); err != nil {
+		return err
+	}
+	return w.run(ctx, "reset", "--quiet", "--")
 }
 
 // moveUsers takes the user's clean checkout to target. Git itself refuses if a file is in the way.
@@ -101,29 +146,4 @@ func (w *workspace) rollBack(ctx context.Context, s snapshot, base string) error
 		}
 	}
 	return w.forgetUnfinished()
-}
-
-// withoutIgnored drops the ignored files that were force-added since base. They are the user's,
-// so rolling back must leave them on disk.
-func (w *workspace) withoutIgnored(ctx context.Context, base, tree string) (string, error) {
-	var ignored []string
-	err := w.scratch(ctx, tree, func(index git) error {
-		out, err := index.raw(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-		ignored = splitNUL(out)
-		return err
-	})
-	if err != nil {
-		return "", err
-	}
-	changes, err := w.changes(ctx, base, tree)
-	if err != nil {
-		return "", err
-	}
-	var records []string
-	for _, c := range changes {
-		if c.Old.absent() && slices.Contains(ignored, c.Path) {
-			records = append(records, c.Old.at(c.Path))
-		}
-	}
-	return w.editTree(ctx, tree, records)
 }

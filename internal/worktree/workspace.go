@@ -25,6 +25,8 @@ type workspace struct {
 // state is kept in the checkout's git directory, where operator and supervisor both find it.
 type state struct {
 	Ours bool `json:"ours,omitempty"`
+	// Run names the tree whose job this is. Several may take turns in the user's checkout.
+	Run string `json:"run,omitempty"`
 	// Branch is the local branch that a job must stay on.
 	Branch string `json:"branch,omitempty"`
 	// Head is the commit last checked out in full. It is empty in a worktree never filled.
@@ -35,20 +37,24 @@ type state struct {
 	Setup string `json:"setup,omitempty"`
 	// Kept are untracked paths, and submodules, that are nobody's fix. Folders end with a slash.
 	Kept []string `json:"kept,omitempty"`
+	// Ignored are the paths on disk that git ignored before the job.
+	Ignored []string `json:"ignored,omitempty"`
 	// SetupEdits are setup's changes to tracked files.
 	SetupEdits []change `json:"setup_edits,omitempty"`
 	// Job is how the job left the checkout. Anything beyond it is the user's.
 	Job position `json:"job,omitzero"`
-	// Captured is the job's fix, once Capture has accepted it.
-	Captured string `json:"captured,omitempty"`
+	// Captured is the job's fix, once Capture has accepted it, and Uncaptured the head that it found.
+	Captured   string `json:"captured,omitempty"`
+	Uncaptured string `json:"uncaptured,omitempty"`
 	// Merging is the commit that BeginMerge merges in for this job.
 	Merging string `json:"merging,omitempty"`
 	// Undecided holds a digest of each conflicted file that has no markers, until the agent decides on it.
 	Undecided map[string]string `json:"undecided,omitempty"`
 	// Concluded is set once Capture has begun to commit that merge.
 	Concluded bool `json:"concluded,omitempty"`
-	// Foreign are the commits that the agent pulled or merged.
+	// Foreign are the commits that the agent pulled or merged, and Pulled those that came from the pull request's own branch.
 	Foreign []string `json:"foreign,omitempty"`
+	Pulled  []string `json:"pulled,omitempty"`
 	// Replayed is the last replay, so that repeating it makes no second commit.
 	Replayed replayed `json:"replayed,omitzero"`
 }

@@ -69,3 +69,15 @@ func TestABadResolutionPushesNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestAMergeThatGitMakesAloneFixesNoComment(t *testing.T) {
+	w, _, _ := conflicted(t)
+	// GitHub knows nothing of merge drivers, so it still reports the conflict.
+	w.PR.Push(map[string]string{".gitattributes": "app.txt merge=union\n"})
+	repairing(w, nil)
+	comment := w.Comment("Check the error.")
+	w.Agent.Script(fixtures.AgentScript{NoEdit: true})
+	w.Tick()
+	w.Contains(w.Item(comment).Reason, "changed nothing")
+	w.Equal([]any{w.Statuses(), w.PR.Posted()}, []any{"new addressed", []fixtures.Posted{}})
+}

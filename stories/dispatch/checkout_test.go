@@ -119,3 +119,17 @@ func TestADispatchFailsWhenTheUsersCheckoutIsNoLongerOne(t *testing.T) {
 	s.Contains(s.Start("publish", world.Run).Exit(1).Out(), "is gone")
 	s.Equal(s.Statuses(), "new")
 }
+
+func TestAFileThatTheUserSavesWhileTheAgentOnlyAnswersStaysUncommitted(t *testing.T) {
+	s := begin(t, nil)
+	dir, base := s.checkout(), s.PR.Head()
+	s.Comment("Why a map?")
+	tick := s.MidRun(script{NoEdit: true, Outcome: "answered", Reply: "For the lookup."})
+	s.WriteFile("mine/draft.txt", "my work\n")
+	s.Contains(s.finish(tick), "1 item answered", "not rolled back")
+	s.Equal(s.git(dir, "rev-parse", "HEAD")+s.git(dir, "status", "--porcelain"), base+"?? draft.txt")
+
+	s.Comment("Check the error.")
+	dry := s.Start("review", "sync", "--dispatch", "--dry-run").Exit(1)
+	s.Contains(dry.Out()+dry.Err(), "uncommitted changes")
+}

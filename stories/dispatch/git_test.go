@@ -148,3 +148,25 @@ func TestADispatchWaitsForANewLoginButNotForEverForOneRepository(t *testing.T) {
 	s.Equal(s.Statuses(), "new")
 	s.keptTheFix(s.clone())
 }
+
+func TestACommitThatTheAgentPulledAndItsAuthorRemovedStaysRemoved(t *testing.T) {
+	s := begin(t, nil)
+	base := s.PR.Head()
+	s.Comment("Check the error.")
+	tick := s.MidRun(script{})
+	dir := s.untilEdited()
+	s.PR.Push(files{"leak.txt": "by mistake\n"})
+	s.git(dir, "pull", "--quiet", "--ff-only")
+	s.PR.Git("update-ref", "refs/heads/pr-1", base)
+	s.finish(tick)
+	s.Equal(s.Statuses(), "addressed")
+	s.Equal(s.PR.Git("diff", "--name-only", base, s.PR.Head()), "fix.txt")
+}
+
+func TestTheTicketDocumentHoldsNoSecret(t *testing.T) {
+	s := begin(t, nil)
+	s.PR.Push(files{"ttmp/PAY-7-totals/index.md": "Totals\n"})
+	s.Do("track", world.Run, "--ticket", "PAY-7")
+	s.Do("iterate", "--run-id", world.Run, "--feedback", "Try it with "+fixtures.Token+".")
+	s.Contains(s.PR.Git("show", s.PR.Head()+":ttmp/PAY-7-totals/reference/99-operator-feedback.md"), "Try it with [redacted]")
+}
