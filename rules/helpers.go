@@ -46,6 +46,8 @@ func checkGlob(call *ast.CallNode) error {
 			return usage
 		case !doublestar.ValidatePattern(pattern.Value):
 			return fmt.Errorf("%.60q is not a valid pattern; close each [ and {", pattern.Value)
+		case strings.HasPrefix(pattern.Value, "!"):
+			return fmt.Errorf(`%.60q does not negate; write not glob(item.path, "docs/**")`, pattern.Value)
 		case strings.Count(pattern.Value, "{") > maxBraces:
 			return fmt.Errorf("%.60q has more than %d groups in braces; give several patterns instead", pattern.Value, maxBraces)
 		case strings.HasPrefix(pattern.Value, "/") || strings.HasPrefix(pattern.Value, "./") || strings.HasSuffix(pattern.Value, "/"):

@@ -37,6 +37,8 @@ func TestMisusedHelpersAreRefusedAtLoad(t *testing.T) {
 		`glob(pr.branch, pr.base)`:                       "quoted patterns",
 		`glob(pr.number, "*")`:                           "cannot use int",
 		`glob(pr.branch, "[a")`:                          "not a valid pattern",
+		`glob(pr.branch, "!docs/**")`:                    "does not negate",
+		`hour() in 22..6`:                                "write not in 7..21",
 		`glob(pr.branch, "docs/")`:                       "can never match",
 		`glob(pr.branch, "{a,b}{a,b}{a,b}{a,b}{a,b}/x")`: "groups in braces",
 		`weekday() == "Mondy"`:                           "did you mean Monday?",

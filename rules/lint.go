@@ -138,6 +138,10 @@ func (l *linter) checkOperator(n *ast.BinaryNode) {
 	if isRange(n) && !l.excused[n] {
 		l.fail("a range can only follow in, as in pr.number in 1..100")
 	}
+	from, fromIsNumber := n.Left.(*ast.IntegerNode)
+	if to, ok := n.Right.(*ast.IntegerNode); ok && fromIsNumber && isRange(n) && from.Value > to.Value {
+		l.fail("%d..%d runs backwards and holds nothing; for what lies outside, write not in %d..%d", from.Value, to.Value, to.Value+1, from.Value-1)
+	}
 	for _, day := range daysIn(n) {
 		if dayNamed(day.Value) == "" {
 			l.fail("weekday is never %q; %s", day.Value, suggest(day.Value, weekdays))

@@ -119,16 +119,34 @@ func costOf(body ast.Node) int {
 func ignoreCase(n *ast.BinaryNode) {
 	fact, literals := comparison(n)
 	if fact == nil {
+		foldMixedList(n)
 		return
 	}
 	field := fieldOf(*fact)
-	isName := field == "author" || field == "repo"
-	if isName {
+	if isName(field) {
 		*fact = call(foldName, *fact)
 	}
-	if isName || words[field] != nil {
+	if isName(field) || words[field] != nil {
 		for _, literal := range literals {
 			literal.Value = fold(literal.Value)
+		}
+	}
+}
+
+func isName(field string) bool { return field == "author" || field == "repo" }
+
+// foldMixedList is for a list of names and facts, such as .author in ["Bob", pr.author].
+func foldMixedList(n *ast.BinaryNode) {
+	list, ok := n.Right.(*ast.ArrayNode)
+	if !ok || n.Operator != "in" || !isName(fieldOf(n.Left)) {
+		return
+	}
+	n.Left = call(foldName, n.Left)
+	for i, entry := range list.Nodes {
+		if literal, ok := entry.(*ast.StringNode); ok {
+			literal.Value = fold(literal.Value)
+		} else {
+			list.Nodes[i] = call(foldName, entry)
 		}
 	}
 }

@@ -107,6 +107,7 @@ func TestConditions(t *testing.T) {
 		`any(feedback.items, .bot && .confidence >= 0.7) && !all(feedback.items, .bot)`,
 		`count(feedback.items, .severity == "NIT") == 1 && len(filter(feedback.items, #.bot)) == 1`,
 		`any(feedback.items, .author in ["@Linter"]) && none(feedback.items, .author not in ["linter", "REVIEWER"])`,
+		`any(feedback.items, .author in ["LINTER", pr.author])`,
 		`"me" == pr.author && run.repo == "acme/web" && pr.title != "add a cache"`,
 		`"wip" in pr.labels && pr.number in 1..100 && pr.title matches "(?i)CACHE"`,
 		`let few = 3; feedback.new < few && sum(feedback.items, .line) == 0`,
