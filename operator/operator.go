@@ -101,6 +101,9 @@ func Open(ctx context.Context, options Options) (*Operator, error) {
 	o.following, o.pruning = newTasks(0, o.settled), newTasks(1, newSignal())
 	o.lanes, o.counts.LastTick = o.newLanes(), c.Now()
 	if err = o.claimHome(ctx); err == nil {
+		err = c.Store.Check(ctx)
+	}
+	if err == nil {
 		patience, cancel := context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 		_, err = c.GitHub.TokenWithin(patience)
@@ -138,6 +141,7 @@ func (o *Operator) Close() (err error) {
 // outbox. It returns an error if the sync failed or a dispatch could not be settled.
 func (o *Operator) Once(ctx context.Context) error {
 	_, err := o.core.Store.EndEpisode(ctx, policyCause, nil)
+	err = errors.Join(err, o.core.Declare(ctx))
 	// One tick can take long, and the kill switch must work in it too.
 	following, stopFollowing := context.WithCancel(ctx)
 	var follower sync.WaitGroup

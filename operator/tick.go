@@ -16,7 +16,7 @@ import (
 // working with what is stored.
 func (o *Operator) tick(ctx context.Context) error {
 	o.beginTick()
-	return errors.Join(o.settle(ctx), o.sync(ctx), o.act(ctx, dispatching), o.prune(ctx))
+	return errors.Join(o.core.Declare(ctx), o.settle(ctx), o.sync(ctx), o.act(ctx, dispatching), o.prune(ctx))
 }
 
 // beginTick allows another try at what failed. Within a tick nothing is tried twice, or a lasting fault would spin.

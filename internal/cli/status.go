@@ -164,6 +164,9 @@ func (p *statusPage) operator(status core.Status) {
 	if !status.OperatorRunning {
 		running = "not running; start it with: " + p.suggest("reviewloop operator")
 	}
+	if status.OperatorPolicy != "" {
+		running += " with --policy " + plain(status.OperatorPolicy) + "; give this command the same, to see its limits"
+	}
 	if !status.LastSync.IsZero() {
 		synced = decide.Span(p.now.Sub(status.LastSync).Round(time.Second)) + " ago"
 	}

@@ -23,11 +23,13 @@ import (
 
 // Status is the state of a home. The JSON names are those of `status --json`.
 type Status struct {
-	Mode            string       `json:"mode"`
-	OperatorRunning bool         `json:"operator_running"`
-	LastSync        time.Time    `json:"last_sync,omitzero"`
-	Quota           github.Quota `json:"quota"`
-	Limits          Limits       `json:"limits"`
+	Mode            string `json:"mode"`
+	OperatorRunning bool   `json:"operator_running"`
+	// OperatorPolicy is set when the operator has another policy file than the command. Mode is then the operator's.
+	OperatorPolicy string       `json:"operator_policy,omitempty"`
+	LastSync       time.Time    `json:"last_sync,omitzero"`
+	Quota          github.Quota `json:"quota"`
+	Limits         Limits       `json:"limits"`
 	// Pause is the pause of all dispatch, if there is one.
 	Pause *feedback.Pause `json:"pause,omitempty"`
 	// Problems holds what is wrong apart from any one run.
@@ -109,7 +111,8 @@ func (c *Core) Status(ctx context.Context) (Status, error) {
 		}
 	}
 	c.addQuestions(ctx, &status)
-	return status, nil
+	err := c.addOperator(ctx, &status)
+	return status, err
 }
 
 func (c *Core) runStatus(summary store.Summary, now time.Time) RunStatus {

@@ -17,7 +17,7 @@ const overdueAfter = 30 * time.Minute
 func health(c *core.Core, stats func() operator.Stats) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		if _, err := c.Store.Totals(r.Context()); err != nil {
+		if _, err := c.Store.Totals(r.Context()); err != nil || c.Store.Damage() != nil {
 			http.Error(w, "the database cannot be read; run: reviewloop doctor", http.StatusServiceUnavailable)
 			return
 		}

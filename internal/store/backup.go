@@ -20,6 +20,9 @@ func Copy(ctx context.Context, from, to string) error {
 	if _, err := os.Lstat(to); err == nil {
 		return exists
 	}
+	if err := checkNotEmpty(from); err != nil {
+		return err
+	}
 	draft, err := os.CreateTemp(filepath.Dir(to), "."+filepath.Base(to)+"-")
 	if err != nil {
 		return fmt.Errorf("cannot write a copy of the database to %s: %w; choose a folder that exists and is writable", to, errors.Unwrap(err))

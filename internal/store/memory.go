@@ -38,6 +38,9 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 }
 
 func (s *Store) exec(ctx context.Context, query string, args ...any) error {
+	if err := s.Damage(); err != nil {
+		return err
+	}
 	_, err := s.writer.ExecContext(context.WithoutCancel(ctx), query, args...)
 	return s.explain(err)
 }

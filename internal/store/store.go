@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -35,18 +36,21 @@ type Store struct {
 	// getValue is prepared, since every request to GitHub looks up the throttle first.
 	getValue *sql.Stmt
 	cache    cache
+	damage   atomic.Pointer[error]
 }
 
 // Open opens the database at path, creating or upgrading it as needed.
 func Open(ctx context.Context, path string) (*Store, error) {
 	s := &Store{path: path}
-	// SQLite would create the file readable by everyone.
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if err := touch(path); err != nil {
-			return nil, fmt.Errorf("cannot create the database: %w; check that its folder is writable", err)
-		}
+	_, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = s.locked(ctx, func() error { return s.create(ctx) })
+	} else {
+		err = checkNotEmpty(path)
 	}
-	var err error
+	if err != nil {
+		return nil, err
+	}
 	if s.writer, err = sql.Open("sqlite", dsn(path, "_pragma=synchronous(FULL)&_txlock=immediate")); err != nil {
 		return nil, s.explain(err)
 	}
@@ -67,14 +71,6 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, errors.Join(s.explain(err), s.Close())
 	}
 	return s, nil
-}
-
-func touch(path string) error {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	return file.Close()
 }
 
 func dsn(path, options string) string {
@@ -153,6 +149,9 @@ func (s *Store) version(ctx context.Context) (version int64, err error) {
 }
 
 func (s *Store) write(ctx context.Context, do func(*sql.Tx) error) error {
+	if err := s.Damage(); err != nil {
+		return err
+	}
 	return s.transact(ctx, s.writer, do)
 }
 
@@ -188,7 +187,7 @@ func (s *Store) explain(err error) error {
 	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM:
 		return fmt.Errorf("cannot write the database %s; make it and its folder writable: %w", s.path, err)
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-		return fmt.Errorf("the database %s is damaged; restore a copy, or move it away to start afresh: %w", s.path, err)
+		return s.noteDamage(err)
 	}
 	return fmt.Errorf("database %s: %w", s.path, err)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -53,6 +54,7 @@ func TestAnUnusableDatabaseIsRefusedAndUntouched(t *testing.T) {
 			execSQL(t, path, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`)
 		}, "upgrade reviewloop"},
 		"overwritten": {rewrite(func([]byte) []byte { return bytes.Repeat([]byte("no database "), 500) }), "damaged"},
+		"emptied":     {rewrite(func([]byte) []byte { return nil }), "damaged"},
 		"cut short":   {rewrite(func(content []byte) []byte { return content[:len(content)/2] }), "damaged"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -69,6 +71,23 @@ func TestAnUnusableDatabaseIsRefusedAndUntouched(t *testing.T) {
 			equal(t, "untouched", bytes.Equal(before, after), true)
 		})
 	}
+}
+
+func TestNothingIsWrittenOnceABadPageIsFound(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "state.db")
+	s := open(t, path)
+	must(t, s.Put(t.Context(), "long", strings.Repeat("filler ", 10_000)))
+	must(t, s.Check(t.Context()))
+	must(t, s.Close())
+	content, err := os.ReadFile(path)
+	must(t, err)
+	const page = 4096
+	clear(content[len(content)-4*page:][:page])
+	must(t, os.WriteFile(path, content, 0o600))
+
+	s = open(t, path)
+	wantError(t, s.Check(t.Context()), path, "damaged")
+	wantError(t, s.Put(t.Context(), "short", 1), path, "damaged")
 }
 
 func TestProcessesThatOpenAndWriteAtOnceLoseNothing(t *testing.T) {

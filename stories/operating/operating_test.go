@@ -94,6 +94,18 @@ func TestSuggestedCommandsKeepThePolicyThatWasNamed(t *testing.T) {
 	w.Contains(w.Do("status", "--policy", trial), "reviewloop review sync --policy "+trial, "reviewloop operator --policy "+trial)
 }
 
+func TestStatusShowsTheModeOfTheOperatorThatRuns(t *testing.T) {
+	w := world.New(t)
+	trial := w.WriteFile("trial.yaml", "{}")
+	w.Auto(nil)
+	w.Start("operator")
+	w.Until("the operator's mode", func() bool {
+		return strings.Contains(w.Do("status", "--json", "--policy", trial), `"operator_policy"`)
+	})
+	w.Equal(world.Decode[map[string]any](w, w.Do("status", "--json", "--policy", trial))["mode"], "auto")
+	w.Equal(w.Status().OperatorPolicy, "")
+}
+
 func TestTheShellCompletesRunsAndItems(t *testing.T) {
 	w := world.New(t)
 	w.Lacks(w.Do("__complete", "logs", ""), "acme")
