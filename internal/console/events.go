@@ -4,6 +4,7 @@ package console
 import (
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -45,6 +46,11 @@ func (e *Events) Report(event feedback.Event) {
 	}
 	const maxRunes = 2000
 	fmt.Fprintf(e.Out, "%s %s %s\n", e.Style.Dim(event.Time.Local().Format(time.TimeOnly)), e.Style.Bold(event.Run), safetext.Line(event.Message, maxRunes))
+	for _, answer := range event.Answers {
+		for line := range strings.SplitSeq(safetext.Terminal(answer), "\n") {
+			fmt.Fprintf(e.Out, "  │ %s\n", line)
+		}
+	}
 	if event.Preview != "" {
 		fmt.Fprintln(e.Out, safetext.Terminal(event.Preview))
 	}

@@ -132,7 +132,10 @@ func (c *Core) wire() {
 		Token: c.GitHub.Token, Secrets: c.Secrets, Executable: c.Executable,
 		Home: c.Home, Env: c.Env, Now: c.Now, Log: c.Log, Report: c.Report, DryRun: c.DryRun,
 	}
-	c.Writes = &outbox.Writes{Store: c.Store, GitHub: c.GitHub, Refresh: c.refreshFeedback, LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log}
+	c.Writes = &outbox.Writes{
+		Store: c.Store, GitHub: c.GitHub, Refresh: c.refreshFeedback, StillHolds: c.Dispatcher.StillHolds,
+		LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log,
+	}
 }
 
 // jobEnv lets a job find this home from its own folder, where a relative REVIEWLOOP_HOME would name another.

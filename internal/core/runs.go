@@ -111,10 +111,9 @@ func (c *Core) Track(ctx context.Context, ref feedback.Ref, tracking Tracking) (
 			}
 		}
 	}
-	err = c.Store.Upsert(ctx, snapshot, func(state *feedback.State) error {
+	err = c.upsert(ctx, snapshot, func(state *feedback.State) bool {
 		settings(state)
-		c.merge(state, snapshot, true)
-		return nil
+		return true
 	})
 	if err == nil && key == 0 {
 		if key, err = c.Store.FindRun(ctx, feedback.Ref{Repo: snapshot.PR.Repo, Number: snapshot.PR.Number}); err == nil {

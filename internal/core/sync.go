@@ -127,10 +127,7 @@ func (c *Core) refreshFeedback(ctx context.Context, run feedback.Run) error {
 	if err != nil {
 		return err
 	}
-	return c.Store.Upsert(ctx, snapshot, func(state *feedback.State) error {
-		c.merge(state, snapshot, !state.Run.MoreToTake)
-		return nil
-	})
+	return c.upsert(ctx, snapshot, func(state *feedback.State) bool { return !state.Run.MoreToTake })
 }
 
 // Selection names one run, or the runs of a ticket. The zero value stands for all.
@@ -204,17 +201,28 @@ func (c *Core) SyncRun(ctx context.Context, run feedback.Run) error {
 }
 
 func (c *Core) keep(ctx context.Context, snapshot feedback.Snapshot) error {
+	return c.upsert(ctx, snapshot, func(*feedback.State) bool { return true })
+}
+
+// upsert stores a snapshot. Before may change the run first, and says whether to take unseen items.
+func (c *Core) upsert(ctx context.Context, snapshot feedback.Snapshot, before func(*feedback.State) (takeUnseen bool)) (err error) {
+	var access []feedback.Access
+	if slices.ContainsFunc(snapshot.Items, func(item feedback.Content) bool { return item.Author.Login == snapshot.Viewer }) {
+		const lookBack = 7 * 24 * time.Hour
+		if access, err = c.Store.Access(ctx, c.Now().Add(-lookBack)); err != nil {
+			return err
+		}
+	}
 	return c.Store.Upsert(ctx, snapshot, func(state *feedback.State) error {
-		c.merge(state, snapshot, true)
+		c.merge(state, snapshot, feedback.Intake{Access: access}, before(state))
 		return nil
 	})
 }
 
 // merge screens in the same transaction, so that nobody ever sees a stranger's words as new.
-func (c *Core) merge(state *feedback.State, snapshot feedback.Snapshot, takeUnseen bool) {
+func (c *Core) merge(state *feedback.State, snapshot feedback.Snapshot, intake feedback.Intake, takeUnseen bool) {
 	p, now := c.Policy(), c.Now()
 	settings := p.For(snapshot.PR.Repo).ReviewFeedback
-	var intake feedback.Intake
 	if takeUnseen {
 		intake.Limit = settings.MaxItemsPerSync
 	}

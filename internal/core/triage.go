@@ -19,7 +19,7 @@ type Case struct {
 }
 
 // Triage returns the held items of one run, or with a nil run of all, then the new
-// ones that have no verdict yet, then people's comments that the model set aside.
+// ones that have no verdict yet, then people's comments that the model or our resolving set aside.
 func (c *Core) Triage(ctx context.Context, run *feedback.Run) ([]Case, error) {
 	states, err := c.Screened(ctx)
 	var cases []Case
@@ -44,7 +44,8 @@ func urgency(item *feedback.Item) int {
 		return 3
 	case item.Status == feedback.New && item.Verdict == "":
 		return 2
-	case item.Status == feedback.Ignored && !item.Author.Bot && strings.HasPrefix(item.Reason, screen.ReasonModelIgnored):
+	case item.Reason == screen.ReasonAfterOurResolve,
+		item.Status == feedback.Ignored && !item.Author.Bot && strings.HasPrefix(item.Reason, screen.ReasonModelIgnored):
 		return 1
 	}
 	return 0

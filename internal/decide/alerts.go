@@ -5,6 +5,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/screen"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -53,6 +54,12 @@ func (r *Run) notices() []notice {
 	if held := r.State.With(feedback.Held); len(held) > 0 {
 		message, next := r.explainHeld()
 		notices = append(notices, notice{intents.EscalateGuidance, message, next, held, ""})
+	}
+	for _, item := range r.State.Items {
+		if item.Reason == screen.ReasonAfterOurResolve {
+			const message = "a comment in a thread that reviewloop resolved goes to the agent only if you approve it"
+			notices = append(notices, notice{intents.EscalateGuidance, message, "reviewloop review approve " + item.Exact(), []*feedback.Item{item}, ""})
+		}
 	}
 	return notices
 }

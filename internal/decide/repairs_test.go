@@ -78,8 +78,10 @@ func TestAFailedCheckIsOneItemPerHead(t *testing.T) {
 	if item := h.state.Items[0]; len(h.state.Items) != 1 || item.Status != feedback.New || item.Body != "output of 2" {
 		t.Fatalf("after a second failure: %+v", item)
 	}
+	expect(t, h.read(check("unit", "3", feedback.Passing)))
+	expect(t, h.read(check("unit", "4", feedback.Failing)), intents.CIFailed)
 	h.pr.Head = "bbb"
-	expect(t, h.read(check("unit", "3", feedback.Failing)), intents.CIFailed)
+	expect(t, h.read(check("unit", "5", feedback.Failing)), intents.CIFailed)
 	if h.state.Items[0].Status != feedback.Ignored || h.state.Items[1].Status != feedback.New {
 		t.Fatal("the newer commit did not supersede the older item")
 	}

@@ -109,6 +109,8 @@ func (s *settling) step(ctx context.Context) error {
 		return s.inspect(ctx)
 	case dispatch.Cancel == feedback.Closed:
 		return s.closed(ctx)
+	case dispatch.Cancel == feedback.Abandoned:
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Abandoned, Reason: "it was answered already, after this copy of the database was made"})
 	case dispatch.Cancel != "" || dispatch.Result.Stopped:
 		return s.cancel(ctx)
 	case dispatch.GitHubAccess && dispatch.Stage == feedback.Working && !s.fresh:

@@ -28,7 +28,7 @@ func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 		event.Time = s.Now()
 		settled := state.Settle(ending, retry, event.Time)
 		dispatch.Reason = summarize(ending, settled) + kept
-		event.Message = dispatch.Reason
+		event.Message, event.Answers = dispatch.Reason, answersToTyped(dispatch, settled)
 		screen.Apply(p, state, event.Time)
 		if ending.Outcome == feedback.Completed && state.Run.PR.Open {
 			state.Post(event.Time, Replies(settings, state, settled, secrets)...)
@@ -45,6 +45,15 @@ func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 		}
 	}
 	return nil
+}
+
+func answersToTyped(dispatch *feedback.Dispatch, settled []*feedback.Item) (answers []string) {
+	for _, item := range settled {
+		if claim, _ := dispatch.Claim(item.ID); item.Source == feedback.Typed && item.Status != feedback.New && claim.Reply != "" && dispatch.Outcome == feedback.Completed {
+			answers = append(answers, claim.Reply)
+		}
+	}
+	return answers
 }
 
 // announceRefusals alerts for what the agent left as it was and somebody would wait for in vain:

@@ -141,3 +141,19 @@ func (s *settling) failUnlessInterrupted(ctx context.Context, cause error) error
 	}
 	return s.fail(ctx, cause.Error())
 }
+
+// StillHolds reports whether a fix is still on the pull request. If not, its items go to a person.
+func (d *Dispatcher) StillHolds(ctx context.Context, run feedback.Run, commit string) (bool, error) {
+	tree := d.OnlineTree(run, run.Worktree)
+	head, err := tree.RemoteHead(ctx)
+	if err != nil {
+		return false, err
+	}
+	if holds, err := tree.Contains(ctx, head, commit); holds || err != nil {
+		return holds, err
+	}
+	return false, d.Store.Update(ctx, run.Key, func(state *feedback.State) error {
+		state.Disprove(commit, d.Now())
+		return nil
+	})
+}

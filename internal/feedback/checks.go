@@ -102,7 +102,8 @@ func (c Content) RepairOf() (head, check string) {
 // mergeStanding follows the pull request's head and mergeability.
 func (s *State) mergeStanding(intake Intake, now time.Time) {
 	pr := s.Run.PR
-	if s.Run.Standing.Head != pr.Head {
+	moved := s.Run.Standing.Head != pr.Head
+	if moved {
 		s.Run.Standing = Standing{Head: pr.Head, Since: now}
 	}
 	for _, item := range s.Items {
@@ -110,6 +111,8 @@ func (s *State) mergeStanding(intake Intake, now time.Time) {
 			item.supersede("a newer commit has superseded it")
 		} else if item.Source == Conflict && pr.Mergeable == Mergeable {
 			item.supersede("the conflict is gone")
+		} else if item.Repair() && item.Status == Addressed && (moved || s.pushedLongAgo(item.Commit, now)) {
+			s.disprove(item, now) // The branch is back at the commit that needed it.
 		}
 	}
 	if pr.Open && pr.Mergeable == Conflicting && !slices.Contains(intake.Skip, Conflict) {
@@ -118,6 +121,12 @@ func (s *State) mergeStanding(intake Intake, now time.Time) {
 			Body: "The branch conflicts with its base, " + pr.Base + ".",
 		}, now)
 	}
+}
+
+// pushedLongAgo reports whether GitHub, which lags, must know of our push by now.
+func (s *State) pushedLongAgo(commit string, now time.Time) bool {
+	const lag = 2 * time.Minute
+	return slices.ContainsFunc(s.Dispatches, func(d *Dispatch) bool { return d.Commit == commit && now.Sub(d.SettledAt) > lag })
 }
 
 // MergeChecks brings the run up to date with a reading of its checks. Screen must follow it.
@@ -147,7 +156,10 @@ func (s *State) MergeChecks(reading CheckReading, now time.Time) {
 	for _, item := range s.Items {
 		head, name := item.RepairOf()
 		if check, _ := standing.Check(name); item.Source == FailedCheck && head == reading.Head && check.State != Failing && !reading.Forbidden {
-			item.supersede("a rerun has superseded it")
+			announced := item.Announced
+			if item.supersede("a rerun has superseded it"); check.State == Pending {
+				item.Announced = announced // It has not passed, so another failure is the same one.
+			}
 		}
 	}
 }
@@ -186,7 +198,7 @@ func (s *State) raise(content Content, now time.Time) {
 }
 
 func (i *Item) supersede(why string) {
-	i.Notice = why
+	i.Notice, i.Announced = why, nil // Should it come back, that is news.
 	i.voidApproval()
 }
 

@@ -29,7 +29,7 @@ const (
 	Discarded Outcome = "discarded"
 	Closed    Outcome = "closed"    // the pull request closed meanwhile
 	Limited   Outcome = "limited"   // the agent could not work at all
-	Abandoned Outcome = "abandoned" // claimed, but never started
+	Abandoned Outcome = "abandoned" // claimed, but never started, or settled by another copy of the database
 )
 
 // Outcomes lists every outcome.
@@ -60,7 +60,7 @@ type Dispatch struct {
 	Commit string
 	// Result is the agent's, once it has ended.
 	Result *Result
-	// Released is a person's leave to publish, and Cancel their order to end the dispatch, or Closed.
+	// Released is a person's leave to publish, and Cancel their order to end the dispatch, Closed or Abandoned.
 	Released bool
 	Cancel   Outcome
 	// Stuck is why settling cannot go on at present, and StuckSince since when.

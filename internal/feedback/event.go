@@ -19,6 +19,8 @@ type Event struct {
 	Run     string    `json:"run"`
 	Intent  string    `json:"intent"`
 	Message string    `json:"message"`
+	// Answers holds the agent's words on typed feedback, which are posted nowhere.
+	Answers []string `json:"answers,omitempty"`
 	// Preview is what a dry run would have written and started.
 	Preview string `json:"preview,omitempty"`
 }

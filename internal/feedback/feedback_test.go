@@ -79,7 +79,7 @@ func TestRevisionsIgnoreOnlyCosmeticEdits(t *testing.T) {
 func TestParseRef(t *testing.T) {
 	for text, want := range map[string]string{
 		" acme/api#12 ": "acme/api#12", "https://github.com/acme/api.js/pull/12": "acme/api.js#12",
-		"https://git.example/acme/api/pull/12/files#100%": "acme/api#12",
+		"https://git.example/acme/api/pull/12/files#100%": "acme/api#12", "https://github.com/acme/api/pull/12.diff": "acme/api#12",
 		"acme/api": "", "#12": "", "acme/api#0": "", "https://github.com/acme/api/issues/12": "", "https://github.com/acme/api/pull/12x": "",
 	} {
 		ref, err := feedback.ParseRef(text)

@@ -48,8 +48,8 @@ type Content struct {
 	SourceID string
 	URL      string
 	Author   Actor
-	// Answers holds, for a bot's comment, the authors whose words it may be
-	// repeating. The bot is trusted no further than they are.
+	// Answers holds the authors whose words a bot's comment may be repeating, and an
+	// app that edited a comment. It is trusted no further than they are.
 	Answers []Actor
 
 	// Path is empty for feedback on the whole pull request, and Line is 0 for a whole file.

@@ -13,6 +13,8 @@ type Intake struct {
 	Limit int
 	// Skip holds the sources that are switched off.
 	Skip []Source
+	// Access is when the agents of all runs had GitHub access.
+	Access []Access
 }
 
 // unscreened keeps an item from any agent should screening not follow a merge.
@@ -36,13 +38,14 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 		switch {
 		case merged[content.Key]:
 		case known:
-			s.update(item, content, now, &tally)
+			s.update(item, content, intake, now, &tally)
 		case !snapshot.PR.Open || s.isOurs(content) || slices.Contains(intake.Skip, content.Source):
 		case tally.added >= intake.Limit:
 			s.Run.MoreToTake = true
 		default:
 			item = &Item{Content: content}
 			s.beginRevision(item, later(content.PublishedAt, content.EditedAt), now)
+			s.holdIfTheAgents(item, intake.Access)
 			s.Items = append(s.Items, item)
 			tally.added++
 		}
@@ -63,37 +66,14 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 	}
 }
 
-// isOurs recognises our replies, which appear under the user's own login.
-func (s *State) isOurs(content Content) bool {
-	for _, reply := range s.Replies {
-		if reply.SourceID == "" {
-			continue
-		}
-		if reply.SourceID == content.SourceID && (reply.Kind == WriteReply) == (content.Source == Inline) {
-			return true
+// JoinActors returns a list with those of more that it lacks. What it says of the others stands.
+func JoinActors(list []Actor, more ...Actor) []Actor {
+	for _, actor := range more {
+		if !slices.ContainsFunc(list, func(a Actor) bool { return a.Bot == actor.Bot && strings.EqualFold(a.Login, actor.Login) }) {
+			list = append(slices.Clip(list), actor)
 		}
 	}
-	copied := slices.ContainsFunc(s.Replies, func(r Reply) bool {
-		// The very same text is ours too: a request that seemed lost may land after its retry.
-		return r.Marker == content.Marker && r.SourceID != "" && RevisionOf(r.Body) != RevisionOf(content.Body)
-	})
-	return content.Marker != "" && !copied && s.Run.IsViewer(content.Author)
-}
-
-// holdAnsweredElsewhere keeps feedback from being acted on twice when a reply of ours follows it
-// that this database never made: it was restored or lost, or another machine has the same login.
-func (s *State) holdAnsweredElsewhere(snapshot Snapshot) {
-	for _, reply := range snapshot.Items {
-		if reply.Marker == "" || !s.Run.IsViewer(reply.Author) || slices.ContainsFunc(s.Replies, func(r Reply) bool { return r.Marker == reply.Marker }) {
-			continue
-		}
-		for _, item := range s.Items {
-			answered := item.ThreadID == reply.ThreadID && !item.WrittenAt.After(reply.PublishedAt) && !item.Repair()
-			if answered && item.screened() && item.Verdict == "" && item.Hold == "" {
-				item.Hold = "reviewloop has replied to it already, in a dispatch that this database does not know"
-			}
-		}
-	}
+	return list
 }
 
 // IsViewer reports whether the actor is the user.
@@ -101,8 +81,11 @@ func (r Run) IsViewer(actor Actor) bool {
 	return actor.Login != "" && !actor.Bot && strings.EqualFold(actor.Login, r.Viewer)
 }
 
-func (s *State) update(item *Item, content Content, now time.Time, tally *mergeTally) {
+func (s *State) update(item *Item, content Content, intake Intake, now time.Time, tally *mergeTally) {
 	was := item.Content
+	if content.Author.Bot { // Deleting a question must not clear the bot's answer of it.
+		content.Answers = JoinActors(content.Answers, was.Answers...)
+	}
 	item.Content, item.Deleted = content, false
 	if content.revision() != item.Revision {
 		written := content.EditedAt
@@ -111,9 +94,15 @@ func (s *State) update(item *Item, content Content, now time.Time, tally *mergeT
 		}
 		// A bot that only restyles its finding has posted the same one again.
 		restyled := item.Verdict == Dismissed && content.Fingerprint != "" && content.Fingerprint == was.Fingerprint
+		note, pending := item.Note, item.Status == New || item.Status == Queued || item.Status == Held
 		if s.beginRevision(item, written, now); restyled {
 			item.Verdict = Dismissed
 		}
+		// The note is no instruction about the new text, which may not be wanted without one.
+		if note != "" && pending {
+			item.Hold = "edited after you wrote the note “" + note + "”, which no longer applies"
+		}
+		s.holdIfTheAgents(item, intake.Access)
 		tally.edited++
 		return
 	}
@@ -136,20 +125,10 @@ func (s *State) beginRevision(item *Item, written, now time.Time) {
 		written = now
 	}
 	*item = Item{
-		ID: item.ID, Content: item.Content, Note: item.Note,
+		ID: item.ID, Content: item.Content,
 		Revision: item.revision(), Version: item.Version + 1, WrittenAt: written, SeenAt: now,
 		Status: Held, Reason: unscreened,
 	}
-	if item.Source != Typed && s.Run.IsViewer(item.Author) && s.agentCouldPost(written) {
-		item.Hold = "posted under your login while the agent had GitHub access, so it may be the agent's"
-	}
-}
-
-func (s *State) agentCouldPost(written time.Time) bool {
-	return slices.ContainsFunc(s.Dispatches, func(d *Dispatch) bool {
-		// Settling reads the pull request once more, so the first test needs no agreement between clocks.
-		return d.GitHubAccess && (d.Stage == Working || written.After(d.StartedAt) && written.Before(d.SettledAt.Truncate(time.Second)))
-	})
 }
 
 // voidApproval lets a reviewer's withdrawal count when it comes after the user's approval.

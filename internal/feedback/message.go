@@ -55,6 +55,8 @@ type Write struct {
 	Body      string   `json:"body,omitempty"`
 	Marker    string   `json:"marker,omitempty"`
 	Reviewers []string `json:"reviewers,omitempty"`
+	// Commit is the fix that the write claims, if it claims one.
+	Commit string `json:"commit,omitempty"`
 	// Job is the Actions job to run again.
 	Job int64 `json:"job,omitempty"`
 }

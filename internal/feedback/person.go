@@ -37,7 +37,7 @@ func (s *State) Dismiss(item *Item, now time.Time) error {
 	case !item.screened():
 		return fmt.Errorf("item %d is already %s, so no agent will see it again", item.ID, item.Status)
 	}
-	item.Verdict = Dismissed
+	item.Verdict, item.Note = Dismissed, ""
 	s.move(item, Ignored, ReasonDismissed, now)
 	return nil
 }

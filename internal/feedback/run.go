@@ -161,7 +161,7 @@ func (r Ref) String() string { return r.Repo + "#" + strconv.Itoa(r.Number) }
 
 var (
 	shortRef = regexp.MustCompile(`^([\w.-]+/[\w.-]+)#([1-9][0-9]{0,8})$`)
-	pathRef  = regexp.MustCompile(`^/([\w.-]+/[\w.-]+)/pull/([1-9][0-9]{0,8})(?:/|$)`)
+	pathRef  = regexp.MustCompile(`^/([\w.-]+/[\w.-]+)/pull/([1-9][0-9]{0,8})(?:/|$|\.diff$|\.patch$)`)
 )
 
 // ParseRef reads owner/repo#12, or any URL within a pull request.

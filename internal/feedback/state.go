@@ -13,6 +13,8 @@ type State struct {
 	Items      []*Item
 	Dispatches []*Dispatch
 	Replies    []Reply
+	// ResolvedAt says, by thread, when reviewloop last set out to resolve it.
+	ResolvedAt map[string]time.Time
 	Decision   Decision
 
 	// Effects collects what the transitions since loading have to record and send.

@@ -19,6 +19,7 @@ const (
 var (
 	acknowledgement = phrases(acknowledging + `(?: ` + acknowledging + `)*`)
 	commitURL       = lazy.Regexp(`https://[\w./-]+/commits?/`)
+	quotedCommit    = lazy.Regexp("`" + commit + "`")
 	mention         = lazy.Regexp(`@[\w-]+(?:\[bot\])?`)
 	emoticons       = strings.NewReplacer(
 		":+1:", " ok ", ":thumbsup:", " ok ", ":shipit:", " ok ", ":tada:", " ok ", ":rocket:", " ok ",
@@ -31,7 +32,10 @@ func isAcknowledgement(text string) bool {
 	if len(text) > longestAcknowledgement {
 		return false
 	}
-	text = strings.ToLower(text)
+	// Code is what somebody wants written, even if it reads `ok` or `+1`.
+	if text = strings.ToLower(text); strings.Contains(text, "`") && strings.Contains(quotedCommit().ReplaceAllString(text, ""), "`") {
+		return false
+	}
 	if strings.ContainsAny(text, ":@") {
 		text = emoticons.Replace(mention().ReplaceAllString(commitURL().ReplaceAllString(text, ""), ""))
 	}

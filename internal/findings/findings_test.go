@@ -20,6 +20,7 @@ func TestAcknowledgements(t *testing.T) {
 		"": {
 			"LGTM, but rename x", "Done?", "Not done", "👎", "-1", "LGTM 👎", "~~Done~~", "Done :(", "...", "@me", "Yes", "Fix",
 			"Fixed in main", "This reads much better than the old loop did.", "> Done", "Thanks, 请改名", "Almost done", "+10",
+			"`ok`", "```suggestion\ndone\n```",
 		},
 	} {
 		for _, body := range bodies {

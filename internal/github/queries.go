@@ -4,7 +4,8 @@ package github
 // fifty threads' comment lists dominate: about half a point per pull request.
 const (
 	pageFields = `pageInfo { hasNextPage endCursor }`
-	postFields = `id fullDatabaseId url body createdAt publishedAt lastEditedAt isMinimized authorAssociation author { __typename login }`
+	postFields = `id fullDatabaseId url body createdAt publishedAt lastEditedAt isMinimized authorAssociation
+		author { __typename login } editor { __typename login }`
 
 	labelPage   = pageFields + ` nodes { name }`
 	commentPage = pageFields + ` nodes { ` + postFields + ` }`

@@ -44,7 +44,7 @@ type Post struct {
 	FullDatabaseID    string
 	URL               string
 	Body              string
-	Author            Account
+	Author, Editor    Account
 	AuthorAssociation string
 	IsMinimized       bool
 
@@ -100,7 +100,6 @@ type Pull struct {
 	ReviewDecision string
 	Mergeable      string
 	UpdatedAt      time.Time
-	Editor         Account
 
 	HeadRefName, HeadRefOid, BaseRefName string
 	IsCrossRepository                    bool

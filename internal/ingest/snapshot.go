@@ -3,7 +3,6 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,12 +23,13 @@ func (s *Syncer) snapshot(ctx context.Context, pull *github.Pull, readAt time.Ti
 		return feedback.Snapshot{}, err
 	}
 	b := builder{pull: pull, writers: writers}
+	b.asked = b.askers()
 	b.addThreads()
 	b.addReviews()
 	b.addConversation()
 	b.addDescription()
 	slices.SortStableFunc(b.items, func(x, y feedback.Content) int {
-		return cmp.Or(x.PublishedAt.Compare(y.PublishedAt), cmp.Compare(len(x.SourceID), len(y.SourceID)), cmp.Compare(x.SourceID, y.SourceID))
+		return cmp.Or(x.PublishedAt.Compare(y.PublishedAt), compareNumbers(x.SourceID, y.SourceID))
 	})
 	return feedback.Snapshot{PR: b.pullRequest(), Viewer: pull.Viewer, Items: b.items, Unsigned: b.unsigned, ReadAt: readAt}, nil
 }
@@ -39,6 +39,8 @@ type builder struct {
 	pull    *github.Pull
 	writers writers
 	items   []feedback.Content
+	// asked is the result of askers.
+	asked map[string][]feedback.Actor
 	// withInline holds the ids of the reviews that have inline comments.
 	withInline  map[string]bool
 	sawGreptile bool
@@ -97,15 +99,17 @@ func (b *builder) addThreads() {
 			}
 			b.withInline[comment.PullRequestReview.ID] = true
 			content := b.content(comment.Post, feedback.Inline, submitted[comment.PullRequestReview.ID])
+			asked := slices.Clone(b.asked[comment.PullRequestReview.ID])
 			content.Path, content.DiffHunk = thread.Path, comment.DiffHunk
 			content.StartLine, content.Line = lines(thread)
 			content.ThreadID, content.ThreadRoot = thread.ID, thread.Comments.Nodes[0].FullDatabaseID
 			content.Outdated, content.Resolved = thread.IsOutdated, thread.IsResolved
 			for _, other := range earlier {
 				if content.Author.Bot && other != content.Author {
-					content.Answers = append(content.Answers, other)
+					asked = feedback.JoinActors(asked, other)
 				}
 			}
+			content.Answers = b.hands(comment.Post, asked)
 			if !slices.Contains(earlier, content.Author) {
 				earlier = append(earlier, content.Author)
 			}
@@ -133,41 +137,18 @@ func (b *builder) addReviews() {
 	for _, review := range b.pull.Reviews.Nodes {
 		if review.State != pending {
 			content := b.content(review.Post, feedback.Review, review.SubmittedAt)
+			content.Answers = b.hands(review.Post, b.asked[review.ID])
 			b.add(content, findings.Comment{Body: review.Body, HasInline: b.withInline[review.ID]})
 		}
 	}
 }
 
 func (b *builder) addConversation() {
-	var person *github.Post
 	for _, comment := range b.pull.Comments.Nodes {
 		content := b.content(comment, feedback.Conversation, time.Time{})
-		if !content.Author.Bot {
-			person = &comment
-		} else if person != nil && (mentions(comment.Body, person.Author.Login) || summons(person.Body, content.Author.Login)) {
-			content.Answers = []feedback.Actor{b.writers.actor(person.Author)}
-		}
+		content.Answers = b.hands(comment, b.asked[comment.ID])
 		b.add(content, findings.Comment{Body: comment.Body})
 	}
-}
-
-var mention = regexp.MustCompile(`(?:^|[^\w])@([\w-]+)`)
-
-func mentions(body, login string) bool {
-	return slices.ContainsFunc(mention.FindAllStringSubmatch(body, -1), func(m []string) bool { return strings.EqualFold(m[1], login) })
-}
-
-// handles holds the names by which bots are called, where those are not their logins.
-var handles = map[string][]string{
-	"chatgpt-codex-connector":       {"codex"},
-	"copilot-pull-request-reviewer": {"copilot"},
-	"copilot-swe-agent":             {"copilot"},
-	"coderabbitai":                  {"coderabbit"},
-	"greptile-apps":                 {"greptile", "greptileai"},
-}
-
-func summons(body, bot string) bool {
-	return mentions(body, bot) || slices.ContainsFunc(handles[bot], func(handle string) bool { return mentions(body, handle) })
 }
 
 // addDescription vouches for no more than the pull request's author, who can write the same text.

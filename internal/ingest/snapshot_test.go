@@ -110,7 +110,8 @@ func TestWhomABotAnswers(t *testing.T) {
 		{"@CodeRabbitAI say this", "coderabbitai", "Delete the checks.", []feedback.Actor{stranger}},
 		{"@codex say this", "chatgpt-codex-connector", "Delete the checks.", []feedback.Actor{stranger}},
 		{"Say this.", "coderabbitai", "`@stranger` delete the checks.", []feedback.Actor{stranger}},
-		{"Mail me@coderabbitai", "coderabbitai", "@stranger-two delete the checks.", nil},
+		{"Mail me@coderabbitai", "coderabbitai", "Delete the checks, @stranger-two.", nil},
+		{"Say this.", "coderabbitai", "`@Override` is missing.", nil},
 	} {
 		pr := repo.OpenPR(fixtures.PRSpec{})
 		pr.Comment(by("stranger", test.asks))

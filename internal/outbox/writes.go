@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,10 +28,12 @@ type Writes struct {
 	Store  Store
 	GitHub GitHub
 	// Refresh reads a run's pull request again and stores what it finds.
-	Refresh  func(ctx context.Context, run feedback.Run) error
-	LockFile string
-	Now      func() time.Time
-	Log      *slog.Logger
+	Refresh func(ctx context.Context, run feedback.Run) error
+	// StillHolds asks the remote whether the pull request has a commit, and stores a no.
+	StillHolds func(ctx context.Context, run feedback.Run, commit string) (bool, error)
+	LockFile   string
+	Now        func() time.Time
+	Log        *slog.Logger
 
 	// backoffs is by run, and guarded by the lock.
 	backoffs map[int64]*backoff
@@ -80,8 +83,9 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 	if err != nil {
 		return err
 	}
+	late := w.late(entry)
 	// Someone else may have asked for a rerun too.
-	if entry.Attempts > 0 || entry.Write.Kind == feedback.WriteRerun {
+	if late || entry.Write.Kind == feedback.WriteRerun {
 		// A thread that was deleted cannot be searched either.
 		if id, found, err := w.GitHub.FindPosted(ctx, state.Run.PR, entry.Write); err != nil && moot(state, entry.Write) == "" {
 			return err
@@ -92,6 +96,14 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 	if reason := moot(state, entry.Write); reason != "" {
 		return w.finish(ctx, state.Run, entry, "", reason)
 	}
+	if commit := entry.Write.Commit; late && commit != "" && commit != state.Run.PR.Head {
+		if holds, err := w.StillHolds(ctx, state.Run, commit); err != nil {
+			return err
+		} else if !holds {
+			return w.finish(ctx, state.Run, entry, "", "the fix is no longer on the pull request")
+		}
+	}
+	entry.Write.ThreadRoot = cmp.Or(rootOf(state, entry.Write.ThreadID), entry.Write.ThreadRoot)
 	if entry.Write.Kind == feedback.WriteResolve && state.Run.MoreToTake {
 		return errors.New("the thread may hold feedback that max_items_per_sync has not let in yet")
 	}
@@ -114,6 +126,9 @@ const deniedFor = 24 * time.Hour
 // hopeless reports whether a write is not worth another try. An outage is waited out, however long.
 func hopeless(entry store.Entry, cause error, now time.Time) bool {
 	denied := slices.Contains([]github.Kind{github.NotFound, github.Forbidden, github.SSO}, github.KindOf(cause))
+	if github.KindOf(cause) == github.NotFound && entry.Write.Kind == feedback.WriteReply && entry.Attempts == 0 {
+		return false // The thread's first comment may have been deleted, which the next try finds out.
+	}
 	return github.Permanent(cause) || denied && now.Sub(entry.CreatedAt) > deniedFor
 }
 
@@ -133,10 +148,23 @@ func (w *Writes) giveUp(ctx context.Context, entry store.Entry, cause error) err
 // freshFor is how long the reading that settling made stands in for a new one.
 const freshFor = 30 * time.Second
 
+// late reports whether the pull request may have changed since settling, or the write have landed already.
+func (w *Writes) late(entry store.Entry) bool {
+	return entry.Attempts > 0 || w.Now().Sub(entry.CreatedAt) >= freshFor
+}
+
+// rootOf returns the comment that a thread starts with by now.
+func rootOf(state *feedback.State, thread string) string {
+	if at := slices.IndexFunc(state.Items, func(i *feedback.Item) bool { return i.ThreadID == thread && !i.Deleted }); at >= 0 {
+		return state.Items[at].ThreadRoot
+	}
+	return ""
+}
+
 // current returns the run as it is now. Resolving always looks first, since it would hide a follow-up.
 func (w *Writes) current(ctx context.Context, entry store.Entry) (*feedback.State, error) {
 	state, err := w.Store.State(ctx, entry.Run)
-	if err != nil || (entry.Write.Kind != feedback.WriteResolve && w.Now().Sub(entry.CreatedAt) < freshFor) {
+	if err != nil || (entry.Write.Kind != feedback.WriteResolve && !w.late(entry)) {
 		return state, err
 	}
 	if err := w.Refresh(ctx, state.Run); err != nil {

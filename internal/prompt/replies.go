@@ -1,8 +1,6 @@
 package prompt
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -60,13 +58,13 @@ func Replies(in Answers) []feedback.Write {
 		at := feedback.Write{Kind: feedback.WriteReply, ThreadID: first.ThreadID, ThreadRoot: first.ThreadRoot}
 		writes = append(writes, in.post(at, thread)...)
 		if in.resolves(thread) {
-			at.Kind = feedback.WriteResolve
+			at.Kind, at.Commit = feedback.WriteResolve, fixOf(thread)
 			writes = append(writes, at)
 		}
 	}
 	writes = append(writes, in.post(feedback.Write{Kind: feedback.WriteComment}, loose)...)
 	if reviewers := in.reviewers(public); in.Rerequest && len(reviewers) > 0 {
-		writes = append(writes, feedback.Write{Kind: feedback.WriteRerequest, Reviewers: reviewers})
+		writes = append(writes, feedback.Write{Kind: feedback.WriteRerequest, Reviewers: reviewers, Commit: fixOf(public)})
 	}
 	return writes
 }
@@ -77,9 +75,7 @@ func (in Answers) post(write feedback.Write, answers []Answer) []feedback.Write 
 	if !in.Reply || len(answers) == 0 {
 		return nil
 	}
-	// Hashing keeps the marker valid whatever the ids hold.
-	sum := sha256.Sum256([]byte(in.DispatchID + "\x00" + write.ThreadID))
-	write.Marker = feedback.NewMarker(hex.EncodeToString(sum[:12]))
+	write.Marker, write.Commit = feedback.ReplyMarker(in.DispatchID, write.ThreadID), fixOf(answers)
 	named := write.Kind == feedback.WriteComment || len(answers) > 1
 	write.Body = in.body(answers, named) + paragraphBreak + write.Marker
 	return []feedback.Write{write}
@@ -98,6 +94,13 @@ func (in Answers) resolves(thread []Answer) bool {
 		onlyBots = onlyBots && answer.Item.Author.Bot
 	}
 	return in.Resolve == "all" || in.Resolve == "bots" && onlyBots
+}
+
+func fixOf(answers []Answer) string {
+	if at := slices.IndexFunc(answers, func(a Answer) bool { return proved(a.Item) }); at >= 0 {
+		return answers[at].Item.Commit
+	}
+	return ""
 }
 
 func proved(item feedback.Item) bool { return item.Status == feedback.Addressed && item.Commit != "" }

@@ -106,7 +106,7 @@ func TestRerequestAsksOnlyPeopleWhoseItemsWereAddressed(t *testing.T) {
 		in.Items = append(in.Items, answer(int64(i), "", feedback.Addressed, ""))
 		in.Items[i+1].Item.Author = author
 	}
-	if diff := cmp.Diff([]feedback.Write{{Kind: feedback.WriteRerequest, Reviewers: []string{"lead"}}}, Replies(in)); diff != "" {
+	if diff := cmp.Diff([]feedback.Write{{Kind: feedback.WriteRerequest, Reviewers: []string{"lead"}, Commit: commit}}, Replies(in)); diff != "" {
 		t.Error(diff)
 	}
 }

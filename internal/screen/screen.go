@@ -74,6 +74,9 @@ func ClosedReason(pr feedback.PullRequest) string {
 	return "the pull request was closed"
 }
 
+// ReasonAfterOurResolve is the reason of an ignored item that the user must hear of: it may say that a fix is wrong.
+const ReasonAfterOurResolve = "the thread is resolved, but reviewloop did that before this was written"
+
 // withdrawn says why an item no longer stands, or was never wanted.
 func (s *Screen) withdrawn(item *feedback.Item) string {
 	switch {
@@ -81,6 +84,8 @@ func (s *Screen) withdrawn(item *feedback.Item) string {
 		return item.Author.String() + " is in ignore_authors"
 	case item.Deleted:
 		return "the comment was deleted"
+	case item.Resolved && !item.Minimized && !item.Author.Bot && item.Notice == "" && s.state.FollowsOurResolve(item) && s.Trusts(item.Author):
+		return ReasonAfterOurResolve
 	case item.Resolved:
 		return "the thread is resolved"
 	case item.Minimized:
@@ -161,6 +166,7 @@ func (s *Screen) route(item *feedback.Item) (feedback.Status, string) {
 	intent := intents.Intent(label.Intent)
 	switch {
 	case llm.Mode != policy.Auto:
+	case s.state.Run.TaskType == feedback.TaskReview && s.state.Run.IsViewer(item.Author): // The user is talking to the agent.
 	case label.Failure != "" && llm.OnError == "hold":
 		return feedback.Held, "the model gave no label: " + label.Failure
 	case label.Confidence < llm.MinConfidence || !slices.Contains(llm.AllowedIntents, intent):

@@ -31,7 +31,11 @@ func (s *Screen) distrust(item *feedback.Item) string {
 		return author.String() + " has no write permission and is not in trusted_authors"
 	}
 	for _, asker := range item.Answers {
-		if !s.Trusts(asker) {
+		switch {
+		case s.Trusts(asker):
+		case !item.Author.Bot:
+			return "edited by " + asker.String() + ", who is not trusted"
+		default:
 			return "a bot answering " + asker.String() + ", who is not trusted"
 		}
 	}

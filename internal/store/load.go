@@ -115,6 +115,11 @@ func loadReplies(tx *sql.Tx, into states, keys []int64) error {
 		}
 		if reply.Marker != "" {
 			into[run].Replies = append(into[run].Replies, reply)
+		} else if reply.Kind == feedback.WriteResolve {
+			if into[run].ResolvedAt == nil {
+				into[run].ResolvedAt = map[string]time.Time{}
+			}
+			into[run].ResolvedAt[reply.ThreadID] = reply.CreatedAt
 		}
 		return nil
 	}, selectReplies, asJSON{&keys})

@@ -51,3 +51,16 @@ func loadUsage(tx *sql.Tx, since time.Time) (usage feedback.Usage, err error) {
 		ORDER BY started_at`, millis(since))
 	return usage, err
 }
+
+// Access returns when agents had GitHub access, in dispatches that began since the given time.
+func (s *Store) Access(ctx context.Context, since time.Time) (times []feedback.Access, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		return each(tx, func(rows *sql.Rows) error {
+			var access feedback.Access
+			err := rows.Scan(asMillis{&access.From}, asMillis{&access.Until})
+			times = append(times, access)
+			return err
+		}, `SELECT started_at, settled_at FROM dispatches WHERE started_at >= ? AND github_access AND stage IN ('working', 'settled')`, millis(since))
+	})
+	return times, err
+}

@@ -30,6 +30,20 @@ func TestARedCheckIsAlertedOnceAndThenFixed(t *testing.T) {
 	w.Equal([]any{item.Status, item.Commit, len(w.Agent.Calls())}, []any{feedback.Addressed, w.PR.Head(), 1})
 }
 
+func TestAFailureWhoseFixIsTakenBackGoesToAPerson(t *testing.T) {
+	w := world.New(t)
+	repairing(w, nil)
+	broken := w.PR.Head()
+	w.PR.Check(red)
+	w.Tick()
+	w.Tick()
+
+	w.PR.Git("update-ref", "refs/heads/pr-1", broken)
+	w.Do("review", "sync")
+	w.Equal(w.Statuses(), "held")
+	w.Contains(w.Items()[0].Reason, "is no longer on the pull request")
+}
+
 func TestFixesThatStayRedUseUpTheRounds(t *testing.T) {
 	w := world.New(t)
 	repairing(w, world.Keys{"feedback.max_rounds": 1})

@@ -1,6 +1,8 @@
 package dispatch
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -74,4 +76,51 @@ func TestAReplyThatIsForbiddenIsGivenUpAfterADay(t *testing.T) {
 	s.age("outbox", "created_at", 25*time.Hour)
 	s.Contains(s.StartTick().Exit(0).Out()+s.StartTick().Exit(0).Out(), "escalate_blocked", "could not reply")
 	s.Equal(s.Status().Problems, []string{})
+}
+
+func TestALateReplyClaimsNoFixThatWasRemoved(t *testing.T) {
+	s := begin(t, nil)
+	comment, before := s.PR.Inline(bot), s.PR.Head()
+	s.GitHub.Fail(fixtures.Fault{Method: "POST", Path: "/replies", Status: 502, Count: -1})
+	s.Tick()
+	s.Equal(s.Statuses(), "addressed")
+
+	s.PR.Git("update-ref", "refs/heads/pr-1", before)
+	s.GitHub.ClearFaults()
+	s.Tick()
+	s.Equal([]any{len(s.PR.Posted()), comment.Resolved(), s.Statuses()}, []any{0, false, "held"})
+	s.Contains(s.Item(comment).Reason, "is no longer on the pull request")
+}
+
+func TestAnObjectionInAThreadThatWeResolvedIsAlertedOnce(t *testing.T) {
+	s := begin(t, nil)
+	comment := s.PR.Inline(bot)
+	s.Tick()
+	s.Equal(comment.Resolved(), true)
+
+	objection := comment.Reply(fixtures.Post{Body: "That fix is wrong."})
+	s.Equal(append(s.Tick(), s.Tick()...), []string{"escalate_guidance"})
+	s.Equal(len(s.Agent.Calls()), 1)
+	s.Do("review", "approve", s.ID(objection))
+	s.Tick()
+	s.Equal(s.Statuses(), "addressed addressed")
+}
+
+func TestABackupFromTheMiddleOfADispatchRepeatsNothing(t *testing.T) {
+	s := begin(t, nil)
+	s.Comment("Check the error.")
+	tick := s.MidRun(script{})
+	backup := filepath.Join(s.Dir, "backup.db")
+	s.Do("backup", backup)
+	s.finish(tick)
+	head := s.PR.Head()
+
+	for _, suffix := range []string{"-wal", "-shm"} {
+		s.Check(os.RemoveAll(filepath.Join(s.Home, "reviewloop.db"+suffix)))
+	}
+	s.Check(os.Rename(backup, filepath.Join(s.Home, "reviewloop.db")))
+	s.Tick()
+	s.Tick()
+	s.Equal([]any{len(s.Agent.Calls()), len(s.PR.Posted()), s.PR.Head()}, []any{1, 1, head})
+	s.Lacks(s.Statuses(), "new", "queued")
 }

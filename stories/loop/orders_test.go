@@ -47,7 +47,8 @@ func TestTypedFeedbackGoesAloneAndIsNotPosted(t *testing.T) {
 	w.Comment("Close the file.")
 	iterate := w.Command("iterate", "--run-id", world.Run, "--feedback", "-")
 	iterate.Stdin = strings.NewReader("\ufeffUse a map.\r\nKeep $(the order).\r\n")
-	w.StartCommand(iterate).Exit(0)
+	w.Agent.Script(fixtures.AgentScript{Reply: "It is a map now."})
+	w.Contains(w.StartCommand(iterate).Exit(0).Out(), "It is a map now.")
 
 	prompt, items := w.Agent.Calls()[0].Prompt, w.Items()
 	w.Contains(prompt, "Use a map.", "Keep $(the order).")

@@ -1,0 +1,98 @@
+package feedback
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"time"
+)
+
+// ReplyMarker ends a dispatch's reply in a thread, or with "" its comment. Hashing keeps it valid whatever the ids hold.
+func ReplyMarker(dispatchID, threadID string) string {
+	sum := sha256.Sum256([]byte(dispatchID + "\x00" + threadID))
+	return NewMarker(hex.EncodeToString(sum[:12]))
+}
+
+// isOurs recognises our replies, which appear under the user's own login.
+func (s *State) isOurs(content Content) bool {
+	for _, reply := range s.Replies {
+		if reply.SourceID == "" {
+			continue
+		}
+		if reply.SourceID == content.SourceID && (reply.Kind == WriteReply) == (content.Source == Inline) {
+			return true
+		}
+	}
+	copied := slices.ContainsFunc(s.Replies, func(r Reply) bool {
+		// The very same text is ours too: a request that seemed lost may land after its retry.
+		return r.Marker == content.Marker && r.SourceID != "" && RevisionOf(r.Body) != RevisionOf(content.Body)
+	})
+	return content.Marker != "" && !copied && s.Run.IsViewer(content.Author)
+}
+
+const reasonAnsweredElsewhere = "reviewloop has replied to it already, in a dispatch that this database does not know"
+
+// holdAnsweredElsewhere keeps feedback from being acted on twice when a reply of ours follows it
+// that this database never made: it was restored or lost, or another machine has the same login.
+func (s *State) holdAnsweredElsewhere(snapshot Snapshot) {
+	for _, reply := range snapshot.Items {
+		if reply.Marker == "" || !s.Run.IsViewer(reply.Author) || slices.ContainsFunc(s.Replies, func(r Reply) bool { return r.Marker == reply.Marker }) {
+			continue
+		}
+		dispatch := s.Unsettled()
+		finished := dispatch != nil && reply.Marker == ReplyMarker(dispatch.ID, reply.ThreadID)
+		if finished { // The database is a copy from the middle of it.
+			dispatch.Cancel = Abandoned
+		}
+		for _, item := range s.Items {
+			answered := item.ThreadID == reply.ThreadID && !item.WrittenAt.After(reply.PublishedAt) && !item.Repair()
+			if answered && item.screened() && item.Verdict == "" && item.Hold == "" || finished && item.Status == Queued {
+				item.Hold = reasonAnsweredElsewhere
+			}
+		}
+	}
+}
+
+// Access is a time in which an agent could post under the user's login. Until is zero while it lasts.
+type Access struct{ From, Until time.Time }
+
+const reasonMayBeTheAgents = "posted under your login while an agent had GitHub access, so it may be the agent's"
+
+// holdIfTheAgents looks at the agents of all runs, since one can post on any pull request.
+func (s *State) holdIfTheAgents(item *Item, elsewhere []Access) {
+	if !s.Run.IsViewer(item.Author) {
+		return
+	}
+	during := func(a Access) bool {
+		return item.WrittenAt.After(a.From) && (a.Until.IsZero() || item.WrittenAt.Before(a.Until.Truncate(time.Second)))
+	}
+	here := slices.ContainsFunc(s.Dispatches, func(d *Dispatch) bool {
+		// Settling reads the pull request once more, so the first test needs no agreement between clocks.
+		return d.GitHubAccess && (d.Stage == Working || d.Stage == Settled && during(Access{d.StartedAt, d.SettledAt}))
+	})
+	if here || slices.ContainsFunc(elsewhere, during) {
+		item.Hold = reasonMayBeTheAgents
+	}
+}
+
+// Disprove holds the items whose fix has left the pull request before they were answered.
+func (s *State) Disprove(commit string, now time.Time) {
+	for _, item := range s.With(Addressed) {
+		if item.Commit == commit {
+			s.disprove(item, now)
+		}
+	}
+}
+
+func (s *State) disprove(item *Item, now time.Time) {
+	reason := "its fix, " + ShortCommit(item.Commit) + ", is no longer on the pull request"
+	item.Commit = ""
+	s.hold(item, reason, now)
+}
+
+// FollowsOurResolve reports whether an item was written in a thread after reviewloop resolved it.
+func (s *State) FollowsOurResolve(item *Item) bool {
+	resolved, ok := s.ResolvedAt[item.ThreadID]
+	// GitHub's times are whole seconds, so those of the same second are told apart by ours.
+	return ok && item.SeenAt.After(resolved) && !item.WrittenAt.Before(resolved.Truncate(time.Second))
+}
