@@ -51,7 +51,7 @@ func printQuote(out *strings.Builder, style safetext.Style, quote feedback.Quote
 	}
 	out.WriteString("\n")
 	shown := 0
-	for line := range strings.Lines(safetext.Terminal(quote.Text)) {
+	for line := range strings.Lines(safetext.Terminal(textOf(quote))) {
 		if line = safetext.Line(line, maxLineRunes); line == "" {
 			continue
 		}
@@ -61,4 +61,12 @@ func printQuote(out *strings.Builder, style safetext.Style, quote feedback.Quote
 		}
 		fmt.Fprintf(out, "    %s %s\n", style.Dim("|"), line)
 	}
+}
+
+// textOf spells out what is invisible in a text that waits for a person's verdict.
+func textOf(quote feedback.Quote) string {
+	if quote.Reason == "" {
+		return quote.Text
+	}
+	return safetext.Reveal(quote.Text)
 }

@@ -140,7 +140,7 @@ func quoteLine(quote feedback.Quote, limit int) string {
 	if quote.Reason != "" {
 		line += " (" + escape(quote.Reason, 200) + ")"
 	}
-	return line + ": “" + escape(quote.Text, limit) + "”"
+	return line + ": “" + escape(textOf(quote), limit) + "”"
 }
 
 func nextStep(command string) block {

@@ -144,6 +144,10 @@ func (p *livePrompt) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if cmd, taken := p.onKey(msg.String()); taken {
 			return p, cmd
 		}
+		// The field takes no more than 99 typed lines, but any that are pasted.
+		if key := msg.String(); p.words != nil && (key == "ctrl+j" || key == "alt+enter") {
+			return p.Update(tea.PasteMsg{Content: "\n"})
+		}
 	}
 	_, cmd := p.form.Update(msg)
 	return p, cmd

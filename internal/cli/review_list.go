@@ -35,9 +35,11 @@ func (a *app) listCommand() *cobra.Command {
 					return err
 				}
 				items, err := c.List(command.Context(), run, status)
-				switch {
-				case err != nil:
+				if err != nil {
 					return err
+				}
+				_ = c.NoteListed(command.Context(), items) // Where nothing can be written, nothing can be approved either.
+				switch {
 				case asJSON:
 					return a.printJSON(items)
 				case len(items) == 0:
@@ -71,12 +73,19 @@ func (a *app) printItems(items []feedback.Listed, full bool) {
 		where := feedback.Content{Path: item.Path, Line: item.Line}.Place()
 		a.printf("%s %s %s  %s\n", a.style.Bold(fmt.Sprintf("%4s", strconv.FormatInt(item.ID, 10))), a.statusWord(item.Status), item.Run,
 			safetext.Line(cmp.Or(item.Author, "ghost")+"  "+cmp.Or(where, string(item.Source)), lineWidth))
-		text := safetext.Line(item.Body, lineWidth)
+		body, judged := item.Body, full || item.Status == feedback.Held
+		if judged {
+			body = safetext.Reveal(body)
+		}
+		text := safetext.Line(body, lineWidth)
 		if full {
-			text = safetext.Terminal(item.Body)
+			text = safetext.Terminal(body)
 		}
 		for line := range strings.SplitSeq(text, "\n") {
 			a.printf("     │ %s\n", line)
+		}
+		if judged && safetext.Hides(item.Body) {
+			a.printf("     %s\n", a.style.Yellow("GitHub's page hides part of this text, and the agent would read all of it."))
 		}
 		if item.Note != "" {
 			a.printf("     Your note: %s\n", safetext.Line(item.Note, lineWidth))

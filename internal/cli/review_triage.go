@@ -52,7 +52,7 @@ Text is shown as the agent would get it, with whatever GitHub's page hides.`,
 type triage struct {
 	*app
 	core     *core.Core
-	approved []int64
+	approved []core.Seen
 }
 
 const (
@@ -111,7 +111,7 @@ func (t *triage) judge(ctx context.Context, one core.Case) (choice string, err e
 			continue
 		case choiceApprove, choiceNote:
 			if _, err = t.core.Approve(ctx, seen, note); err == nil {
-				t.approved = append(t.approved, one.Item.ID)
+				t.approved = append(t.approved, seen...)
 			}
 			t.printVerdict("Approved.", note, err)
 		case choiceIgnore:
@@ -143,10 +143,11 @@ func (t *triage) offerDispatch(ctx context.Context, only *feedback.Run) error {
 	if err != nil || len(waiting) == 0 {
 		return err
 	}
-	var all, approved []int64
+	var all, approved []core.Seen
 	for _, item := range waiting {
-		if all = append(all, item.ID); slices.Contains(t.approved, item.ID) {
-			approved = append(approved, item.ID)
+		one := core.Seen{ID: item.ID, Version: item.Version}
+		if all = append(all, one); slices.Contains(t.approved, one) {
+			approved = append(approved, one)
 		}
 	}
 	const later = "Not now"
@@ -165,7 +166,14 @@ func (t *triage) offerDispatch(ctx context.Context, only *feedback.Run) error {
 	if choice == sendApproved {
 		all = approved
 	}
-	return t.core.DispatchItems(ctx, all)
+	err = t.core.DispatchItems(ctx, all)
+	after, _ := t.core.List(ctx, only, "") // Only to say what was left out.
+	for _, item := range after {
+		if slices.ContainsFunc(all, func(one core.Seen) bool { return one.ID == item.ID && one.Version != item.Version }) {
+			t.printf("Item %d was edited meanwhile, and its new text was not sent.\n", item.ID)
+		}
+	}
+	return err
 }
 
 // hunkLines is how much of a diff hunk is shown. Its end is the commented line.
@@ -177,6 +185,9 @@ func (t *triage) printCase(one core.Case, number, of int) {
 	t.printf("%s %s\n", t.statusWord(item.Status), plain(item.Reason))
 	if label := item.Label; label.Intent != "" {
 		t.printf("%-9s %s (%.2f): %s\n", "model", label.Intent, label.Confidence, plain(label.Reason))
+	}
+	if item.Note != "" {
+		t.printf("%-9s %s\n", "your note", plain(item.Note))
 	}
 	if item.Path != "" {
 		t.printf("\n%s\n", t.style.Bold(safetext.Line(item.Place(), lineWidth)))

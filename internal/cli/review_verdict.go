@@ -18,7 +18,7 @@ func (a *app) approveCommand() *cobra.Command {
 		Short: "Let items through to the agent",
 		Long: `Let held, ignored or declined items through to the next dispatch. Your word outranks trust,
 the filters and the model. It covers the stored text, which is printed: an edit voids it.
-An id such as 7@1 names one version of the text, and is refused if the item was edited since.`,
+A held item that was edited since you listed it is refused. An id such as 7@1 names one version of the text.`,
 		Example: `  reviewloop review approve 7 9
   reviewloop review approve 7 --note "A map, not a slice."`,
 		Args: needIDs,

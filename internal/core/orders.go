@@ -44,7 +44,7 @@ func (c *Core) Iterate(ctx context.Context, name, text string) error {
 	if err != nil {
 		return err
 	}
-	err = c.order(ctx, state.Run, []int64{id})
+	err = c.order(ctx, state.Run, []int64{id}, anyItem)
 	if errors.As(err, new(*decide.Refusal)) {
 		err = fmt.Errorf("%w\nYour feedback is kept as item %d; send it with: %s", err, id, c.WithPolicy("reviewloop review sync --dispatch --run-id "+state.Run.ID()))
 	}
@@ -77,14 +77,16 @@ func (c *Core) Type(ctx context.Context, run feedback.Run, text string) (id int6
 // Dispatch sends the new items of the runs to their agents on a person's order,
 // and waits for the results. It returns how many runs had any.
 func (c *Core) Dispatch(ctx context.Context, runs []feedback.Run) (int, error) {
-	return c.dispatch(ctx, runs, func(*feedback.Item) bool { return true })
+	return c.dispatch(ctx, runs, anyItem)
 }
 
-// DispatchItems is Dispatch for those of the given items that are new.
-func (c *Core) DispatchItems(ctx context.Context, ids []int64) error {
+func anyItem(*feedback.Item) bool { return true }
+
+// DispatchItems is Dispatch for those of the given items that are new, and have not been edited.
+func (c *Core) DispatchItems(ctx context.Context, seen []Seen) error {
 	runs, err := c.WatchedRuns(ctx)
 	if err == nil {
-		_, err = c.dispatch(ctx, runs, func(item *feedback.Item) bool { return slices.Contains(ids, item.ID) })
+		_, err = c.dispatch(ctx, runs, func(item *feedback.Item) bool { return slices.Contains(seen, Seen{item.ID, item.Version}) })
 	}
 	return err
 }
@@ -112,7 +114,7 @@ func (c *Core) dispatch(ctx context.Context, runs []feedback.Run, wanted dispatc
 		places <- struct{}{}
 		work.Go(func() {
 			defer func() { <-places }()
-			errs[i] = c.order(ctx, run, ids)
+			errs[i] = c.order(ctx, run, ids, wanted)
 		})
 	}
 	work.Wait()
@@ -120,10 +122,10 @@ func (c *Core) dispatch(ctx context.Context, runs []feedback.Run, wanted dispatc
 }
 
 // order sends each of the items once, in as many dispatches as they need.
-func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64) error {
+func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64, wanted dispatch.Order) error {
 	var failures []error
 	for waited := false; len(ids) > 0; {
-		started, err := c.Dispatcher.Iterate(ctx, run.Key, func(item *feedback.Item) bool { return slices.Contains(ids, item.ID) })
+		started, err := c.Dispatcher.Iterate(ctx, run.Key, func(item *feedback.Item) bool { return slices.Contains(ids, item.ID) && wanted(item) })
 		var refusal *decide.Refusal
 		switch {
 		case errors.Is(err, dispatch.ErrNothingToSend):
