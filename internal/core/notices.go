@@ -173,11 +173,15 @@ func (n *Notices) keepSending(ctx context.Context, run feedback.Run, task *notic
 			if err = n.core.follow(ctx, run.Key); err != nil && ctx.Err() == nil {
 				n.core.Log.Warn("could not settle a dispatch", "run", run.ID(), "error", err)
 			}
+			n.heedStop(ctx, run, task)
 			n.wake()
 			continue
 		case refused && passes(refusal):
 			if err = n.core.makeRoom(ctx); err != nil {
 				waitFor(ctx, 2*time.Second) // The operator reports a dispatch that cannot be settled. The order outwaits it.
+			}
+			if refusal.Limit == decide.Busy {
+				n.heedStop(ctx, run, task)
 			}
 			continue
 		case refused:
@@ -190,6 +194,25 @@ func (n *Notices) keepSending(ctx context.Context, run feedback.Run, task *notic
 			n.save(ctx, run, task)
 			return
 		}
+	}
+}
+
+// heedStop drops the order if a person has stopped the dispatch that it waited for: they want no agent now.
+func (n *Notices) heedStop(ctx context.Context, run feedback.Run, task *noticed) {
+	state, err := n.core.Store.State(ctx, run.Key)
+	if err != nil || state.LastDispatch() == nil || state.LastDispatch().Cancel != feedback.Stopped {
+		return
+	}
+	var dropped []feedback.Given
+	for _, item := range state.With(feedback.New) {
+		if task.wants(item) {
+			dropped = append(dropped, feedback.Given{Item: item.ID, Revision: item.Revision})
+		}
+	}
+	if len(dropped) > 0 {
+		task.markSent(dropped)
+		n.save(ctx, run, task)
+		n.complain(ctx, run, task, errors.New("you stopped the agent"))
 	}
 }
 

@@ -52,6 +52,19 @@ func TestNoticesDuringADispatchMakeOneFollowUp(t *testing.T) {
 	s.Equal([]int{kinds["dispatch"], kinds["settle"]}, []int{2, 2})
 }
 
+func TestStoppingTheAgentDropsTheFollowUp(t *testing.T) {
+	s := reviewTask(t, listenOn("127.0.0.1:0"))
+	s.Agent.Script(fixtures.AgentScript{Wait: true})
+	s.notify(world.Run, "First.")
+	s.Until("the agent", func() bool { return len(s.Agent.Calls()) == 1 })
+	s.notify(world.Run, "Second.")
+	s.untilDescribed("with 1 more waiting")
+
+	s.Do("stop", world.Run)
+	s.untilPrinted("you stopped the agent")
+	s.Equal([]any{s.Statuses(), s.batches()}, []any{"held new", [][]string{{"First."}}})
+}
+
 func TestAnOrderOutlastsTheOperator(t *testing.T) {
 	s := reviewTask(t, listenOn("127.0.0.1:0"))
 	s.Agent.Script(fixtures.AgentScript{Wait: true})
