@@ -68,7 +68,10 @@ func (o *Operator) commandSink() outbox.Sink {
 	if len(command.Argv) == 0 {
 		return nil
 	}
-	return func(ctx context.Context, alerts []feedback.Alert) error { return command.Send(ctx, alerts[0]) }
+	return func(ctx context.Context, alerts []feedback.Alert) error {
+		command.Secrets = o.core.Secrets()
+		return command.Send(ctx, alerts[0])
+	}
 }
 
 // serve flushes the lane whenever it is due, and when a retry is.

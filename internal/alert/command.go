@@ -27,6 +27,8 @@ type Command struct {
 	Argv []string
 	// Env is the program's whole environment. Nil means that of this process.
 	Env []string
+	// Secrets are redacted from what the program says.
+	Secrets []string
 	// Timeout ends the program's process group. Zero means 30 seconds.
 	Timeout time.Duration
 }
@@ -65,11 +67,11 @@ func (c Command) Send(ctx context.Context, a feedback.Alert) error {
 	case ctx.Err() != nil:
 		return &Failure{Message: name + " was interrupted"}
 	case limited.Err() != nil:
-		return &Failure{Message: fmt.Sprintf("%s did not end within %s%s: make it return sooner, or change alerts.command", name, c.Timeout, stderr.quoted())}
+		return &Failure{Message: fmt.Sprintf("%s did not end within %s%s: make it return sooner, or change alerts.command", name, c.Timeout, stderr.quoted(c.Secrets))}
 	case cmd.Process == nil:
 		return &Failure{SinkBroken: cannotRun(err), Message: fmt.Sprintf("%s did not start (%v): install it, or correct alerts.command, which is a list of arguments and no shell line", name, err)}
 	}
-	return &Failure{Message: fmt.Sprintf("%s failed (%v)%s: mend it, or change alerts.command", name, err, stderr.quoted())}
+	return &Failure{Message: fmt.Sprintf("%s failed (%v)%s: mend it, or change alerts.command", name, err, stderr.quoted(c.Secrets))}
 }
 
 func cannotRun(err error) bool {
@@ -85,8 +87,8 @@ func (b *headBuffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (b *headBuffer) quoted() string {
-	text := safetext.Line(safetext.Redact(safetext.Terminal(string(*b))), 500)
+func (b *headBuffer) quoted(secrets []string) string {
+	text := safetext.Line(safetext.Redact(safetext.Terminal(string(*b)), secrets...), 500)
 	if text == "" {
 		return ""
 	}

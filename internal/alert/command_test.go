@@ -49,6 +49,15 @@ func TestCommandFailureQuotesABoundedStderr(t *testing.T) {
 	}
 }
 
+func TestCommandFailureQuotesNoSecret(t *testing.T) {
+	const secret = "a-key-of-no-known-shape"
+	command := script(`echo "refused $KEY" >&2; exit 1`, "KEY="+secret)
+	command.Secrets = []string{secret}
+	if err := command.Send(t.Context(), sample()); err == nil || !strings.Contains(err.Error(), "refused") || strings.Contains(err.Error(), secret) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCommandThatCannotStartIsABrokenSink(t *testing.T) {
 	for _, argv := range [][]string{nil, {"echo with no shell"}, {filepath.Join(t.TempDir(), "absent")}} {
 		err := Command{Argv: argv}.Send(t.Context(), sample())
