@@ -12,6 +12,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/questions"
+	"github.com/reviewloop/reviewloop/rules"
 )
 
 // action is done to a run or, where that makes sense, with a nil run to all.
@@ -107,7 +108,7 @@ func (p *page) stop(_ context.Context, run *feedback.Run, _ input) (any, error) 
 }
 
 func (p *page) pause(ctx context.Context, run *feedback.Run, in input) (any, error) {
-	duration, err := time.ParseDuration(in.For)
+	duration, err := rules.ParseDuration(in.For)
 	if in.For != "" && (err != nil || duration <= 0) {
 		return nil, refuse(http.StatusBadRequest, `"for" must be a duration such as 30m or 2h, or be left out`)
 	}

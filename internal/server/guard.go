@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/subtle"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -80,6 +81,7 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if r.ContentLength > maxBody {
+		drain(w, r)
 		tooLarge(w)
 		return
 	}
@@ -141,6 +143,13 @@ func unauthorized(w http.ResponseWriter, r *http.Request, why string) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(http.StatusUnauthorized)
 	fmt.Fprintf(w, signedOutPage, why)
+}
+
+// drain reads on for a moment, since a client that is still sending would see a reset instead of the answer.
+func drain(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Expect") == "" && http.NewResponseController(w).SetReadDeadline(time.Now().Add(500*time.Millisecond)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
 }
 
 func tooLarge(w http.ResponseWriter) {
