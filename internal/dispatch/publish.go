@@ -56,11 +56,14 @@ func (s *settling) publish(ctx context.Context) error {
 
 // remote returns the head of the branch, and whether it holds the dispatch's commit.
 func (s *settling) remote(ctx context.Context) (head string, pushed bool, err error) {
-	tree := s.tree()
+	return remoteHolds(ctx, s.tree(), s.dispatch.Commit)
+}
+
+func remoteHolds(ctx context.Context, tree worktree.Tree, commit string) (head string, holds bool, err error) {
 	if head, err = tree.RemoteHead(ctx); err == nil {
-		pushed, err = tree.Contains(ctx, head, s.dispatch.Commit)
+		holds, err = tree.Contains(ctx, head, commit)
 	}
-	return head, pushed, err
+	return head, holds, err
 }
 
 // conclude ends a dispatch whose commit the remote holds, or deals with the error of asking it.
@@ -144,12 +147,7 @@ func (s *settling) failUnlessInterrupted(ctx context.Context, cause error) error
 
 // StillHolds reports whether a fix is still on the pull request. If not, its items go to a person.
 func (d *Dispatcher) StillHolds(ctx context.Context, run feedback.Run, commit string) (bool, error) {
-	tree := d.OnlineTree(run, run.Worktree)
-	head, err := tree.RemoteHead(ctx)
-	if err != nil {
-		return false, err
-	}
-	if holds, err := tree.Contains(ctx, head, commit); holds || err != nil {
+	if _, holds, err := remoteHolds(ctx, d.OnlineTree(run, run.Worktree), commit); holds || err != nil {
 		return holds, err
 	}
 	return false, d.Store.Update(ctx, run.Key, func(state *feedback.State) error {
