@@ -108,9 +108,9 @@ func (s *State) mergeStanding(intake Intake, now time.Time) {
 	}
 	for _, item := range s.Items {
 		if head, _ := item.RepairOf(); item.Repair() && head != pr.Head {
-			item.supersede("a newer commit has superseded it")
+			item.supersede("a newer commit has superseded it", true)
 		} else if item.Source == Conflict && pr.Mergeable == Mergeable {
-			item.supersede("the conflict is gone")
+			item.supersede("the conflict is gone", true)
 		} else if item.Repair() && item.Status == Addressed && (moved || s.pushedLongAgo(item.Commit, now)) {
 			s.disprove(item, now) // The branch is back at the commit that needed it.
 		}
@@ -156,10 +156,7 @@ func (s *State) MergeChecks(reading CheckReading, now time.Time) {
 	for _, item := range s.Items {
 		head, name := item.RepairOf()
 		if check, _ := standing.Check(name); item.Source == FailedCheck && head == reading.Head && check.State != Failing && !reading.Forbidden {
-			announced := item.Announced
-			if item.supersede("a rerun has superseded it"); check.State == Pending {
-				item.Announced = announced // It has not passed, so another failure is the same one.
-			}
+			item.supersede("a rerun has superseded it", check.State != Pending)
 		}
 	}
 }
@@ -197,8 +194,12 @@ func (s *State) raise(content Content, now time.Time) {
 	}
 }
 
-func (i *Item) supersede(why string) {
-	i.Notice, i.Announced = why, nil // Should it come back, that is news.
+// supersede closes a repair. Its coming back is news only if the trouble was over, which a pending rerun does not show.
+func (i *Item) supersede(why string, over bool) {
+	i.Notice = why
+	if over {
+		i.Announced = nil
+	}
 	i.voidApproval()
 }
 
