@@ -99,7 +99,7 @@ func (b *builder) addThreads() {
 			}
 			b.withInline[comment.PullRequestReview.ID] = true
 			content := b.content(comment.Post, feedback.Inline, submitted[comment.PullRequestReview.ID])
-			asked := slices.Clone(b.asked[comment.PullRequestReview.ID])
+			asked := b.asked[comment.PullRequestReview.ID]
 			content.Path, content.DiffHunk = thread.Path, comment.DiffHunk
 			content.StartLine, content.Line = lines(thread)
 			content.ThreadID, content.ThreadRoot = thread.ID, thread.Comments.Nodes[0].FullDatabaseID
