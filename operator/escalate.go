@@ -6,10 +6,10 @@ import (
 	"fmt"
 
 	"github.com/reviewloop/reviewloop/intents"
-	"github.com/reviewloop/reviewloop/internal/classify"
 	"github.com/reviewloop/reviewloop/internal/core"
-	"github.com/reviewloop/reviewloop/internal/decide"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/step/classify"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
 // The causes of episodes that concern all runs, and so alert once instead of once per run.

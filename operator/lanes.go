@@ -9,7 +9,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/alert"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/outbox"
+	"github.com/reviewloop/reviewloop/internal/step/outbox"
 	"github.com/reviewloop/reviewloop/internal/store"
 )
 

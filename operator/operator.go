@@ -19,13 +19,13 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/reviewloop/reviewloop/internal/classify"
 	"github.com/reviewloop/reviewloop/internal/console"
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/lazy"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/step/classify"
 )
 
 // Options configures an Operator. The zero value is the user's own set-up.

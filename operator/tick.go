@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/classify"
 	"github.com/reviewloop/reviewloop/internal/core"
-	"github.com/reviewloop/reviewloop/internal/decide"
-	"github.com/reviewloop/reviewloop/internal/dispatch"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/step/classify"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
+	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 )
 
 // tick is one turn of the loop. A step that fails does not keep the next from

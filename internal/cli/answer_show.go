@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/decide"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
 func questionHeading(q questions.Question, style safetext.Style, now time.Time) string {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/decide"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/store"
 )
 

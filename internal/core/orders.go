@@ -11,9 +11,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/reviewloop/reviewloop/internal/decide"
-	"github.com/reviewloop/reviewloop/internal/dispatch"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
+	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 )
 
 // MaxTyped is the most bytes of typed feedback, or of a note.

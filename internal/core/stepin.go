@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/agent"
-	"github.com/reviewloop/reviewloop/internal/dispatch"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 )
 
 // Stop ends a run's dispatch. Its work is kept under a backup ref, and its items are held.

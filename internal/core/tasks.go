@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reviewloop/reviewloop/internal/decide"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
 // Unfit is a request that is well formed, but that the runs as they stand do not allow.

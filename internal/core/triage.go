@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/internal/step/screen"
 )
 
 // Case is an item on which a person may want to give a verdict, with what they need for it.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/segmentio/encoding/json" // Decoding is most of a replay, and this does it several times faster.
 
-	"github.com/reviewloop/reviewloop/internal/decide"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
 type decoded struct {

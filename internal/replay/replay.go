@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/decide"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/policy"
 	"github.com/reviewloop/reviewloop/rules"
 )

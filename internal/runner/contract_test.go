@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/fixtures/devserver"
-	"github.com/reviewloop/reviewloop/internal/dispatch"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/runner"
+	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/temporal"
 	"github.com/reviewloop/reviewloop/internal/worker"
 	"github.com/reviewloop/reviewloop/internal/worktree"

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/prompt"
+	"github.com/reviewloop/reviewloop/internal/step/dispatch/prompt"
 )
 
 func TestALogIsQuotedAndNeverAnswered(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/fixtures"
-	"github.com/reviewloop/reviewloop/internal/classify"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/screen"
+	"github.com/reviewloop/reviewloop/internal/step/classify"
+	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/policy"
 )
