@@ -11,7 +11,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/findings"
+	"github.com/reviewloop/reviewloop/internal/feedback/findings"
 	"github.com/reviewloop/reviewloop/internal/ingest"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/policy"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/findings"
+	"github.com/reviewloop/reviewloop/internal/feedback/findings"
 	"github.com/reviewloop/reviewloop/internal/github"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/findings"
+	"github.com/reviewloop/reviewloop/internal/feedback/findings"
 )
 
 // apply does what a step says. Its error is something that cannot happen at this point.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/findings"
+	"github.com/reviewloop/reviewloop/internal/feedback/findings"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
