@@ -9,8 +9,8 @@ linters:
     depguard:
       rules:
         temporal:
-          files: ["$all", "!**/internal/temporal/*"]
-          deny: [{pkg: go.temporal.io, desc: only internal/temporal speaks to Temporal}]
+          files: ["$all", "!**/internal/runner/temporal/*"]
+          deny: [{pkg: go.temporal.io, desc: only internal/runner/temporal speaks to Temporal}]
     funlen: {lines: 90, statements: 60}
     gocognit: {min-complexity: 30}
     nolintlint: {require-explanation: true, require-specific: true}

@@ -21,11 +21,11 @@ import (
 	"github.com/reviewloop/reviewloop/internal/ingest"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/runner"
+	"github.com/reviewloop/reviewloop/internal/runner/temporal"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch/prompt"
 	"github.com/reviewloop/reviewloop/internal/step/outbox"
 	"github.com/reviewloop/reviewloop/internal/store"
-	"github.com/reviewloop/reviewloop/internal/temporal"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
 )

@@ -9,8 +9,8 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/agent"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 )
 

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/agent"
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/home"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/policy"
 )

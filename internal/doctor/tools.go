@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
-	"github.com/reviewloop/reviewloop/internal/agent"
 	"github.com/reviewloop/reviewloop/internal/alert"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
 )

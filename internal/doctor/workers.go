@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"strings"
 
-	"github.com/reviewloop/reviewloop/internal/temporal"
+	"github.com/reviewloop/reviewloop/internal/runner/temporal"
 	"github.com/reviewloop/reviewloop/policy"
 )
 

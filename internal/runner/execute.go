@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/agent"
-	"github.com/reviewloop/reviewloop/internal/proctree"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
+	"github.com/reviewloop/reviewloop/internal/runner/proctree"
 )
 
 const (

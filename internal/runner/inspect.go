@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/proctree"
+	"github.com/reviewloop/reviewloop/internal/runner/proctree"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 )
 

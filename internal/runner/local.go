@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/agent"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
 )
 
 // Local is the runner for this machine. It keeps nothing in memory, so any number of processes may share its folder.

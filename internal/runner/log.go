@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/reviewloop/reviewloop/internal/agent"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/agent"
 	"github.com/reviewloop/reviewloop/internal/lazy"
-	"github.com/reviewloop/reviewloop/internal/proctree"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
+	"github.com/reviewloop/reviewloop/internal/runner/proctree"
 )
 
 // lockDescriptor is where Start hands over the job's lock.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/reviewloop/reviewloop/internal/agent"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/runner"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/worktree"

@@ -21,8 +21,8 @@ import (
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/runner"
+	"github.com/reviewloop/reviewloop/internal/runner/temporal"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
-	"github.com/reviewloop/reviewloop/internal/temporal"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
 )

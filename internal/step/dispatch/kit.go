@@ -3,8 +3,8 @@ package dispatch
 import (
 	"context"
 
-	"github.com/reviewloop/reviewloop/internal/agent"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch/prompt"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
