@@ -12,10 +12,10 @@ import (
 	"github.com/reviewloop/reviewloop/fixtures/world"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/replay"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/internal/store"
+	"github.com/reviewloop/reviewloop/internal/trial/replay"
 	"github.com/reviewloop/reviewloop/policy"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/score"
+	"github.com/reviewloop/reviewloop/internal/trial/eval"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -53,7 +53,7 @@ Nothing is stored. Ctrl-C reports on the comments scored so far.`,
 			switch {
 			case options.verdicts == (options.file != ""):
 				return usagef("name a file of labelled comments, or give --verdicts, but not both")
-			case !slices.Contains([]string{score.All, score.Tune, score.Report}, options.part):
+			case !slices.Contains([]string{eval.All, eval.Tune, eval.Report}, options.part):
 				return usagef("--part must be all, tune or report")
 			case options.batch < 1:
 				return usagef("--batch must be at least 1")
@@ -66,7 +66,7 @@ Nothing is stored. Ctrl-C reports on the comments scored so far.`,
 		},
 	}
 	command.Flags().BoolVar(&options.verdicts, "verdicts", false, "score against the items that you approved and ignored")
-	command.Flags().StringVar(&options.part, "part", score.All, "the `PART` to score: tune (a fixed fifth), report (the rest) or all")
+	command.Flags().StringVar(&options.part, "part", eval.All, "the `PART` to score: tune (a fixed fifth), report (the rest) or all")
 	command.Flags().IntVar(&options.limit, "limit", 0, "score a fixed sample of `N` comments")
 	command.Flags().IntVar(&options.batch, "batch", 4, "label `N` comments together, as if one review held them")
 	command.Flags().BoolVar(&options.asJSON, "json", false, "print JSON, with each comment's result")
@@ -91,7 +91,7 @@ func (a *app) evalFile(ctx context.Context, options evalOptions) error {
 		defer file.Close()
 		input, name = file, options.file
 	}
-	cases, err := score.Read(input, name)
+	cases, err := eval.Read(input, name)
 	if err != nil {
 		return usageError{err}
 	}
@@ -114,16 +114,16 @@ func (a *app) evalVerdicts(ctx context.Context, options evalOptions) error {
 	})
 }
 
-func (a *app) eval(ctx context.Context, p *policy.Policy, all []score.Case, noun string, options evalOptions) error {
+func (a *app) eval(ctx context.Context, p *policy.Policy, all []eval.Case, noun string, options evalOptions) error {
 	if p.Operator.LLM.Model == "" {
 		return usagef("the policy names no model to score; set operator.llm.model, and base_url unless it is OpenAI's")
 	}
-	cases := score.Select(all, options.part, options.limit)
+	cases := eval.Select(all, options.part, options.limit)
 	if len(cases) == 0 {
 		return fmt.Errorf("the part %s has none of the %s; leave out --part", options.part, feedback.Count(len(all), "comment"))
 	}
 	progress, end := a.evalProgress()
-	scores, err := score.Trial{Policy: p, Batch: options.batch, Getenv: a.env.Get, Now: a.now, Progress: progress, Rest: restForModel}.Run(ctx, cases)
+	scores, err := eval.Trial{Policy: p, Batch: options.batch, Getenv: a.env.Get, Now: a.now, Progress: progress, Rest: restForModel}.Run(ctx, cases)
 	end()
 	if ctx.Err() != nil && err != nil {
 		err = errors.New("interrupted before every comment was scored")

@@ -9,7 +9,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/ruletest"
+	"github.com/reviewloop/reviewloop/internal/trial/ruletest"
 	"github.com/reviewloop/reviewloop/policy"
 )
 

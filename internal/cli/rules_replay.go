@@ -10,9 +10,9 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/replay"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/store"
+	"github.com/reviewloop/reviewloop/internal/trial/replay"
 	"github.com/reviewloop/reviewloop/rules"
 )
 

@@ -3,12 +3,12 @@ package core
 import (
 	"context"
 
-	"github.com/reviewloop/reviewloop/internal/score"
+	"github.com/reviewloop/reviewloop/internal/trial/eval"
 )
 
 // JudgedCases returns the user's own verdicts as cases to score a model on,
 // and the number of ignored items whose text no model may see.
-func (c *Core) JudgedCases(ctx context.Context) (cases []score.Case, withheld int, err error) {
+func (c *Core) JudgedCases(ctx context.Context) (cases []eval.Case, withheld int, err error) {
 	runs, err := c.Store.Runs(ctx)
 	if err != nil {
 		return nil, 0, err
@@ -18,7 +18,7 @@ func (c *Core) JudgedCases(ctx context.Context) (cases []score.Case, withheld in
 		if err != nil {
 			return nil, 0, err
 		}
-		judged, unsafe := score.Verdicts(c.Policy(), state, c.Now())
+		judged, unsafe := eval.Verdicts(c.Policy(), state, c.Now())
 		cases, withheld = append(cases, judged...), withheld+unsafe
 	}
 	return cases, withheld, nil

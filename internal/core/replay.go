@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/replay"
 	"github.com/reviewloop/reviewloop/internal/store"
+	"github.com/reviewloop/reviewloop/internal/trial/replay"
 )
 
 // Replay reports what the policy in force would have made of the given length of history. It changes nothing.

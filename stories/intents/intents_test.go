@@ -12,7 +12,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/fixtures"
 	"github.com/reviewloop/reviewloop/fixtures/world"
-	"github.com/reviewloop/reviewloop/internal/score"
+	"github.com/reviewloop/reviewloop/internal/trial/eval"
 )
 
 func TestMain(m *testing.M) { world.Main(m) }
@@ -87,9 +87,9 @@ func TestVerdictsScoreTheModelWithoutShowingItHeldText(t *testing.T) {
 	before := w.Items()
 
 	eval := w.Start("intents", "eval", "--verdicts", "--json").Exit(0)
-	scores := world.Decode[score.Scores](w, eval.Out())
+	scores := world.Decode[eval.Scores](w, eval.Out())
 	w.Contains(eval.Err(), "Left out 2 ignored items")
-	w.Equal(scores.Classes, []score.ClassScore{
+	w.Equal(scores.Classes, []eval.ClassScore{
 		{Class: "approved", Count: 2, Recall: 0.5, BaselineRecall: 1, Answers: map[string]int{"noop": 1, "review_feedback_ready": 1}},
 		{Class: "ignored", Count: 1, Recall: 1, Answers: map[string]int{"noop": 1}},
 	})

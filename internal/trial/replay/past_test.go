@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/replay"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
+	"github.com/reviewloop/reviewloop/internal/trial/replay"
 	"github.com/reviewloop/reviewloop/policy"
 )
 

@@ -1,4 +1,4 @@
-package score_test
+package eval_test
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/reviewloop/reviewloop/fixtures"
-	"github.com/reviewloop/reviewloop/internal/score"
+	"github.com/reviewloop/reviewloop/internal/trial/eval"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -23,16 +23,16 @@ func row(body, label string) string {
 	return fmt.Sprintf("{\"body\": %q, \"label\": %q}\n", body, label)
 }
 
-func read(t *testing.T, text string) []score.Case {
+func read(t *testing.T, text string) []eval.Case {
 	t.Helper()
-	cases, err := score.Read(strings.NewReader(text), "f")
+	cases, err := eval.Read(strings.NewReader(text), "f")
 	if err != nil {
 		t.Fatal(err)
 	}
 	return cases
 }
 
-func numbered(t *testing.T, n int) []score.Case {
+func numbered(t *testing.T, n int) []eval.Case {
 	var text strings.Builder
 	for i := range n {
 		text.WriteString(row(fmt.Sprint("Rename x", i), "change"))
@@ -70,7 +70,7 @@ func TestBadFiles(t *testing.T) {
 		"limit of 16 MiB":                strings.Repeat(" ", 16<<20+1),
 		"limit of 512 KiB":               row(strings.Repeat("x", 600<<10), "change"),
 	} {
-		if _, err := score.Read(strings.NewReader(text), "f"); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := eval.Read(strings.NewReader(text), "f"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -78,7 +78,7 @@ func TestBadFiles(t *testing.T) {
 
 func TestPartsDependOnTheTextAlone(t *testing.T) {
 	cases := numbered(t, 200)
-	tune, report := score.Select(cases, score.Tune, 0), score.Select(cases, score.Report, 0)
+	tune, report := eval.Select(cases, eval.Tune, 0), eval.Select(cases, eval.Report, 0)
 	seen := map[int64]bool{}
 	for _, c := range slices.Concat(tune, report) {
 		seen[c.ID] = true
@@ -87,15 +87,15 @@ func TestPartsDependOnTheTextAlone(t *testing.T) {
 		t.Errorf("%d to tune and %d to report cover %d", len(tune), len(report), len(seen))
 	}
 	slices.Reverse(cases)
-	if diff := cmp.Diff(tune[:5], score.Select(cases, score.Tune, 5)); diff != "" {
+	if diff := cmp.Diff(tune[:5], eval.Select(cases, eval.Tune, 5)); diff != "" {
 		t.Error(diff)
 	}
 }
 
-func trial(url string) score.Trial {
+func trial(url string) eval.Trial {
 	p := policy.Default()
 	p.Operator.LLM.BaseURL, p.Operator.LLM.Model = url, "scripted"
-	return score.Trial{Policy: p, Batch: 1, Getenv: func(string) string { return "" }, Now: time.Now, Progress: func(int, int) {}}
+	return eval.Trial{Policy: p, Batch: 1, Getenv: func(string) string { return "" }, Now: time.Now, Progress: func(int, int) {}}
 }
 
 func TestATrialThatIsCutShortKeepsItsScores(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/replay"
+	"github.com/reviewloop/reviewloop/internal/trial/replay"
 )
 
 const assist = "{}"

@@ -1,5 +1,5 @@
-// Package score measures the classifier against comments whose right label is known.
-package score
+// Package eval measures the classifier against comments whose right label is known.
+package eval
 
 import (
 	"bytes"

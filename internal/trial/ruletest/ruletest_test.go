@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/reviewloop/reviewloop/internal/ruletest"
+	"github.com/reviewloop/reviewloop/internal/trial/ruletest"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -47,7 +47,7 @@ func read(t *testing.T, path string) string {
 }
 
 func TestEveryBuiltInRule(t *testing.T) {
-	const path = "../../rules/builtin_test.yaml"
+	const path = "../../../rules/builtin_test.yaml"
 	file, err := ruletest.Load(path, ruletest.Policies{})
 	pass(t, file, err)
 	builtIn, _ := policy.Default().RuleSet().Rules()
@@ -59,8 +59,8 @@ func TestEveryBuiltInRule(t *testing.T) {
 }
 
 func TestEverySamplePolicy(t *testing.T) {
-	samples, _ := filepath.Glob("../../fixtures/policies/*.yaml")
-	tests, _ := filepath.Glob("../../fixtures/policies/*_test.yaml")
+	samples, _ := filepath.Glob("../../../fixtures/policies/*.yaml")
+	tests, _ := filepath.Glob("../../../fixtures/policies/*_test.yaml")
 	if len(tests) < 5 || 2*len(tests) != len(samples) {
 		t.Fatalf("the samples %v and their tests %v are not in pairs", samples, tests)
 	}
@@ -76,7 +76,7 @@ func TestEverySamplePolicy(t *testing.T) {
 }
 
 func TestTheExamplesInTheDocsWork(t *testing.T) {
-	for _, page := range []string{"../../docs/rules.md", "../../docs/rollout.md"} {
+	for _, page := range []string{"../../../docs/rules.md", "../../../docs/rollout.md"} {
 		for _, block := range strings.Split(read(t, page), "```yaml\n")[1:] {
 			example, _, _ := strings.Cut(block, "```")
 			if strings.Contains(example, "tests:\n") {
