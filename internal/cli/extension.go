@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reviewloop/reviewloop/internal/core"
-	"github.com/reviewloop/reviewloop/internal/extension"
-	"github.com/reviewloop/reviewloop/internal/server"
+	"github.com/reviewloop/reviewloop/internal/web"
+	"github.com/reviewloop/reviewloop/internal/web/extension"
 )
 
 const extensionWritten = `Wrote the extension to %s, for %s and the operator at %s.
@@ -57,7 +57,7 @@ Run it again on the same folder after upgrading, rotating the token or changing 
 
 func pairingOf(c *core.Core) (extension.Pairing, error) {
 	address := c.Policy().Server.Listen
-	if serving := server.Address(c.Home); serving != "" && c.OperatorRunning() {
+	if serving := web.Address(c.Home); serving != "" && c.OperatorRunning() {
 		address = serving
 	}
 	switch _, port, _ := net.SplitHostPort(address); {
@@ -73,6 +73,6 @@ func pairingOf(c *core.Core) (extension.Pairing, error) {
 	if strings.HasPrefix(strings.ToLower(c.Policy().GitHub.APIURL), "http://") {
 		scheme = "http://"
 	}
-	token, err := server.Token(c.Home)
+	token, err := web.Token(c.Home)
 	return extension.Pairing{GitHub: scheme + c.GitHub.Host(), Operator: "http://" + address, Token: token}, err
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reviewloop/reviewloop/internal/core"
-	"github.com/reviewloop/reviewloop/internal/server"
+	"github.com/reviewloop/reviewloop/internal/web"
 )
 
 func (a *app) openCommand() *cobra.Command {
@@ -28,11 +28,11 @@ The address that is printed signs one browser in, within five minutes.`,
 				if err != nil {
 					return err
 				}
-				token, err := server.Token(c.Home)
+				token, err := web.Token(c.Home)
 				if err != nil {
 					return err
 				}
-				link := server.SignInURL(address, token, a.now())
+				link := web.SignInURL(address, token, a.now())
 				if a.printf("%s\n", link); onlyPrint {
 					return nil
 				}
@@ -52,7 +52,7 @@ var errNoServer = errors.New("server.listen is off in the policy; set it to an a
 // awaitAddress gives an operator that has only just started the time to listen.
 func awaitAddress(ctx context.Context, c *core.Core) (string, error) {
 	for tries := 0; c.OperatorRunning(); tries++ {
-		switch address := server.Address(c.Home); {
+		switch address := web.Address(c.Home); {
 		case address != "":
 			return address, nil
 		case ctx.Err() != nil:

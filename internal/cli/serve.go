@@ -5,8 +5,8 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/console"
 	"github.com/reviewloop/reviewloop/internal/core"
-	"github.com/reviewloop/reviewloop/internal/metrics"
-	"github.com/reviewloop/reviewloop/internal/server"
+	"github.com/reviewloop/reviewloop/internal/web"
+	"github.com/reviewloop/reviewloop/internal/web/metrics"
 	"github.com/reviewloop/reviewloop/operator"
 )
 
@@ -18,7 +18,7 @@ func (a *app) serve(ctx context.Context, o *operator.Operator) (stop func()) {
 		log.Warn("the page and the API are off; the loop goes on", "error", err)
 		return func() {}
 	}
-	stopServer := server.Start(ctx, c, o.Wake, metrics.Routes(c, o.Stats))
+	stopServer := web.Start(ctx, c, o.Wake, metrics.Routes(c, o.Stats))
 	return func() {
 		stopServer()
 		if err := c.Close(); err != nil {

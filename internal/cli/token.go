@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/server"
+	"github.com/reviewloop/reviewloop/internal/web"
 )
 
 func (a *app) tokenCommand() *cobra.Command {
@@ -22,9 +22,9 @@ Whoever has it can give your agent orders, so keep it as you would a password.`,
 			if err != nil {
 				return err
 			}
-			get := server.Token
+			get := web.Token
 			if rotate {
-				get = server.Rotate
+				get = web.Rotate
 			}
 			token, err := get(h)
 			if err != nil {

@@ -19,9 +19,9 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
-	"github.com/reviewloop/reviewloop/internal/server"
 	"github.com/reviewloop/reviewloop/internal/service"
 	"github.com/reviewloop/reviewloop/internal/store"
+	"github.com/reviewloop/reviewloop/internal/web"
 )
 
 // snapshot is a throwaway copy of the database. Making it reads every page, and opening it tries any upgrade.
@@ -131,7 +131,7 @@ func judgeSpace(dir string, free uint64) []Result {
 }
 
 func (e *exam) port(ctx context.Context) []Result {
-	if address := server.Address(e.Home); e.operated && address != "" {
+	if address := web.Address(e.Home); e.operated && address != "" {
 		return found(OK, "your operator serves the page on %s", address)
 	}
 	if e.policy == nil {

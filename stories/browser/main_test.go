@@ -13,7 +13,7 @@ import (
 	"github.com/reviewloop/reviewloop/fixtures/world"
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/server"
+	"github.com/reviewloop/reviewloop/internal/web"
 )
 
 func TestMain(m *testing.M) { world.Main(m) }
@@ -41,7 +41,7 @@ func (s *served) awaitAddress() {
 	s.T.Helper()
 	before := s.address
 	s.Until("the server", func() bool {
-		s.address = server.Address(home.Home{State: s.Home})
+		s.address = web.Address(home.Home{State: s.Home})
 		return s.address != "" && s.address != before
 	})
 }

@@ -13,14 +13,14 @@ import (
 	"github.com/reviewloop/reviewloop/fixtures"
 	"github.com/reviewloop/reviewloop/fixtures/world"
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/server"
+	"github.com/reviewloop/reviewloop/internal/web"
 )
 
 func TestMain(m *testing.M) { world.Main(m) }
 
 func get(w *world.World, path, host string) (status int, body string) {
 	w.T.Helper()
-	request, err := http.NewRequest(http.MethodGet, "http://"+server.Address(home.Home{State: w.Home})+path, nil)
+	request, err := http.NewRequest(http.MethodGet, "http://"+web.Address(home.Home{State: w.Home})+path, nil)
 	w.Check(err)
 	request.Host = host
 	response, err := new(http.Transport).RoundTrip(request)
@@ -83,7 +83,7 @@ func TestAnOperatorThatNeverSyncedHasASyncAge(t *testing.T) {
 	w.Policy(world.Keys{"server.listen": "127.0.0.1:0"})
 	w.GitHub.RevokeToken(true)
 	w.Start("operator")
-	w.Until("the port", func() bool { return server.Address(home.Home{State: w.Home}) != "" })
+	w.Until("the port", func() bool { return web.Address(home.Home{State: w.Home}) != "" })
 	_, metrics := get(w, "/metrics", "")
 	w.Contains(metrics, "\nreviewloop_sync_age_seconds ")
 }

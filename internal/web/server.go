@@ -1,6 +1,6 @@
-// Package server is the operator's loopback port: the API that the extension
+// Package web is the operator's loopback port: the API that the extension
 // and scripts use, and the guard in front of that and the page.
-package server
+package web
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/page"
+	"github.com/reviewloop/reviewloop/internal/web/page"
 )
 
 // retryEvery is how often a busy port is tried.
