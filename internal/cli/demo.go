@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reviewloop/reviewloop/internal/demo"
+	"github.com/reviewloop/reviewloop/internal/cli/demo"
 )
 
 func (a *app) demoCommand() *cobra.Command {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reviewloop/reviewloop/internal/doctor"
+	"github.com/reviewloop/reviewloop/internal/cli/doctor"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/home"

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/reviewloop/reviewloop/internal/cli/mcp"
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/mcp"
 	"github.com/reviewloop/reviewloop/internal/questions"
 )
 

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reviewloop/reviewloop/internal/cli/doctor"
+	"github.com/reviewloop/reviewloop/internal/cli/service"
 	"github.com/reviewloop/reviewloop/internal/core"
-	"github.com/reviewloop/reviewloop/internal/doctor"
 	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/service"
 	"github.com/reviewloop/reviewloop/policy"
 )
 

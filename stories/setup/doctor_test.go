@@ -9,7 +9,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/fixtures"
 	"github.com/reviewloop/reviewloop/fixtures/world"
-	"github.com/reviewloop/reviewloop/internal/doctor"
+	"github.com/reviewloop/reviewloop/internal/cli/doctor"
 )
 
 func examine(w *world.World, exit int, args ...string) doctor.Report {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/fixtures"
 	"github.com/reviewloop/reviewloop/fixtures/world"
-	"github.com/reviewloop/reviewloop/internal/doctor"
+	"github.com/reviewloop/reviewloop/internal/cli/doctor"
 )
 
 const unitFile = ".config/systemd/user/reviewloop.service"

@@ -17,9 +17,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
+	"github.com/reviewloop/reviewloop/internal/cli/service"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
-	"github.com/reviewloop/reviewloop/internal/service"
 	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/internal/web"
 )
