@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reviewloop/reviewloop/fixtures/agentmodel"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/test/agentmodel"
 )
 
 const turnTokens = agentmodel.InputTokens + agentmodel.OutputTokens

@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reviewloop/reviewloop/fixtures/devserver"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/runner"
@@ -23,6 +22,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/worker"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
+	"github.com/reviewloop/reviewloop/test/devserver"
 )
 
 // contract holds what dispatching relies on, whichever runner it has.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/reviewloop/reviewloop/fixtures/agentmodel"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/test/agentmodel"
 )
 
 func write(t *testing.T, path, content string) {

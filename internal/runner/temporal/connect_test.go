@@ -21,8 +21,8 @@ import (
 	"go.temporal.io/api/taskqueue/v1"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/reviewloop/reviewloop/fixtures/devserver"
 	"github.com/reviewloop/reviewloop/policy"
+	"github.com/reviewloop/reviewloop/test/devserver"
 )
 
 // guarded puts the server behind TLS that wants a client's certificate and an API key, as a hosted one is.
