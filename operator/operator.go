@@ -19,13 +19,13 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/reviewloop/reviewloop/internal/console"
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/lazy"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/classify"
+	"github.com/reviewloop/reviewloop/internal/terminal"
 )
 
 // Options configures an Operator. The zero value is the user's own set-up.
@@ -55,7 +55,7 @@ var ErrAlreadyRunning = errors.New("another operator is already running")
 type Operator struct {
 	core   *core.Core
 	lock   *flock.Flock
-	events *console.Events
+	events *terminal.Events
 	model  *classify.Step
 	lanes  []*lane
 	// questions is nil in a dry run.
@@ -83,7 +83,7 @@ func Open(ctx context.Context, options Options) (*Operator, error) {
 		options.Now = time.Now
 	}
 	env, stdout := home.Env(options.Env), cmp.Or(options.Stdout, io.Writer(os.Stdout))
-	events := &console.Events{Out: stdout, Style: safetext.StyleFor(console.Destination(stdout), env.Get), JSON: options.JSON}
+	events := &terminal.Events{Out: stdout, Style: safetext.StyleFor(terminal.Destination(stdout), env.Get), JSON: options.JSON}
 	c, err := core.Open(ctx, core.Options{
 		Env: env, Token: options.Token, PolicyFile: options.PolicyFile, DryRun: options.DryRun, Executable: options.Executable,
 		Now: options.Now, Log: cmp.Or(options.Log, slog.Default()), Report: events.Report,

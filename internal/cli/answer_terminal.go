@@ -12,9 +12,9 @@ import (
 	"charm.land/huh/v2"
 	"golang.org/x/sys/unix"
 
-	"github.com/reviewloop/reviewloop/internal/console"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/terminal"
 )
 
 // asker puts an agent's questions to the person at this terminal.
@@ -22,7 +22,7 @@ type asker struct {
 	*app
 	client questions.Client
 	// screen is set where an operator prints to the same terminal.
-	screen *console.Screen
+	screen *terminal.Shared
 	// calm is how long the keyboard must rest before the next prompt opens, so that keys meant for something else answer nothing.
 	calm time.Duration
 }
@@ -42,7 +42,7 @@ func (a *app) shareTerminal() *asker {
 	if err != nil || !a.canDraw() {
 		return nil
 	}
-	screen := &console.Screen{Out: a.stdout}
+	screen := &terminal.Shared{Out: a.stdout}
 	if a.stdout = screen; isTerminal(a.stderr) {
 		a.stderr = screen
 	}

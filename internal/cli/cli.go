@@ -16,11 +16,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reviewloop/reviewloop/internal/console"
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/terminal"
 )
 
 // The exit codes.
@@ -162,7 +162,7 @@ func parent(command *cobra.Command, children ...*cobra.Command) *cobra.Command {
 
 // with opens the home for the length of one operation.
 func (a *app) with(ctx context.Context, options core.Options, do func(*core.Core) error) error {
-	events := &console.Events{Out: a.stdout, Style: a.style}
+	events := &terminal.Events{Out: a.stdout, Style: a.style}
 	options.Env, options.PolicyFile, options.Now, options.Log, options.Report = a.env, a.policyFile, a.now, a.logger(), events.Report
 	c, err := core.Open(ctx, options)
 	if err != nil {
@@ -223,4 +223,4 @@ func (a *app) printf(format string, args ...any) {
 	a.printErr = cmp.Or(a.printErr, err)
 }
 
-func (a *app) printJSON(value any) error { return console.WriteJSON(a.stdout, "  ", value) }
+func (a *app) printJSON(value any) error { return terminal.WriteJSON(a.stdout, "  ", value) }

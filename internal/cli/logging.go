@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"strings"
 
-	"github.com/reviewloop/reviewloop/internal/console"
+	"github.com/reviewloop/reviewloop/internal/terminal"
 )
 
 var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
@@ -22,5 +22,5 @@ func (a *app) checkLogFlags() error {
 }
 
 func (a *app) logger() *slog.Logger {
-	return console.NewLogger(a.stderr, logLevels[a.logLevel], a.logFormat == "json", a.env.Secrets())
+	return terminal.NewLogger(a.stderr, logLevels[a.logLevel], a.logFormat == "json", a.env.Secrets())
 }

@@ -29,9 +29,9 @@ In the foreground of a terminal it asks an agent's questions right there. Elsewh
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx, interrupt := context.WithCancel(command.Context())
 			defer interrupt()
-			var terminal *asker
+			var prompts *asker
 			if !options.JSON && !options.DryRun {
-				terminal = a.shareTerminal()
+				prompts = a.shareTerminal()
 			}
 			options.PolicyFile, options.Env, options.Stdout, options.Log = a.policyFile, a.env, a.stdout, a.logger()
 			a.eventsAsJSON = options.JSON
@@ -42,8 +42,8 @@ In the foreground of a terminal it asks an agent's questions right there. Elsewh
 			if options.DryRun {
 				options.Log.Info(dryRunNotice)
 			}
-			if terminal != nil {
-				defer terminal.attend(ctx, interrupt)()
+			if prompts != nil {
+				defer prompts.attend(ctx, interrupt)()
 			}
 			if once {
 				return errors.Join(o.Once(ctx), o.Close())

@@ -14,7 +14,7 @@ import (
 	"charm.land/huh/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/reviewloop/reviewloop/internal/console"
+	"github.com/reviewloop/reviewloop/internal/terminal"
 )
 
 var (
@@ -31,7 +31,7 @@ type livePrompt struct {
 	words                       *huh.Text
 	text, edited, editedAsShown string
 	editor                      string
-	screen                      *console.Screen
+	screen                      *terminal.Shared
 
 	// calm is how long the keyboard must rest before the form shows, and hidden how much of that is left.
 	calm, hidden time.Duration
@@ -62,7 +62,7 @@ func (a *app) runPrompt(ctx context.Context, p *livePrompt, field huh.Field) err
 	p.form = huh.NewForm(huh.NewGroup(field)).WithKeyMap(arrowsOnly())
 	p.editor, p.hidden = cmp.Or(a.env.Get("VISUAL"), a.env.Get("EDITOR"), "vi"), p.calm
 	if p.screen == nil {
-		p.screen = &console.Screen{Out: a.stdout}
+		p.screen = &terminal.Shared{Out: a.stdout}
 	}
 	defer p.release(p.screen.Hold())
 	program := tea.NewProgram(p, tea.WithInput(a.stdin), tea.WithOutput(p.screen.Out), tea.WithoutSignalHandler(), tea.WithFilter(p.printAbove))

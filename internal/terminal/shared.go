@@ -1,4 +1,4 @@
-package console
+package terminal
 
 import (
 	"bytes"
@@ -6,9 +6,9 @@ import (
 	"sync"
 )
 
-// Screen shares a terminal between a prompt and whatever else prints. While a prompt
+// Shared shares a terminal between a prompt and whatever else prints. While a prompt
 // holds it, writes are queued for the prompt to print above itself, and never block.
-type Screen struct {
+type Shared struct {
 	Out io.Writer
 
 	mu     sync.Mutex
@@ -16,7 +16,7 @@ type Screen struct {
 	queued bytes.Buffer
 }
 
-func (s *Screen) Write(p []byte) (int, error) {
+func (s *Shared) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.held {
@@ -26,7 +26,7 @@ func (s *Screen) Write(p []byte) (int, error) {
 }
 
 // Hold queues what is written until release, which prints what is left.
-func (s *Screen) Hold() (release func()) {
+func (s *Shared) Hold() (release func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.held = true
@@ -39,14 +39,14 @@ func (s *Screen) Hold() (release func()) {
 }
 
 // Queued counts the whole lines that wait.
-func (s *Screen) Queued() int {
+func (s *Shared) Queued() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return bytes.Count(s.queued.Bytes(), []byte("\n"))
 }
 
 // TakeLine removes the oldest whole line from the queue.
-func (s *Screen) TakeLine() (line string, ok bool) {
+func (s *Shared) TakeLine() (line string, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	end := bytes.IndexByte(s.queued.Bytes(), '\n')
@@ -58,8 +58,8 @@ func (s *Screen) TakeLine() (line string, ok bool) {
 
 // Destination returns where writes to w end up, to be asked whether it is a terminal.
 func Destination(w io.Writer) io.Writer {
-	if screen, ok := w.(*Screen); ok {
-		return screen.Out
+	if shared, ok := w.(*Shared); ok {
+		return shared.Out
 	}
 	return w
 }

@@ -1,5 +1,5 @@
-// Package console writes events and logs for people and for programs.
-package console
+// Package terminal writes events and logs for people and for programs.
+package terminal
 
 import (
 	"fmt"
