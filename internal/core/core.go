@@ -17,8 +17,8 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
+	"github.com/reviewloop/reviewloop/internal/github/poll"
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/ingest"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/runner"
 	"github.com/reviewloop/reviewloop/internal/runner/temporal"
@@ -61,7 +61,7 @@ type Core struct {
 	// Policies is nil when AnyPolicy stood in for a bad policy.
 	Policies *policy.Watcher
 
-	syncer *ingest.Syncer
+	syncer *poll.Syncer
 	queue  *temporal.Queue
 }
 
@@ -117,7 +117,7 @@ func CheckTemplates(p *policy.Policy) error {
 
 func (c *Core) wire() {
 	c.GitHub = github.New(github.Config{APIURL: c.Policy().GitHub.APIURL, Token: c.Token, Memory: c.Store, Now: c.Now})
-	c.syncer = ingest.New(ingest.Config{GitHub: c.GitHub, Store: c.Store, Keep: c.keep, Now: c.Now, Log: c.Log, Progress: c.progress(),
+	c.syncer = poll.New(poll.Config{GitHub: c.GitHub, Store: c.Store, Keep: c.keep, Now: c.Now, Log: c.Log, Progress: c.progress(),
 		KeepChecks: c.keepChecks, WantsCheck: c.wantsCheck, Secrets: c.Secrets})
 	c.queue = &temporal.Queue{Settings: func() policy.Runner { return c.Policy().Runner }, Getenv: c.Env.Get, Log: c.Log}
 	c.Runner = runner.Either{

@@ -13,7 +13,7 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
-	"github.com/reviewloop/reviewloop/internal/ingest"
+	"github.com/reviewloop/reviewloop/internal/github/poll"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/step/outbox"
@@ -83,7 +83,7 @@ func (c *Core) Status(ctx context.Context) (Status, error) {
 	p, now := c.Policy(), c.Now()
 	summaries, summariesErr := c.Store.Summaries(ctx)
 	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
-	vitals, vitalsErr := ingest.Health(ctx, c.Store)
+	vitals, vitalsErr := poll.Health(ctx, c.Store)
 	quota, quotaErr := c.GitHub.Quota(ctx)
 	problems, problemsErr := c.problems(ctx)
 	if err := cmp.Or(summariesErr, usageErr, vitalsErr, quotaErr, problemsErr); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/feedback/findings"
-	"github.com/reviewloop/reviewloop/internal/ingest"
+	"github.com/reviewloop/reviewloop/internal/github/poll"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/policy"
 )
@@ -22,12 +22,12 @@ var ErrSwitchedOff = errors.New("review feedback is switched off; set git_pr.rev
 
 // Sync reads what has changed on GitHub, or with everything every watched run.
 // Each cause of failure alerts once, and again when it is over.
-func (c *Core) Sync(ctx context.Context, everything bool) (ingest.Outcome, error) {
+func (c *Core) Sync(ctx context.Context, everything bool) (poll.Outcome, error) {
 	p := c.Policy()
 	if !p.GitPR.ReviewFeedback.Enabled {
-		return ingest.Outcome{}, ErrSwitchedOff
+		return poll.Outcome{}, ErrSwitchedOff
 	}
-	outcome := c.syncer.Sync(ctx, ingest.Scope{
+	outcome := c.syncer.Sync(ctx, poll.Scope{
 		Repos: p.Watch.Repos, Authors: p.Watch.Authors, Everything: everything, Signature: intakeSignature(p),
 		Conversation: func(repo string) bool { return p.For(repo).ReviewFeedback.IncludeConversationComments },
 	})
@@ -60,7 +60,7 @@ func intakeSignature(p *policy.Policy) string {
 
 const syncCause = "sync: "
 
-func (c *Core) noteBlindness(ctx context.Context, outcome ingest.Outcome) error {
+func (c *Core) noteBlindness(ctx context.Context, outcome poll.Outcome) error {
 	now := c.Now()
 	episodes, err := c.Store.Episodes(ctx, syncCause)
 	errs := []error{err}
@@ -74,7 +74,7 @@ func (c *Core) noteBlindness(ctx context.Context, outcome ingest.Outcome) error 
 	}
 	for _, episode := range episodes {
 		cause := strings.TrimPrefix(episode.Cause, syncCause)
-		if !outcome.Checked(cause) || slices.ContainsFunc(outcome.Failures, func(f ingest.Failure) bool { return f.Cause == cause }) {
+		if !outcome.Checked(cause) || slices.ContainsFunc(outcome.Failures, func(f poll.Failure) bool { return f.Cause == cause }) {
 			continue
 		}
 		message := "reading GitHub works again"

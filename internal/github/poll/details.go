@@ -1,4 +1,4 @@
-package ingest
+package poll
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
-	"github.com/reviewloop/reviewloop/internal/joblog"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
@@ -143,7 +142,7 @@ func logText(log github.Log, err error, room int, secrets []string) string {
 		return "Its log has expired or is missing."
 	case err != nil:
 		return clean("Its log could not be read: "+err.Error(), room, secrets)
-	case !joblog.IsText(log.Text):
+	case !isText(log.Text):
 		return "Its log is not text."
 	}
 	heading, text := "From its log:\n", string(log.Text)
@@ -153,7 +152,7 @@ func logText(log github.Log, err error, room int, secrets []string) string {
 	if log.MidLine {
 		_, text, _ = strings.Cut(text, "\n") // Half a line may hold half a secret.
 	}
-	if text = joblog.Excerpt(text, room-len(heading), secrets); text == "" {
+	if text = logExcerpt(text, room-len(heading), secrets); text == "" {
 		return "Its log holds nothing to show."
 	}
 	return heading + text

@@ -1,4 +1,4 @@
-package ingest_test
+package poll_test
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 	"github.com/reviewloop/reviewloop/fixtures"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
-	"github.com/reviewloop/reviewloop/internal/ingest"
+	"github.com/reviewloop/reviewloop/internal/github/poll"
 	"github.com/reviewloop/reviewloop/internal/store"
 )
 
@@ -30,7 +30,7 @@ type world struct {
 	store *store.Store
 	dir   string
 	clock atomic.Int64
-	scope ingest.Scope
+	scope poll.Scope
 	limit int
 	// unwanted names a check whose failure is to be no item.
 	unwanted string
@@ -40,7 +40,7 @@ type world struct {
 }
 
 func emptyWorld(t testing.TB) *world {
-	w := &world{TB: t, dir: t.TempDir(), limit: 1000, scope: ingest.Scope{Authors: []string{"@me"}}}
+	w := &world{TB: t, dir: t.TempDir(), limit: 1000, scope: poll.Scope{Authors: []string{"@me"}}}
 	w.clock.Store(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC).UnixNano())
 	var err error
 	w.hub, err = fixtures.NewGitHub(t.TempDir())
@@ -97,10 +97,10 @@ func (w *world) client() *github.Client {
 }
 
 // syncer is a new process: it knows only what the store holds.
-func (w *world) syncer() *ingest.Syncer { return w.syncerOn(w.client(), w.store) }
+func (w *world) syncer() *poll.Syncer { return w.syncerOn(w.client(), w.store) }
 
-func (w *world) syncerOn(hub ingest.GitHub, memory ingest.Store) *ingest.Syncer {
-	return ingest.New(ingest.Config{GitHub: hub, Store: memory, Keep: w.keep, Now: w.now, Progress: w.progress,
+func (w *world) syncerOn(hub poll.GitHub, memory poll.Store) *poll.Syncer {
+	return poll.New(poll.Config{GitHub: hub, Store: memory, Keep: w.keep, Now: w.now, Progress: w.progress,
 		KeepChecks: w.keepChecks, WantsCheck: func(_, name string) bool { return name != w.unwanted }, Secrets: func() []string { return []string{secret} }})
 }
 
@@ -126,18 +126,18 @@ func (w *world) keep(ctx context.Context, snapshot feedback.Snapshot) error {
 }
 
 // sync runs at once, with fresh counts.
-func (w *world) sync() ingest.Outcome {
+func (w *world) sync() poll.Outcome {
 	w.hub.ResetStats()
 	return w.syncer().Sync(w.Context(), w.scope)
 }
 
 // try runs the next tick, and tick one that must not fail.
-func (w *world) try() ingest.Outcome {
+func (w *world) try() poll.Outcome {
 	w.advance(tickEvery)
 	return w.sync()
 }
 
-func (w *world) tick() ingest.Outcome {
+func (w *world) tick() poll.Outcome {
 	w.Helper()
 	outcome := w.try()
 	if len(outcome.Failures) > 0 {
@@ -218,7 +218,7 @@ func (w *world) wantWatched(want ...string) {
 	w.equal("watched runs", slices.Sorted(slices.Values(got)), want)
 }
 
-func (w *world) wantFailure(outcome ingest.Outcome, cause string, words ...string) {
+func (w *world) wantFailure(outcome poll.Outcome, cause string, words ...string) {
 	w.Helper()
 	if len(outcome.Failures) != 1 || outcome.Failures[0].Cause != cause {
 		w.Fatalf("failures: %v, want one of cause %s", outcome.Failures, cause)

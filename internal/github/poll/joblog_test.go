@@ -1,4 +1,4 @@
-package joblog
+package poll
 
 import (
 	"strings"
@@ -22,7 +22,7 @@ func TestExcerpt(t *testing.T) {
 		"a secret at a line's limit":  {strings.Repeat("x", longestLine-8) + "first-\x1b[0mhalf-of-it\nsecond-half-of-it\n", []string{"xxx"}, []string{"first", "second"}},
 		"a private key":               {"-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("MIIE\n", 2000) + "-----END PRIVATE KEY-----\nafter\n", []string{"after"}, []string{"MIIE"}},
 	} {
-		got := Excerpt(c.log, 4000, []string{"first-half-of-it\nsecond-half-of-it"})
+		got := logExcerpt(c.log, 4000, []string{"first-half-of-it\nsecond-half-of-it"})
 		for _, part := range c.has {
 			if !strings.Contains(got, part) {
 				t.Errorf("%s: %q is missing from:\n%s", name, part, got)
@@ -40,7 +40,7 @@ func FuzzAnExcerptIsBoundedText(f *testing.F) {
 	f.Add("FAIL\n"+strings.Repeat("é\xff\x1b[\n", 30)+"##[error]\n", uint8(200), uint16(3000))
 	f.Add("a\n", uint8(1), uint16(0))
 	f.Fuzz(func(t *testing.T, part string, times uint8, limit uint16) {
-		got := Excerpt(strings.Repeat(part, int(times)), int(limit), nil)
+		got := logExcerpt(strings.Repeat(part, int(times)), int(limit), nil)
 		if len(got) > int(limit) || !utf8.ValidString(got) || strings.ContainsAny(got, "\x1b\r\x00") {
 			t.Errorf("%d bytes for a limit of %d: %q", len(got), limit, got)
 		}

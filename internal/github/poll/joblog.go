@@ -1,5 +1,4 @@
-// Package joblog cuts the part that explains a failure out of an Actions job's log.
-package joblog
+package poll
 
 import (
 	"bytes"
@@ -24,16 +23,16 @@ var timestamp = regexp.MustCompile(`^\x{FEFF}?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\
 // signs are how test runners and compilers mark a failure.
 var signs = []string{errorMark, "FAIL", "panic:", "Traceback (", "error:", "Error:", "ERROR", "error[", "ERR!", "not ok ", "✕", "● "}
 
-// IsText reports whether a log is worth reading. A test may well print a stray byte.
-func IsText(log []byte) bool {
+// isText reports whether a log is worth reading. A test may well print a stray byte.
+func isText(log []byte) bool {
 	odd := bytes.Count(log, []byte{0}) + len(log) - len(bytes.ToValidUTF8(log, nil))
 	return odd*10 <= len(log)
 }
 
-// Excerpt returns at most maxBytes: what led up to the last error, and before it the earliest
+// logExcerpt returns at most maxBytes: what led up to the last error, and before it the earliest
 // other signs of failure. It holds no timestamp, escape sequence or known secret.
-func Excerpt(log string, maxBytes int, secrets []string) string {
-	e := excerpt{lines: split(log), secrets: byLine(secrets), taken: map[int]string{}}
+func logExcerpt(log string, maxBytes int, secrets []string) string {
+	e := excerpt{lines: splitLog(log), secrets: byLine(secrets), taken: map[int]string{}}
 	end := e.end()
 	e.room = maxBytes/2 - len(gap)
 	from := e.takeBack(end - 1)
@@ -58,7 +57,7 @@ func Excerpt(log string, maxBytes int, secrets []string) string {
 }
 
 // split leaves out private keys here, since an excerpt may hold the middle of one.
-func split(log string) (lines []string) {
+func splitLog(log string) (lines []string) {
 	inKey := false
 	for line := range strings.Lines(log) {
 		line = strings.TrimRight(line, "\r\n")

@@ -1,4 +1,4 @@
-package ingest_test
+package poll_test
 
 import (
 	"strings"

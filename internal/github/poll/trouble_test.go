@@ -1,11 +1,11 @@
-package ingest_test
+package poll_test
 
 import (
 	"testing"
 	"time"
 
 	"github.com/reviewloop/reviewloop/fixtures"
-	"github.com/reviewloop/reviewloop/internal/ingest"
+	"github.com/reviewloop/reviewloop/internal/github/poll"
 )
 
 func TestALongWaitForLimitsIsAFailure(t *testing.T) {
@@ -26,13 +26,13 @@ func TestALongWaitForLimitsIsAFailure(t *testing.T) {
 			w.tick()
 			good := w.lastGood()
 			pr.Inline(say("Meanwhile."))
-			w.equal("checked", w.tick().Checked(ingest.CauseQuota), false)
+			w.equal("checked", w.tick().Checked(poll.CauseQuota), false)
 			w.advance(10 * time.Minute)
-			w.wantFailure(w.try(), ingest.CauseQuota, "10 minutes")
+			w.wantFailure(w.try(), poll.CauseQuota, "10 minutes")
 			w.equal("last good", w.lastGood(), good)
 
 			w.advance(time.Hour)
-			w.equal("checked", w.tick().Checked(ingest.CauseQuota), true)
+			w.equal("checked", w.tick().Checked(poll.CauseQuota), true)
 			w.wantBodies("Before.", "Meanwhile.")
 		})
 	}

@@ -1,10 +1,10 @@
-// Package ingest is the sync step. It finds the pull requests that changed,
+// Package poll finds the pull requests that changed on GitHub,
 // reads each one whole and hands the snapshot on.
 //
 // All that it knows between syncs is in the store. A repository's ETags and
 // cursors are one value with the list of its pull requests that are due for a
 // reading, so a process may die at any point without losing a change.
-package ingest
+package poll
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package ingest_test
+package poll_test
 
 import (
 	"context"
@@ -10,11 +10,11 @@ import (
 	"github.com/reviewloop/reviewloop/fixtures"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
-	"github.com/reviewloop/reviewloop/internal/ingest"
+	"github.com/reviewloop/reviewloop/internal/github/poll"
 )
 
 func (w *world) lastGood() time.Time {
-	vitals, err := ingest.Health(w.Context(), w.store)
+	vitals, err := poll.Health(w.Context(), w.store)
 	w.must(err)
 	return vitals.LastGood
 }
@@ -27,13 +27,13 @@ func TestARevokedTokenIsOneFailure(t *testing.T) {
 	pr.Inline(say("Meanwhile."))
 	w.hub.RevokeToken(true)
 	outcome := w.try()
-	w.wantFailure(outcome, ingest.CauseToken, "gh auth login")
+	w.wantFailure(outcome, poll.CauseToken, "gh auth login")
 	w.equal("requests", w.hub.Stats().Requests, 1)
 	w.equal("a repository was checked", outcome.Checked("repo:acme/web"), false)
 	w.equal("last good", w.lastGood(), good)
 
 	w.hub.RevokeToken(false)
-	w.equal("checked", w.tick().Checked(ingest.CauseToken), true)
+	w.equal("checked", w.tick().Checked(poll.CauseToken), true)
 	w.wantBodies("Meanwhile.")
 	w.equal("last good", w.lastGood(), w.now())
 }
@@ -51,7 +51,7 @@ func TestOneBadRepositorySparesTheRest(t *testing.T) {
 		"SSO":       {func(_ *world, r *fixtures.Repo) { r.RequireSSO(true) }, "repo:acme/api", "SSO"},
 		"malformed": {fault(fixtures.Fault{Path: "acme/api/pulls/comments", Status: 200, Body: "<html>"}), "repo:acme/api", "unusable"},
 		"null":      {fault(fixtures.Fault{Path: "acme/api/pulls", Status: 200, Body: "null"}), "repo:acme/api", "unusable"},
-		"502":       {fault(fixtures.Fault{Path: "acme/api", Status: 502}), ingest.CauseNetwork, "502"},
+		"502":       {fault(fixtures.Fault{Path: "acme/api", Status: 502}), poll.CauseNetwork, "502"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, repo, pr := newWorld(t)
@@ -79,7 +79,7 @@ func TestOneUnreadablePullRequestSparesItsBatch(t *testing.T) {
 	heavy.Inline(say("Heavy."))
 	repo.OpenPR(fixtures.PRSpec{}).Inline(say("Light."))
 	w.hub.Fail(fixtures.Fault{BodyMatch: `"` + heavy.NodeID + `"`, Status: 502, Count: -1})
-	w.wantFailure(w.try(), ingest.CauseNetwork, "acme/api#1")
+	w.wantFailure(w.try(), poll.CauseNetwork, "acme/api#1")
 	w.wantBodies("Light.")
 	w.hub.ClearFaults()
 	w.tick()
@@ -105,10 +105,10 @@ func TestAnOutageIsOneFailureAndFewRequests(t *testing.T) {
 	w.seed(12, 1)
 	w.tick()
 	w.hub.Fail(fixtures.Fault{Status: 503, Count: -1})
-	w.wantFailure(w.try(), ingest.CauseNetwork)
+	w.wantFailure(w.try(), poll.CauseNetwork)
 	w.atMost("requests", w.hub.Stats().Requests, 9)
 	w.hub.ClearFaults()
-	w.equal("checked", w.tick().Checked(ingest.CauseNetwork), true)
+	w.equal("checked", w.tick().Checked(poll.CauseNetwork), true)
 }
 
 func TestSSOInASearchIsLoud(t *testing.T) {
@@ -134,7 +134,7 @@ func TestThrottlingDefersAndAnnouncesNoRecovery(t *testing.T) {
 	if outcome.Deferred == "" || w.hub.Stats().Requests > 0 {
 		t.Errorf("deferred: %q, after %d requests", outcome.Deferred, w.hub.Stats().Requests)
 	}
-	for _, cause := range []string{ingest.CauseToken, ingest.CauseNetwork, "repo:acme/api"} {
+	for _, cause := range []string{poll.CauseToken, poll.CauseNetwork, "repo:acme/api"} {
 		w.equal("checked "+cause, outcome.Checked(cause), false)
 	}
 	w.equal("a repository that left the policy", outcome.Checked("repo:acme/old"), true)
@@ -145,7 +145,7 @@ func TestThrottlingDefersAndAnnouncesNoRecovery(t *testing.T) {
 
 // dyingStore stops taking writes, as a process does when it is killed.
 type dyingStore struct {
-	ingest.Store
+	poll.Store
 	writesLeft int
 }
 
@@ -202,7 +202,7 @@ func TestAnInterruptedSyncIsNoFailure(t *testing.T) {
 
 // replica answers readings as of some time ago.
 type replica struct {
-	ingest.GitHub
+	poll.GitHub
 	results []github.Result[*github.Pull]
 }
 

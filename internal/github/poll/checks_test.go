@@ -1,4 +1,4 @@
-package ingest_test
+package poll_test
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/fixtures"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/ingest"
+	"github.com/reviewloop/reviewloop/internal/github/poll"
 )
 
 type spec = fixtures.CheckSpec
@@ -210,7 +210,7 @@ func TestUnreadChecksAreNotNoChecks(t *testing.T) {
 	pr.Check(spec{Name: "unit", Result: "failure"})
 	w.hub.Fail(fixtures.Fault{BodyMatch: "statusCheckRollup", Status: http.StatusBadGateway, Count: -1})
 	for range 8 {
-		w.wantFailure(w.try(), ingest.CauseNetwork, "its checks")
+		w.wantFailure(w.try(), poll.CauseNetwork, "its checks")
 	}
 	w.wantBodies("Add a test.")
 	w.equal("unread", w.run(pr).Standing.ReadAt.IsZero(), true)
