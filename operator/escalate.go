@@ -12,7 +12,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
-// The causes of episodes that concern all runs, and so alert once instead of once per run.
+// The causes of active alerts that concern all runs, and so alert once instead of once per run.
 const (
 	sharedPrefix = "shared: "
 	policyCause  = "policy"
@@ -29,13 +29,13 @@ func (o *Operator) escalateShared(ctx context.Context, runs []*decide.Run) error
 			problems[sharedPrefix+"rule "+failure.Rule] = fmt.Sprintf("the rule %s fails on %s, where nothing starts by itself until it is mended: %s", failure.Rule, run.Facts.Run.ID, failure.Error)
 		}
 	}
-	episodes, err := o.core.Store.Episodes(ctx, sharedPrefix)
-	for _, episode := range episodes {
-		if problems[episode.Cause] == "" {
-			_, endErr := o.core.Store.EndEpisode(ctx, episode.Cause, nil)
+	actives, err := o.core.Store.ActiveAlerts(ctx, sharedPrefix)
+	for _, active := range actives {
+		if problems[active.Cause] == "" {
+			_, endErr := o.core.Store.ClearAlert(ctx, active.Cause, nil)
 			err = errors.Join(err, endErr)
 		}
-		delete(problems, episode.Cause)
+		delete(problems, active.Cause)
 	}
 	for cause, message := range problems {
 		err = errors.Join(err, o.begin(ctx, cause, message, ""))
@@ -52,16 +52,16 @@ func (o *Operator) label(ctx context.Context, key int64) error {
 	}
 	if failed {
 		o.core.Log.Warn("the model gave no labels", "on_error", o.core.Policy().Operator.LLM.OnError, "error", err)
-		return o.core.Store.NoteEpisode(ctx, core.ModelCause, o.core.Now(), "the model gave no labels: "+err.Error())
+		return o.core.Store.NoteAlert(ctx, core.ModelCause, o.core.Now(), "the model gave no labels: "+err.Error())
 	}
 	if asked && err == nil {
-		_, err = o.core.Store.EndEpisode(ctx, core.ModelCause, nil)
+		_, err = o.core.Store.ClearAlert(ctx, core.ModelCause, nil)
 	}
 	return err
 }
 
 func (o *Operator) begin(ctx context.Context, cause, message, next string) error {
 	alert := feedback.Alert{Time: o.core.Now(), Intent: string(intents.EscalateBlocked), Message: message, Next: next}
-	_, err := o.core.Store.BeginEpisode(ctx, cause, alert)
+	_, err := o.core.Store.RaiseAlert(ctx, cause, alert)
 	return err
 }

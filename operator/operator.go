@@ -140,7 +140,7 @@ func (o *Operator) Close() (err error) {
 // Once runs one tick, waits for the model and the agents, settles, and tries the
 // outbox. It returns an error if the sync failed or a dispatch could not be settled.
 func (o *Operator) Once(ctx context.Context) error {
-	_, err := o.core.Store.EndEpisode(ctx, policyCause, nil)
+	_, err := o.core.Store.ClearAlert(ctx, policyCause, nil)
 	err = errors.Join(err, o.core.Declare(ctx))
 	// One tick can take long, and the kill switch must work in it too.
 	following, stopFollowing := context.WithCancel(ctx)

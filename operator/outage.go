@@ -28,12 +28,12 @@ func (o *Operator) escalateOutages(ctx context.Context, runs []*decide.Run) erro
 		}
 	}
 	allClear := len(outages) == 0
-	episodes, err := o.core.Store.Episodes(ctx, outagePrefix)
-	for _, episode := range episodes {
-		if outages[episode.Cause] == "" {
-			err = errors.Join(err, o.endOutage(ctx, episode, allClear && workersServed(runs, episode.Since)))
+	actives, err := o.core.Store.ActiveAlerts(ctx, outagePrefix)
+	for _, active := range actives {
+		if outages[active.Cause] == "" {
+			err = errors.Join(err, o.endOutage(ctx, active, allClear && workersServed(runs, active.Since)))
 		}
-		delete(outages, episode.Cause)
+		delete(outages, active.Cause)
 	}
 	for cause, message := range outages {
 		err = errors.Join(err, o.begin(ctx, cause, message, ""))
@@ -41,16 +41,16 @@ func (o *Operator) escalateOutages(ctx context.Context, runs []*decide.Run) erro
 	return err
 }
 
-func (o *Operator) endOutage(ctx context.Context, episode store.Episode, recovered bool) error {
+func (o *Operator) endOutage(ctx context.Context, active store.ActiveAlert, recovered bool) error {
 	now := o.core.Now()
 	var recovery *feedback.Alert
-	switch unfit := strings.HasPrefix(episode.Cause, outagePrefix+feedback.UnfitWorker); {
-	case unfit && now.Sub(episode.Since) < unfitWorkerFor:
+	switch unfit := strings.HasPrefix(active.Cause, outagePrefix+feedback.UnfitWorker); {
+	case unfit && now.Sub(active.Since) < unfitWorkerFor:
 		return nil
 	case !unfit && recovered:
 		recovery = &feedback.Alert{Time: now, Intent: string(intents.Noop), Message: "dispatches reach their workers again"}
 	}
-	_, err := o.core.Store.EndEpisode(ctx, episode.Cause, recovery)
+	_, err := o.core.Store.ClearAlert(ctx, active.Cause, recovery)
 	return err
 }
 

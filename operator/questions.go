@@ -43,14 +43,14 @@ func (o *Operator) alertQuestion(ctx context.Context, q questions.Question) {
 			alert.Title, alert.URL = state.Run.PR.Title, state.Run.PR.URL
 		}
 	}
-	// A question does not outlive the operator, so its episode only carries the alert.
+	// A question does not outlive the operator, so its active alert only carries the alert.
 	cause := outbox.NoticePrefix + "question " + q.ID
-	_, err := o.core.Store.BeginEpisode(ctx, cause, alert)
+	_, err := o.core.Store.RaiseAlert(ctx, cause, alert)
 	for _, lane := range o.lanes {
 		lane.due.raise()
 	}
 	if err == nil {
-		_, err = o.core.Store.EndEpisode(ctx, cause, nil)
+		_, err = o.core.Store.ClearAlert(ctx, cause, nil)
 	}
 	_ = o.logged(ctx, "could not alert for a question, which `reviewloop answer` shows", err)
 }

@@ -57,7 +57,7 @@ func (o *Operator) notePolicy(ctx context.Context, problem error) error {
 		message := fmt.Sprintf("the edited policy was refused, and the last good one stays in force, in %s mode: %v", o.core.Policy().GitPR.ReviewFeedback.Mode, problem)
 		return o.begin(ctx, policyCause, message, "reviewloop policy check")
 	}
-	_, err := o.core.Store.EndEpisode(ctx, policyCause, &feedback.Alert{Time: o.core.Now(), Intent: string(intents.Noop), Message: "the policy is valid again, and in force"})
+	_, err := o.core.Store.ClearAlert(ctx, policyCause, &feedback.Alert{Time: o.core.Now(), Intent: string(intents.Noop), Message: "the policy is valid again, and in force"})
 	return err
 }
 

@@ -96,7 +96,7 @@ func (o *Operator) classify(ctx context.Context, states []*feedback.State, label
 }
 
 func (o *Operator) dispatch(ctx context.Context, run feedback.Run) error {
-	_, err := o.core.Dispatcher.Iterate(ctx, run.Key, nil)
+	_, err := o.core.Dispatcher.Start(ctx, run.Key, nil)
 	if errors.Is(err, dispatch.ErrNothingToSend) || errors.As(err, new(*decide.Refusal)) {
 		return nil // The next decision says why.
 	}

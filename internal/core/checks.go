@@ -50,7 +50,7 @@ func (c *Core) keepChecks(ctx context.Context, readings map[int64]feedback.Check
 		message := "the token may not read the checks of a repository of " + owner + ", so failed checks and readiness to merge go unnoticed there; " +
 			"feedback and conflicts are still read. Use `gh auth login`, or a token that may read checks and commit statuses"
 		alert := feedback.Alert{Time: now, Intent: string(intents.EscalateBlocked), Message: message}
-		if _, err := c.Store.BeginEpisode(ctx, outbox.NoticePrefix+"checks refused for "+owner, alert); err != nil {
+		if _, err := c.Store.RaiseAlert(ctx, outbox.NoticePrefix+"checks refused for "+owner, alert); err != nil {
 			return err
 		}
 	}

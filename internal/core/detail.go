@@ -142,7 +142,7 @@ func itemDetail(state *feedback.State, item *feedback.Item) ItemDetail {
 		detail.Label = new(item.Label)
 	}
 	for _, dispatch := range state.Dispatches {
-		if slices.Contains(dispatch.Batch, feedback.Given{Item: item.ID, Revision: item.Revision}) {
+		if slices.Contains(dispatch.Batch, feedback.BatchItem{Item: item.ID, Revision: item.Revision}) {
 			detail.Dispatch = dispatch.ID
 		}
 	}
@@ -154,8 +154,8 @@ func dispatchDetail(d *feedback.Dispatch) DispatchDetail {
 		ID: d.ID, Ordered: d.Ordered, Stage: d.Stage, Outcome: d.Outcome, Reason: cmp.Or(d.Reason, d.Stuck),
 		StartedAt: d.StartedAt, SettledAt: d.SettledAt,
 	}
-	for _, given := range d.Batch {
-		detail.Items = append(detail.Items, given.Item)
+	for _, batchItem := range d.Batch {
+		detail.Items = append(detail.Items, batchItem.Item)
 	}
 	if d.Result != nil {
 		detail.Tokens, detail.CostUSD = d.Result.Tokens, d.Result.CostUSD

@@ -163,7 +163,7 @@ func explainItems(state *feedback.State) []ExplainedItem {
 
 func explainChecks(p *policy.Policy, run feedback.Run) []ExplainedCheck {
 	checks := []ExplainedCheck{}
-	for _, check := range run.Standing.Checks {
+	for _, check := range run.HeadStatus.Checks {
 		explained := ExplainedCheck{Name: check.Name, State: check.State, URL: check.URL}
 		switch {
 		case screen.IgnoresCheck(p, check.Name):

@@ -124,14 +124,14 @@ func (t *noticed) beginTry() {
 	t.grown = false
 }
 
-func (t *noticed) markSent(batch []feedback.Given) {
+func (t *noticed) markSent(batch []feedback.BatchItem) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.failure, t.complaint = "", ""
-	for _, given := range batch {
-		delete(t.ordered, given.Item)
-		delete(t.prompts, given.Item)
-		t.sent[given.Item] = given.Revision
+	for _, batchItem := range batch {
+		delete(t.ordered, batchItem.Item)
+		delete(t.prompts, batchItem.Item)
+		t.sent[batchItem.Item] = batchItem.Revision
 	}
 }
 

@@ -25,7 +25,7 @@ func TestOneOrderTriesAnItemOnce(t *testing.T) {
 		t.Fatal("the first look, and only that, must start sending")
 	}
 	task.beginTry()
-	task.markSent([]feedback.Given{{Item: 1, Revision: "first"}})
+	task.markSent([]feedback.BatchItem{{Item: 1, Revision: "first"}})
 	task.notice(nil, nil)
 	if task.order(items); task.wants(item) || !task.endSending() {
 		t.Fatal("a notice that came during the dispatch sends the failed item again")
@@ -65,7 +65,7 @@ func TestAPromptIsOwedFromItsNoticeUntilItIsSent(t *testing.T) {
 	if _, owed := task.owed()[1]; !owed {
 		t.Error("a prompt is not owed before the first look")
 	}
-	if task.markSent([]feedback.Given{{Item: 1, Revision: "first"}}); len(task.owed()) > 0 {
+	if task.markSent([]feedback.BatchItem{{Item: 1, Revision: "first"}}); len(task.owed()) > 0 {
 		t.Error("a prompt that was sent is still owed")
 	}
 }

@@ -72,7 +72,7 @@ func (n *Notices) Notify(ctx context.Context, name, prompt string) (Receipt, err
 			receipt.Message += ", your prompt included"
 		}
 		return receipt, nil
-	case refusal != nil && !passes(refusal):
+	case refusal != nil && !transient(refusal):
 		receipt.Message = "new feedback is kept, but cannot be sent: " + refusal.Error()
 	default:
 		receipt.Ordered, receipt.Message = true, "new feedback goes to the agent"
@@ -163,7 +163,7 @@ func (n *Notices) keepSending(ctx context.Context, run feedback.Run, task *notic
 	defer n.wake()
 	for ctx.Err() == nil {
 		task.beginTry()
-		started, err := n.core.Dispatcher.Iterate(ctx, run.Key, task.wants)
+		started, err := n.core.Dispatcher.Start(ctx, run.Key, task.wants)
 		refusal, refused := errors.AsType[*decide.Refusal](err)
 		switch {
 		case err == nil:
@@ -176,7 +176,7 @@ func (n *Notices) keepSending(ctx context.Context, run feedback.Run, task *notic
 			n.heedStop(ctx, run, task)
 			n.wake()
 			continue
-		case refused && passes(refusal):
+		case refused && transient(refusal):
 			if err = n.core.makeRoom(ctx); err != nil {
 				waitFor(ctx, 2*time.Second) // The operator reports a dispatch that cannot be settled. The order outwaits it.
 			}
@@ -203,10 +203,10 @@ func (n *Notices) heedStop(ctx context.Context, run feedback.Run, task *noticed)
 	if err != nil || state.LastDispatch() == nil || state.LastDispatch().Cancel != feedback.Stopped {
 		return
 	}
-	var dropped []feedback.Given
+	var dropped []feedback.BatchItem
 	for _, item := range state.With(feedback.New) {
 		if task.wants(item) {
-			dropped = append(dropped, feedback.Given{Item: item.ID, Revision: item.Revision})
+			dropped = append(dropped, feedback.BatchItem{Item: item.ID, Revision: item.Revision})
 		}
 	}
 	if len(dropped) > 0 {

@@ -62,7 +62,7 @@ func (c *Core) Type(ctx context.Context, run feedback.Run, text string) (id int6
 	p, now := c.Policy(), c.Now()
 	var item *feedback.Item
 	err = c.Store.UpdateWithUsage(ctx, run.Key, decide.Horizon(p, now), func(state *feedback.State, usage feedback.Usage) error {
-		if refusal := decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now)); refusal != nil && !passes(refusal) {
+		if refusal := decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now)); refusal != nil && !transient(refusal) {
 			return c.suggesting(refusal)
 		}
 		item = state.Type(strings.TrimSpace(text), now)
@@ -125,13 +125,13 @@ func (c *Core) dispatch(ctx context.Context, runs []feedback.Run, wanted dispatc
 func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64, wanted dispatch.Order) error {
 	var failures []error
 	for waited := false; len(ids) > 0; {
-		started, err := c.Dispatcher.Iterate(ctx, run.Key, func(item *feedback.Item) bool { return slices.Contains(ids, item.ID) && wanted(item) })
+		started, err := c.Dispatcher.Start(ctx, run.Key, func(item *feedback.Item) bool { return slices.Contains(ids, item.ID) && wanted(item) })
 		var refusal *decide.Refusal
 		switch {
 		case errors.Is(err, dispatch.ErrNothingToSend):
 			// The operator may have taken them first.
 			return errors.Join(append(failures, c.follow(ctx, run.Key))...)
-		case errors.As(err, &refusal) && passes(refusal):
+		case errors.As(err, &refusal) && transient(refusal):
 			if !waited {
 				c.Log.Info("waiting: "+refusal.Reason, "run", run.ID())
 			}
@@ -140,7 +140,7 @@ func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64, wanted 
 			err = c.suggesting(refusal)
 		case err == nil:
 			ids = slices.DeleteFunc(ids, func(id int64) bool {
-				return slices.ContainsFunc(started.Batch, func(given feedback.Given) bool { return given.Item == id })
+				return slices.ContainsFunc(started.Batch, func(batchItem feedback.BatchItem) bool { return batchItem.Item == id })
 			})
 			if err = c.follow(ctx, run.Key); err == nil {
 				failures = append(failures, c.failureOf(ctx, run.Key, started.ID))
@@ -163,8 +163,8 @@ func (c *Core) suggesting(refusal *decide.Refusal) *decide.Refusal {
 	return &completed
 }
 
-// passes reports whether an order can wait a refusal out.
-func passes(refusal *decide.Refusal) bool {
+// transient reports whether an order can wait a refusal out.
+func transient(refusal *decide.Refusal) bool {
 	return refusal.Limit == decide.Busy || refusal.Limit == decide.Concurrency
 }
 
@@ -220,9 +220,9 @@ func (c *Core) failureOf(ctx context.Context, key int64, id string) error {
 	if done.Stage == feedback.Awaiting {
 		c.Report(feedback.Event{Time: c.Now(), Kind: feedback.EventSettle, Run: state.Run.ID(), Message: "the agent's work waits for you: " + c.WithPolicy("reviewloop diff "+state.Run.ID())})
 	}
-	failed := slices.ContainsFunc(done.Batch, func(given feedback.Given) bool {
-		item := state.Item(given.Item)
-		claim, _ := done.Claim(given.Item)
+	failed := slices.ContainsFunc(done.Batch, func(batchItem feedback.BatchItem) bool {
+		item := state.Item(batchItem.Item)
+		claim, _ := done.Claim(batchItem.Item)
 		return item.Attempts > 0 && (item.Status == feedback.New || item.Status == feedback.Held) && claim.Outcome != feedback.ClaimNeedsHuman
 	})
 	if done.Stage == feedback.Settled && (done.Outcome != feedback.Completed || failed) {

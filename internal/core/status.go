@@ -143,7 +143,7 @@ func (c *Core) runStatus(summary store.Summary, now time.Time) RunStatus {
 	return status
 }
 
-// ModelCause names the episode in which the classifier fails. Only an answer ends it.
+// ModelCause names the active alert in which the classifier fails. Only an answer ends it.
 const ModelCause = "model"
 
 // jobNews says what the store does not about a job: which worker has it, or that it has ended while no operator ran or the disk was full.
@@ -151,7 +151,7 @@ func (c *Core) jobNews(ctx context.Context, d *feedback.Dispatch) string {
 	if d == nil || d.Job == "" {
 		return ""
 	}
-	result, whereabouts := c.Runner.Glance(ctx, d.Job)
+	result, whereabouts := c.Runner.StoredStatus(ctx, d.Job)
 	if result == nil {
 		return cmp.Or(d.Stuck, whereabouts)
 	}
@@ -160,11 +160,11 @@ func (c *Core) jobNews(ctx context.Context, d *feedback.Dispatch) string {
 
 func (c *Core) problems(ctx context.Context) ([]string, error) {
 	problems := []string{}
-	episodes, err := c.Store.Episodes(ctx, "")
-	for _, episode := range episodes {
-		moot := episode.Cause == ModelCause && c.Policy().Operator.LLM.Mode == policy.Off
-		if !moot && !strings.HasPrefix(episode.Cause, outbox.NoticePrefix) {
-			problems = append(problems, episode.Message)
+	actives, err := c.Store.ActiveAlerts(ctx, "")
+	for _, active := range actives {
+		obsolete := active.Cause == ModelCause && c.Policy().Operator.LLM.Mode == policy.Off
+		if !obsolete && !strings.HasPrefix(active.Cause, outbox.NoticePrefix) {
+			problems = append(problems, active.Message)
 		}
 	}
 	for _, lane := range []store.Lane{store.Slack, store.Command, store.GitHub} {

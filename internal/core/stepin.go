@@ -147,7 +147,7 @@ func (c *Core) Pause(ctx context.Context, run *feedback.Run, duration time.Durat
 // Resume ends the pause of one run, or with a nil run the pause of all dispatch, whoever set it.
 func (c *Core) Resume(ctx context.Context, run *feedback.Run) error {
 	if run == nil {
-		_, err := c.Store.EndEpisode(ctx, dispatch.LimitCause, nil)
+		_, err := c.Store.ClearAlert(ctx, dispatch.LimitCause, nil)
 		if err = cmp.Or(err, c.Store.SetAgentPause(ctx, feedback.Pause{})); err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func (c *Core) Sync(ctx context.Context, everything bool) (poll.Outcome, error) 
 	if ctx.Err() != nil {
 		return outcome, ctx.Err()
 	}
-	errs := []error{c.noteBlindness(ctx, outcome)}
+	errs := []error{c.reportSyncFailures(ctx, outcome)}
 	for _, failure := range outcome.Failures {
 		errs = append(errs, failure.Err)
 	}
@@ -60,20 +60,20 @@ func intakeSignature(p *policy.Policy) string {
 
 const syncCause = "sync: "
 
-func (c *Core) noteBlindness(ctx context.Context, outcome poll.Outcome) error {
+func (c *Core) reportSyncFailures(ctx context.Context, outcome poll.Outcome) error {
 	now := c.Now()
-	episodes, err := c.Store.Episodes(ctx, syncCause)
+	actives, err := c.Store.ActiveAlerts(ctx, syncCause)
 	errs := []error{err}
 	for _, failure := range outcome.Failures {
 		message := "cannot read feedback: " + failure.Err.Error()
-		began, err := c.Store.BeginEpisode(ctx, syncCause+failure.Cause, feedback.Alert{Time: now, Intent: string(intents.EscalateBlocked), Message: message})
+		began, err := c.Store.RaiseAlert(ctx, syncCause+failure.Cause, feedback.Alert{Time: now, Intent: string(intents.EscalateBlocked), Message: message})
 		if began {
 			err = c.Store.RecordSync(ctx, feedback.SyncEvent{At: now, Failed: true, Summary: message})
 		}
 		errs = append(errs, err)
 	}
-	for _, episode := range episodes {
-		cause := strings.TrimPrefix(episode.Cause, syncCause)
+	for _, active := range actives {
+		cause := strings.TrimPrefix(active.Cause, syncCause)
 		if !outcome.Checked(cause) || slices.ContainsFunc(outcome.Failures, func(f poll.Failure) bool { return f.Cause == cause }) {
 			continue
 		}
@@ -81,7 +81,7 @@ func (c *Core) noteBlindness(ctx context.Context, outcome poll.Outcome) error {
 		if repo, ok := strings.CutPrefix(cause, "repo:"); ok {
 			message = "reading " + repo + " no longer fails"
 		}
-		_, err := c.Store.EndEpisode(ctx, episode.Cause, &feedback.Alert{Time: now, Intent: string(intents.Noop), Message: message})
+		_, err := c.Store.ClearAlert(ctx, active.Cause, &feedback.Alert{Time: now, Intent: string(intents.Noop), Message: message})
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)

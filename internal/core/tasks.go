@@ -96,7 +96,7 @@ func (n *Notices) Describe(ctx context.Context, url string) (Task, error) {
 	if readAt.After(notice.failedAt) {
 		notice.failure = "" // A later sync got through, so the items tell the story now.
 	}
-	word, message := n.core.standing(state, refusal, notice)
+	word, message := n.core.summarize(state, refusal, notice)
 	task := Task{
 		Name: new(taskName(run)), Run: new(run.ID()), TaskType: nilIfEmpty(run.TaskType), IsDraft: &run.PR.Draft, Ticket: nilIfEmpty(run.Ticket()),
 		State: &word, Message: &message, Feedback: map[feedback.Status]int{},
@@ -123,14 +123,14 @@ func (c *Core) refusalOfOrder(ctx context.Context, state *feedback.State) (*deci
 	return c.suggesting(decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now))), nil
 }
 
-// standing picks the one thing that the user most needs to know about a task.
-func (c *Core) standing(state *feedback.State, refusal *decide.Refusal, notice noticeProgress) (word, message string) {
+// summarize picks the one thing that the user most needs to know about a task.
+func (c *Core) summarize(state *feedback.State, refusal *decide.Refusal, notice noticeProgress) (word, message string) {
 	waiting, held := state.With(feedback.New), len(state.With(feedback.Held))
 	items := feedback.Count(len(waiting), "item")
 	switch {
 	case refusal != nil && refusal.Limit == decide.Unwatched:
 		return "unwatched", refusal.Error()
-	case refusal != nil && !passes(refusal):
+	case refusal != nil && !transient(refusal):
 		return "blocked", refusal.Error()
 	case state.Unsettled() != nil:
 		message = "the agent is at work on " + feedback.Count(len(state.Unsettled().Batch), "item")

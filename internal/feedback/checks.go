@@ -54,8 +54,8 @@ type CheckReading struct {
 	ReadAt time.Time
 }
 
-// Standing is what is known about the head of a run, besides its feedback. The JSON names are a storage format.
-type Standing struct {
+// HeadStatus is what is known about the head of a run, besides its feedback. The JSON names are a storage format.
+type HeadStatus struct {
 	Head string `json:"head,omitempty"`
 	// Since is when Head was first seen, and ReadAt when Checks last changed: zero before the first reading.
 	Since     time.Time `json:"since,omitzero"`
@@ -78,7 +78,7 @@ type Rerun struct {
 }
 
 // Check returns the check with that name, if the head has one.
-func (s Standing) Check(name string) (Check, bool) {
+func (s HeadStatus) Check(name string) (Check, bool) {
 	if at := slices.IndexFunc(s.Checks, func(c Check) bool { return c.Name == name }); at >= 0 {
 		return s.Checks[at], true
 	}
@@ -99,12 +99,12 @@ func (c Content) RepairOf() (head, check string) {
 	return head, check
 }
 
-// mergeStanding follows the pull request's head and mergeability.
-func (s *State) mergeStanding(intake Intake, now time.Time) {
+// mergeHeadStatus follows the pull request's head and mergeability.
+func (s *State) mergeHeadStatus(intake Intake, now time.Time) {
 	pr := s.Run.PR
-	moved := s.Run.Standing.Head != pr.Head
+	moved := s.Run.HeadStatus.Head != pr.Head
 	if moved {
-		s.Run.Standing = Standing{Head: pr.Head, Since: now}
+		s.Run.HeadStatus = HeadStatus{Head: pr.Head, Since: now}
 	}
 	for _, item := range s.Items {
 		if head, _ := item.RepairOf(); item.Repair() && head != pr.Head {
@@ -131,12 +131,12 @@ func (s *State) pushedLongAgo(commit string, now time.Time) bool {
 
 // MergeChecks brings the run up to date with a reading of its checks. Screen must follow it.
 func (s *State) MergeChecks(reading CheckReading, now time.Time) {
-	was := s.Run.Standing
+	was := s.Run.HeadStatus
 	if reading.Head != was.Head || reading.ReadAt.Before(was.ReadAt) && !was.ReadAt.After(now) {
 		return
 	}
-	standing := &s.Run.Standing
-	standing.Checks, standing.Forbidden, standing.ReviewingSince = nil, reading.Forbidden, time.Time{}
+	status := &s.Run.HeadStatus
+	status.Checks, status.Forbidden, status.ReviewingSince = nil, reading.Forbidden, time.Time{}
 	for _, check := range reading.Checks {
 		if check.State == Failing {
 			s.raiseCheck(check, now)
@@ -144,18 +144,18 @@ func (s *State) MergeChecks(reading CheckReading, now time.Time) {
 			check.Detailed = check.Details != "" || earlier.Detailed && earlier.ID == check.ID
 		}
 		if check.Reviewer && check.State == Pending {
-			standing.ReviewingSince = cmp.Or(was.ReviewingSince, now)
+			status.ReviewingSince = cmp.Or(was.ReviewingSince, now)
 		}
 		check.Details = ""
-		standing.Checks = append(standing.Checks, check)
+		status.Checks = append(status.Checks, check)
 	}
 	// An idle reading must not write.
-	if was.ReadAt.IsZero() || was.Forbidden != standing.Forbidden || !slices.Equal(was.Checks, standing.Checks) {
-		standing.ReadAt = reading.ReadAt
+	if was.ReadAt.IsZero() || was.Forbidden != status.Forbidden || !slices.Equal(was.Checks, status.Checks) {
+		status.ReadAt = reading.ReadAt
 	}
 	for _, item := range s.Items {
 		head, name := item.RepairOf()
-		if check, _ := standing.Check(name); item.Source == FailedCheck && head == reading.Head && check.State != Failing && !reading.Forbidden {
+		if check, _ := status.Check(name); item.Source == FailedCheck && head == reading.Head && check.State != Failing && !reading.Forbidden {
 			item.supersede("a rerun has superseded it", check.State != Pending)
 		}
 	}
@@ -163,7 +163,7 @@ func (s *State) MergeChecks(reading CheckReading, now time.Time) {
 
 func (s *State) raiseCheck(check Check, now time.Time) {
 	content := Content{
-		Key: repairKey(FailedCheck, s.Run.Standing.Head, check.Name), Source: FailedCheck, SourceID: check.ID, URL: check.URL,
+		Key: repairKey(FailedCheck, s.Run.HeadStatus.Head, check.Name), Source: FailedCheck, SourceID: check.ID, URL: check.URL,
 		Author: Actor{Login: cmp.Or(check.App, "checks"), Bot: true}, Body: check.Details,
 	}
 	switch {
@@ -205,9 +205,9 @@ func (i *Item) supersede(why string, over bool) {
 
 // AskRerun has a failed Actions job run again.
 func (s *State) AskRerun(check Check, now time.Time) {
-	if s.Run.Standing.Reruns == nil {
-		s.Run.Standing.Reruns = map[string]Rerun{}
+	if s.Run.HeadStatus.Reruns == nil {
+		s.Run.HeadStatus.Reruns = map[string]Rerun{}
 	}
-	s.Run.Standing.Reruns[check.Name] = Rerun{Failed: check.ID, At: now}
+	s.Run.HeadStatus.Reruns[check.Name] = Rerun{Failed: check.ID, At: now}
 	s.Post(now, Write{Kind: WriteRerun, Job: check.Job})
 }

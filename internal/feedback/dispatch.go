@@ -43,7 +43,7 @@ type Dispatch struct {
 	Personal bool
 	// Intent is what the batch is chiefly for.
 	Intent string
-	Batch  []Given
+	Batch  []BatchItem
 	// Worktree is the user's checkout at the time of the claim, or empty for ours.
 	Worktree string
 	// TaskQueue is where all of its jobs go, or empty for the local runner.
@@ -72,8 +72,8 @@ type Dispatch struct {
 	SettledAt time.Time
 }
 
-// Given is one revision of an item, as handed to the agent. The JSON names are a storage format.
-type Given struct {
+// BatchItem is one revision of an item, as handed to the agent. The JSON names are a storage format.
+type BatchItem struct {
 	Item     int64  `json:"item"`
 	Revision string `json:"revision"`
 }
@@ -115,8 +115,8 @@ func (d *Dispatch) Pushed() bool { return d.Outcome == Completed && d.HasFix() }
 func (d *Dispatch) HasAnswers() bool { return d.claims(ClaimAnswered) || d.claims(ClaimDeclined) }
 
 func (d *Dispatch) claims(outcome ClaimOutcome) bool {
-	return slices.ContainsFunc(d.Batch, func(given Given) bool {
-		claim, _ := d.Claim(given.Item)
+	return slices.ContainsFunc(d.Batch, func(batchItem BatchItem) bool {
+		claim, _ := d.Claim(batchItem.Item)
 		return claim.Outcome == outcome
 	})
 }
@@ -164,14 +164,14 @@ func (s *State) Claim(dispatch *Dispatch, now time.Time) error {
 	if s.Unsettled() != nil || !s.Run.PR.Open || len(dispatch.Batch) == 0 {
 		return ErrBatchChanged
 	}
-	for _, given := range dispatch.Batch {
-		if item := s.Item(given.Item); item == nil || item.Status != New || item.Revision != given.Revision {
+	for _, batchItem := range dispatch.Batch {
+		if item := s.Item(batchItem.Item); item == nil || item.Status != New || item.Revision != batchItem.Revision {
 			return ErrBatchChanged
 		}
 	}
 	dispatch.Stage, dispatch.Job, dispatch.StartedAt = Working, dispatch.ID, now
-	for _, given := range dispatch.Batch {
-		item := s.Item(given.Item)
+	for _, batchItem := range dispatch.Batch {
+		item := s.Item(batchItem.Item)
 		dispatch.Personal = dispatch.Personal || item.Personal()
 		s.move(item, Queued, "sent to the agent in dispatch "+dispatch.ID, now)
 	}

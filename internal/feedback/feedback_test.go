@@ -43,7 +43,7 @@ func sync(state *feedback.State, now time.Time, items ...feedback.Content) *feed
 func dispatchOf(items ...*feedback.Item) *feedback.Dispatch {
 	dispatch := &feedback.Dispatch{ID: "d"}
 	for _, item := range items {
-		dispatch.Batch = append(dispatch.Batch, feedback.Given{Item: item.ID, Revision: item.Revision})
+		dispatch.Batch = append(dispatch.Batch, feedback.BatchItem{Item: item.ID, Revision: item.Revision})
 	}
 	return dispatch
 }

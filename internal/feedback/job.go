@@ -29,14 +29,14 @@ type Job struct {
 	Tethered bool `json:"tethered,omitempty"`
 
 	// Remote stands in for all but ID in a job that a worker is to run.
-	Remote *Consignment `json:"-"`
+	Remote *RemoteJob `json:"-"`
 }
 
-// Consignment is an errand for whichever worker serves a task queue.
-type Consignment struct {
-	Errand
+// RemoteJob is a job for whichever worker serves a task queue.
+type RemoteJob struct {
+	JobSpec
 	Queue string
-	// Silence is how long a worker may go unheard before the errand moves to another.
+	// Silence is how long a worker may go unheard before the job moves to another.
 	Silence time.Duration
 }
 

@@ -208,7 +208,7 @@ func (h *history) checkStanding(t *rapid.T, item *feedback.Item) {
 	switch {
 	case item.Status == feedback.Addressed && !slices.Contains(h.proofs, item.Commit):
 		t.Fatalf("item %d is addressed without proof", item.ID)
-	case item.Status == feedback.Queued && (dispatch == nil || !slices.Contains(dispatch.Batch, feedback.Given{Item: item.ID, Revision: item.Revision})):
+	case item.Status == feedback.Queued && (dispatch == nil || !slices.Contains(dispatch.Batch, feedback.BatchItem{Item: item.ID, Revision: item.Revision})):
 		t.Fatalf("item %d is queued, but no dispatch has this revision", item.ID)
 	case item.Status == feedback.New && item.Author == stranger && h.approved[item.ID] != item.Body:
 		t.Fatalf("a stranger's text %q waits for the agent, and %q was approved", item.Body, h.approved[item.ID])

@@ -83,7 +83,7 @@ type Run struct {
 	// Viewer is the user's login when the pull request was last read.
 	Viewer string
 
-	Standing Standing
+	HeadStatus HeadStatus
 
 	// GivenTicket is the ticket that the user named; see Ticket.
 	GivenTicket string
@@ -99,8 +99,8 @@ type Run struct {
 	// Obstacle is why the last dispatch could not start. It is tried again at RetryAt.
 	Obstacle string
 	RetryAt  time.Time
-	// Episode is the condition last alerted for this run, so that it alerts once.
-	Episode string
+	// ActiveAlert is the condition last alerted for this run, so that it alerts once.
+	ActiveAlert string
 	// HasFiles is set from the first dispatch until the worktree and logs are pruned.
 	HasFiles bool
 	// FailedOutput is the end of the output that failed the last dispatch, for the next prompt.

@@ -32,9 +32,9 @@ func (s *State) Settle(ending Ending, retry Retry, now time.Time) []*Item {
 	dispatch.Stuck, dispatch.StuckSince = "", time.Time{}
 
 	var settled []*Item
-	for _, given := range dispatch.Batch {
-		item := s.Item(given.Item)
-		if item == nil || item.Status != Queued || item.Revision != given.Revision {
+	for _, batchItem := range dispatch.Batch {
+		item := s.Item(batchItem.Item)
+		if item == nil || item.Status != Queued || item.Revision != batchItem.Revision {
 			continue
 		}
 		settled = append(settled, item)

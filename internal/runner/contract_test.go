@@ -66,7 +66,7 @@ var contract = map[string]func(party){
 	},
 	"a job without an agent verifies the commit": func(p party) {
 		p.git("status > bad.txt && git add bad.txt && git commit -qm Replayed")
-		p.contains(p.run(p.job(feedback.Errand{Commit: p.git("rev-parse HEAD")})).Failure, "verify")
+		p.contains(p.run(p.job(feedback.JobSpec{Commit: p.git("rev-parse HEAD")})).Failure, "verify")
 	},
 	"stop ends the agent and keeps its work": func(p party) {
 		p.must(p.runner().Start(p.Context(), p.fix(`echo half > fix.txt; echo $$ > "$OUT/pid"; exec sleep 100`)))
@@ -100,10 +100,10 @@ func TestTheContractOfTheLocalRunner(t *testing.T) {
 	t.Parallel()
 	testContract(t, func(p *party) {
 		p.runner = func() contractRunner { return p.world.runner() }
-		p.wrap = func(errand feedback.Errand) feedback.Job {
-			kit := dispatch.KitFor(p.policies("").Current(), "acme/api", "reviewloop")
+		p.wrap = func(spec feedback.JobSpec) feedback.Job {
+			kit := dispatch.AgentConfigFor(p.policies("").Current(), "acme/api", "reviewloop")
 			p.must(kit.Check(p.env))
-			job, err := kit.Job(errand, p.tree.Dir())
+			job, err := kit.Job(spec, p.tree.Dir())
 			p.must(err)
 			return job
 		}
@@ -123,8 +123,8 @@ func TestTheContractOfTheTemporalRunner(t *testing.T) {
 				Tree: func(feedback.PullRequest) worktree.Tree { return p.tree },
 			}
 		}
-		p.wrap = func(errand feedback.Errand) feedback.Job {
-			return feedback.Job{ID: errand.ID, Remote: &feedback.Consignment{Errand: errand, Queue: p.id, Silence: time.Minute}}
+		p.wrap = func(spec feedback.JobSpec) feedback.Job {
+			return feedback.Job{ID: spec.ID, Remote: &feedback.RemoteJob{JobSpec: spec, Queue: p.id, Silence: time.Minute}}
 		}
 		self, err := os.Executable()
 		p.must(err)
@@ -159,7 +159,7 @@ type party struct {
 	id string
 	// runner is a new one each time, as after a restart of the operator.
 	runner func() contractRunner
-	wrap   func(feedback.Errand) feedback.Job
+	wrap   func(feedback.JobSpec) feedback.Job
 }
 
 // policies has an agent that runs the file "script".
@@ -171,15 +171,15 @@ func (p party) policies(address string) *policy.Watcher {
 	return policies
 }
 
-func (p party) job(errand feedback.Errand) feedback.Job {
-	errand.ID, errand.Base = p.id, p.base
-	errand.PR = feedback.PullRequest{Repo: "acme/api", Number: 1, HeadCloneURL: p.tree.URL, Branch: p.tree.Branch}
-	return p.wrap(errand)
+func (p party) job(spec feedback.JobSpec) feedback.Job {
+	spec.ID, spec.Base = p.id, p.base
+	spec.PR = feedback.PullRequest{Repo: "acme/api", Number: 1, HeadCloneURL: p.tree.URL, Branch: p.tree.Branch}
+	return p.wrap(spec)
 }
 
 func (p party) fix(script string) feedback.Job {
 	p.write("script", script)
-	return p.job(feedback.Errand{Brief: &feedback.Brief{
+	return p.job(feedback.JobSpec{Brief: &feedback.Brief{
 		Feedback: "Rename this.\n", Items: json.RawMessage(`[{"id":7}]`), ItemIDs: []int64{7}, CommitMessage: "Address feedback",
 	}})
 }
@@ -196,14 +196,14 @@ func (p party) finish() feedback.Result {
 	defer cancel()
 	for progress := feedback.InQueue; progress == feedback.InQueue || progress == feedback.Running; {
 		p.must(p.runner().Await(ctx, p.id))
-		progress, _, _ = p.runner().Inspect(ctx, p.id)
+		progress, _, _ = p.runner().Status(ctx, p.id)
 	}
 	return p.expect(feedback.Finished)
 }
 
 func (p party) expect(want feedback.Progress) feedback.Result {
 	p.Helper()
-	progress, result, err := p.runner().Inspect(p.Context(), p.id)
+	progress, result, err := p.runner().Status(p.Context(), p.id)
 	if err != nil || progress != want {
 		p.Fatalf("the job is at %v, want %v: %v", progress, want, err)
 	}

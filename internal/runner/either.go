@@ -15,7 +15,7 @@ type Either struct {
 }
 
 type one interface {
-	Inspect(ctx context.Context, id string) (feedback.Progress, feedback.Result, error)
+	Status(ctx context.Context, id string) (feedback.Progress, feedback.Result, error)
 	Await(ctx context.Context, id string) error
 	Stop(ctx context.Context, id string) error
 	Follow(ctx context.Context, id string, w io.Writer, follow bool) error
@@ -23,7 +23,7 @@ type one interface {
 }
 
 func (e Either) of(id string) one {
-	if f, err := e.Local.folder(id); err == nil && f.has(shipmentFile) {
+	if f, err := e.Local.folder(id); err == nil && f.has(requestFile) {
 		return e.Remote
 	}
 	return e.Local
@@ -37,9 +37,9 @@ func (e Either) Start(ctx context.Context, job feedback.Job) error {
 	return e.Local.Start(ctx, job)
 }
 
-// Inspect says how far a job has got.
-func (e Either) Inspect(ctx context.Context, id string) (feedback.Progress, feedback.Result, error) {
-	return e.of(id).Inspect(ctx, id)
+// Status says how far a job has got.
+func (e Either) Status(ctx context.Context, id string) (feedback.Progress, feedback.Result, error) {
+	return e.of(id).Status(ctx, id)
 }
 
 // Await returns when the job no longer runs.
@@ -56,16 +56,16 @@ func (e Either) Follow(ctx context.Context, id string, w io.Writer, follow bool)
 // Remove deletes the files of a job that is not running.
 func (e Either) Remove(id string) error { return e.of(id).Remove(id) }
 
-// Glance is Inspect without the network. For a remote job that has no result yet, it says where that is.
-func (e Either) Glance(ctx context.Context, id string) (result *feedback.Result, whereabouts string) {
+// StoredStatus is Status without the network. For a remote job that has no result yet, it says where that is.
+func (e Either) StoredStatus(ctx context.Context, id string) (result *feedback.Result, whereabouts string) {
 	f, err := e.Local.folder(id)
 	if err != nil {
 		return nil, ""
 	}
-	if f.has(shipmentFile) && !f.has(resultFile) {
+	if f.has(requestFile) && !f.has(resultFile) {
 		return nil, f.whereabouts()
 	}
-	if progress, ended, err := e.Local.Inspect(ctx, id); err == nil && progress == feedback.Finished {
+	if progress, ended, err := e.Local.Status(ctx, id); err == nil && progress == feedback.Finished {
 		return &ended, ""
 	}
 	return nil, ""

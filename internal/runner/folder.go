@@ -32,8 +32,8 @@ const (
 // A remote job has these in place of the order and the state. Its lock is held by whoever awaits it,
 // and its recovery lock for the length of each look.
 const (
-	shipmentFile = "shipment.json"
-	mirrorFile   = "mirror.json"
+	requestFile = "shipment.json"
+	mirrorFile  = "mirror.json"
 )
 
 // order is what a supervisor is told.

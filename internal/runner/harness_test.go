@@ -131,7 +131,7 @@ func (w *world) start(job feedback.Job) {
 func (w *world) wait(job feedback.Job) (result feedback.Result) {
 	w.Helper()
 	w.until("the job to finish", func() bool {
-		progress, got, err := w.runner().Inspect(w.Context(), job.ID)
+		progress, got, err := w.runner().Status(w.Context(), job.ID)
 		w.must(err)
 		if progress == feedback.NotStarted {
 			w.Fatal("a started job is said to be NotStarted")

@@ -52,7 +52,7 @@ func (l *Local) start(ctx context.Context, f folder, job feedback.Job) error {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return err
 	}
-	// A busy lock may be no more than a glance by Inspect.
+	// A busy lock may be no more than a look by Status.
 	var lock *os.File
 	err := poll(ctx, 2*time.Millisecond, func() (done bool, err error) {
 		if f.claimed() {
@@ -139,19 +139,19 @@ func (o order) environment(env []string) []string {
 
 func hasGitHubAccess(job feedback.Job) bool { return job.Agent != nil && job.Agent.GitHubAccess }
 
-// Inspect says how far a job has got. Once it says Finished, none of the job's processes is left.
-func (l *Local) Inspect(ctx context.Context, id string) (feedback.Progress, feedback.Result, error) {
+// Status says how far a job has got. Once it says Finished, none of the job's processes is left.
+func (l *Local) Status(ctx context.Context, id string) (feedback.Progress, feedback.Result, error) {
 	f, err := l.folder(id)
 	if err != nil {
 		return feedback.NotStarted, feedback.Result{}, err
 	}
-	return f.inspect(ctx, l.env)
+	return f.status(ctx, l.env)
 }
 
 // Await returns when the job no longer runs.
 func (l *Local) Await(ctx context.Context, id string) error {
 	return poll(ctx, tick/2, func() (bool, error) {
-		progress, _, err := l.Inspect(ctx, id)
+		progress, _, err := l.Status(ctx, id)
 		return progress != feedback.Running, err
 	})
 }
@@ -177,7 +177,7 @@ func (l *Local) Log(id string) string {
 
 // Remove deletes the files of a job that is not running.
 func (l *Local) Remove(id string) error {
-	progress, _, err := l.Inspect(context.Background(), id)
+	progress, _, err := l.Status(context.Background(), id)
 	if err != nil {
 		return err
 	}

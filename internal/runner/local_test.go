@@ -52,15 +52,15 @@ func TestAJobStartsOnce(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, nil)
 	job := w.job(`echo ran >> "$OUT/ran"; ` + untilReleased)
-	if progress, _, err := w.runner().Inspect(t.Context(), job.ID); progress != feedback.NotStarted || err != nil {
+	if progress, _, err := w.runner().Status(t.Context(), job.ID); progress != feedback.NotStarted || err != nil {
 		t.Fatal(progress, err)
 	}
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {
-			_, _, before := w.runner().Inspect(t.Context(), job.ID)
+			_, _, before := w.runner().Status(t.Context(), job.ID)
 			started := w.runner().Start(t.Context(), job)
-			progress, _, after := w.runner().Inspect(t.Context(), job.ID)
+			progress, _, after := w.runner().Status(t.Context(), job.ID)
 			if err := errors.Join(before, started, after); err != nil || progress != feedback.Running {
 				t.Error(progress, err)
 			}
@@ -91,7 +91,7 @@ func TestASupervisorThatNeverGotGoingCanBeStartedAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.until("NotStarted", func() bool {
-		progress, _, err := broken.Inspect(t.Context(), job.ID)
+		progress, _, err := broken.Status(t.Context(), job.ID)
 		return err == nil && progress == feedback.NotStarted
 	})
 	w.succeed(job)
@@ -262,7 +262,7 @@ func TestStoredResults(t *testing.T) {
 	} {
 		w := &world{TB: t, root: t.TempDir()}
 		w.write("jobs/old/result.json", c.file)
-		progress, got, err := w.runner().Inspect(t.Context(), "old")
+		progress, got, err := w.runner().Status(t.Context(), "old")
 		if c.err != "" && err != nil {
 			w.contains(err.Error(), c.err)
 		} else if err != nil || progress != feedback.Finished || got.Commit != c.commit || !strings.HasPrefix(got.Failure, c.failure) || c.err != "" {

@@ -14,10 +14,10 @@ type mirrored struct {
 }
 
 // mirror adds what is new of the worker's log to the one here. The caller holds the job's recovery lock.
-func (f folder) mirror(seen Sighting) {
-	beat := seen.Beat
+func (f folder) mirror(seen QueueStatus) {
+	heartbeat := seen.Heartbeat
 	if seen.Stage == Ended {
-		beat = seen.Delivery.Last
+		heartbeat = seen.JobResponse.Last
 	}
 	var known mirrored
 	_ = f.read(mirrorFile, &known) // At worst some lines are repeated.
@@ -25,20 +25,20 @@ func (f folder) mirror(seen Sighting) {
 	now.Stage = seen.Stage
 	log := openLog(f.path(logFile), nil)
 	defer log.close()
-	if beat.Try != "" && beat.Try != known.Try && beat.Obstacle == nil {
-		now.Worker, now.Try, now.Logged = oneLine(beat.Worker), beat.Try, 0
+	if heartbeat.Try != "" && heartbeat.Try != known.Try && heartbeat.Obstacle == nil {
+		now.Worker, now.Try, now.Logged = oneLine(heartbeat.Worker), heartbeat.Try, 0
 		if known.Try == "" {
-			log.heading("worker: " + beat.Worker)
+			log.heading("worker: " + heartbeat.Worker)
 		} else {
-			log.heading("worker: " + beat.Worker + ", afresh, since " + known.Worker + " went silent")
+			log.heading("worker: " + heartbeat.Worker + ", afresh, since " + known.Worker + " went silent")
 		}
 	}
-	if unseen := beat.Logged - now.Logged; beat.Try == now.Try && unseen > 0 {
-		if missed := unseen - int64(len(beat.Log)); missed > 0 {
+	if unseen := heartbeat.Logged - now.Logged; heartbeat.Try == now.Try && unseen > 0 {
+		if missed := unseen - int64(len(heartbeat.Log)); missed > 0 {
 			fmt.Fprintf(log, "[%d bytes are only in the worker's log]\n", missed)
 		}
-		_, _ = io.WriteString(log, beat.Log[max(0, int64(len(beat.Log))-unseen):])
-		now.Logged = beat.Logged
+		_, _ = io.WriteString(log, heartbeat.Log[max(0, int64(len(heartbeat.Log))-unseen):])
+		now.Logged = heartbeat.Logged
 	}
 	if now != known {
 		_ = f.write(mirrorFile, now)

@@ -11,43 +11,43 @@ import (
 	"github.com/reviewloop/reviewloop/internal/worktree"
 )
 
-// WireFormat changes only when an older worker would misread a Shipment. New fields do not change it.
+// WireFormat changes only when an older worker would misread a JobRequest. New fields do not change it.
 const WireFormat = 1
 
 // maxPayload is a little less than the 2 MB that Temporal takes in one message.
 const maxPayload = 1_900_000
 
-// Fits reports whether a Shipment, Beat or Delivery can be sent.
+// Fits reports whether a JobRequest, Heartbeat or JobResponse can be sent.
 func Fits(payload any) bool {
 	encoded, err := json.Marshal(payload)
 	return err == nil && len(encoded) <= maxPayload
 }
 
-// Shipment is what a worker is sent. It holds no secret, and no command.
-type Shipment struct {
-	Format int             `json:"format"`
-	Errand feedback.Errand `json:"errand"`
+// JobRequest is what a worker is sent. It holds no secret, and no command.
+type JobRequest struct {
+	Format  int              `json:"format"`
+	JobSpec feedback.JobSpec `json:"errand"`
 	// Author is the user, under whose name the worker commits.
 	Author worktree.Identity `json:"author"`
-	// Bundle holds the commit of an errand that only verifies.
+	// Bundle holds the commit of a job that only verifies.
 	Bundle *worktree.Bundle `json:"bundle,omitempty"`
 
 	Queue   string        `json:"queue"`
 	Silence time.Duration `json:"silence"`
 }
 
-// Ground is what the errand's commits are built on.
-func (s Shipment) Ground() worktree.Ground {
-	return worktree.Ground{Base: s.Errand.Base, Merge: s.Errand.Merge()}
+// BaseCommits is what the job's commits are built on.
+func (s JobRequest) BaseCommits() worktree.BaseCommits {
+	return worktree.BaseCommits{Base: s.JobSpec.Base, Merge: s.JobSpec.Merge()}
 }
 
 // Upstream is where a commit to merge comes from.
-func (s Shipment) Upstream() worktree.Upstream {
-	return worktree.Upstream{URL: s.Errand.PR.BaseCloneURL, Branch: s.Errand.PR.Base}
+func (s JobRequest) Upstream() worktree.Upstream {
+	return worktree.Upstream{URL: s.JobSpec.PR.BaseCloneURL, Branch: s.JobSpec.PR.Base}
 }
 
-// Beat is a worker's latest word on a job.
-type Beat struct {
+// Heartbeat is a worker's latest word on a job.
+type Heartbeat struct {
 	Worker string `json:"worker"`
 	// Try names this worker's try at the job, and Lost counts the earlier ones that went silent.
 	Try  string `json:"try"`
@@ -62,11 +62,11 @@ type Beat struct {
 	Question *questions.Question `json:"question,omitempty"`
 }
 
-// Delivery is what a worker sends back.
-type Delivery struct {
+// JobResponse is what a worker sends back.
+type JobResponse struct {
 	Result feedback.Result  `json:"result"`
 	Bundle *worktree.Bundle `json:"bundle,omitempty"`
-	Last   Beat             `json:"last"`
+	Last   Heartbeat        `json:"last"`
 }
 
 // Stage is where a job is, as the queue has it.
@@ -80,36 +80,36 @@ const (
 	Ended
 )
 
-// Sighting is one look at a job in the queue.
-type Sighting struct {
+// QueueStatus is one look at a job in the queue.
+type QueueStatus struct {
 	Stage Stage
-	// Beat is the last one, which may be that of a worker that has lost the job.
-	Beat Beat
-	// Delivery is set when the job has Ended.
-	Delivery Delivery
+	// Heartbeat is the last one, which may be that of a worker that has lost the job.
+	Heartbeat Heartbeat
+	// JobResponse is set when the job has Ended.
+	JobResponse JobResponse
 }
 
-// Queue hands jobs to workers, and moves one whose worker goes silent. It accepts a delivery only from
+// Queue hands jobs to workers, and moves one whose worker goes silent. It accepts a response only from
 // the worker that holds the job. Its methods fail with a *feedback.Outage when it cannot be used.
 type Queue interface {
 	// Served also fails while no worker serves the task queue.
 	Served(ctx context.Context, queue string) error
 	// Submit does nothing for a job that the queue has.
-	Submit(ctx context.Context, shipment Shipment) error
-	Look(ctx context.Context, id string) (Sighting, error)
+	Submit(ctx context.Context, request JobRequest) error
+	Look(ctx context.Context, id string) (QueueStatus, error)
 	// Wait returns at the job's end or ctx's, or sooner.
 	Wait(ctx context.Context, id string)
-	// Cancel asks the worker to wind the job up and deliver. Abandon ends it at once, with no delivery.
+	// Cancel asks the worker to wind the job up and deliver. Abandon ends it at once, with no response.
 	Cancel(ctx context.Context, id string) error
 	Abandon(ctx context.Context, id string) error
 	Answer(ctx context.Context, id, question string, reply questions.Reply) error
 }
 
-// Try is one worker's go at a job, as the queue drives it. Beat and Answer are called while Run runs.
+// Try is one worker's go at a job, as the queue drives it. Heartbeat and Answer are called while Run runs.
 type Try interface {
 	// Run fails only if the job could not begin, and should be offered again. Ending ctx winds the job up.
-	Run(ctx context.Context) (Delivery, error)
-	Beat() Beat
+	Run(ctx context.Context) (JobResponse, error)
+	Heartbeat() Heartbeat
 	Answer(question string, reply questions.Reply)
 }
 

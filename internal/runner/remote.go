@@ -26,7 +26,7 @@ type Remote struct {
 	Ask func(context.Context, questions.Question) (questions.Reply, error)
 }
 
-// Start stores the job and submits it. Should the queue not take it now, Inspect says so and tries again.
+// Start stores the job and submits it. Should the queue not take it now, Status says so and tries again.
 func (r *Remote) Start(ctx context.Context, job feedback.Job) error {
 	f, err := folderOf(r.Dir, job.ID)
 	if err != nil {
@@ -38,38 +38,38 @@ func (r *Remote) Start(ctx context.Context, job feedback.Job) error {
 	return nil
 }
 
-func (r *Remote) start(ctx context.Context, f folder, consignment feedback.Consignment) error {
-	if f.has(shipmentFile) || f.claimed() {
+func (r *Remote) start(ctx context.Context, f folder, remote feedback.RemoteJob) error {
+	if f.has(requestFile) || f.claimed() {
 		return nil
 	}
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return err
 	}
-	shipment, err := r.pack(ctx, consignment)
+	request, err := r.pack(ctx, remote)
 	if errors.As(err, new(*worktree.Unfit)) {
 		return f.conclude(feedback.Result{Failure: err.Error()})
 	} else if err != nil {
 		return err
 	}
-	if err := f.write(shipmentFile, shipment); err != nil {
+	if err := f.write(requestFile, request); err != nil {
 		return err
 	}
-	_ = r.Queue.Submit(ctx, shipment)
+	_ = r.Queue.Submit(ctx, request)
 	return nil
 }
 
-func (r *Remote) pack(ctx context.Context, consignment feedback.Consignment) (s Shipment, err error) {
-	s = Shipment{Format: WireFormat, Errand: consignment.Errand, Queue: consignment.Queue, Silence: consignment.Silence}
-	tree, secrets := r.Tree(s.Errand.PR), r.Secrets()
-	s.Errand.PR.Title = safetext.Redact(s.Errand.PR.Title, secrets...)
-	if s.Errand.Brief, err = safetext.RedactFields(s.Errand.Brief, secrets...); err != nil {
+func (r *Remote) pack(ctx context.Context, remote feedback.RemoteJob) (s JobRequest, err error) {
+	s = JobRequest{Format: WireFormat, JobSpec: remote.JobSpec, Queue: remote.Queue, Silence: remote.Silence}
+	tree, secrets := r.Tree(s.JobSpec.PR), r.Secrets()
+	s.JobSpec.PR.Title = safetext.Redact(s.JobSpec.PR.Title, secrets...)
+	if s.JobSpec.Brief, err = safetext.RedactFields(s.JobSpec.Brief, secrets...); err != nil {
 		return s, err
 	}
 	if s.Author, err = tree.Identity(ctx); err != nil {
 		return s, err
 	}
-	if s.Errand.Brief == nil {
-		if s.Bundle, err = tree.Pack(ctx, s.Errand.Commit, s.Ground(), nil); err != nil {
+	if s.JobSpec.Brief == nil {
+		if s.Bundle, err = tree.Pack(ctx, s.JobSpec.Commit, s.BaseCommits(), nil); err != nil {
 			return s, err
 		}
 	}
@@ -79,14 +79,14 @@ func (r *Remote) pack(ctx context.Context, consignment feedback.Consignment) (s 
 	return s, nil
 }
 
-// Inspect says how far a job has got, and moves it on: it submits, cancels, and takes in what was delivered.
-func (r *Remote) Inspect(ctx context.Context, id string) (feedback.Progress, feedback.Result, error) {
+// Status says how far a job has got, and moves it on: it submits, cancels, and takes in what was delivered.
+func (r *Remote) Status(ctx context.Context, id string) (feedback.Progress, feedback.Result, error) {
 	f, err := folderOf(r.Dir, id)
 	if err != nil {
 		return feedback.NotStarted, feedback.Result{}, err
 	}
-	if !f.has(shipmentFile) {
-		return f.inspect(ctx, nil)
+	if !f.has(requestFile) {
+		return f.status(ctx, nil)
 	}
 	if seen, err := r.look(ctx, f); err != nil {
 		return feedback.Running, feedback.Result{}, err
@@ -97,15 +97,15 @@ func (r *Remote) Inspect(ctx context.Context, id string) (feedback.Progress, fee
 	return finishedIf(ok), result, err
 }
 
-// look takes a job one step on. The sighting is Ended only once the result is stored.
-func (r *Remote) look(ctx context.Context, f folder) (Sighting, error) {
+// look takes a job one step on. The status is Ended only once the result is stored.
+func (r *Remote) look(ctx context.Context, f folder) (QueueStatus, error) {
 	lock, err := f.awaitLock(ctx, recoveryFile)
 	if err != nil {
-		return Sighting{}, err
+		return QueueStatus{}, err
 	}
 	defer unlock(lock)
 	if _, ok, err := f.result(); ok || err != nil {
-		return Sighting{Stage: Ended}, err
+		return QueueStatus{Stage: Ended}, err
 	}
 	seen, err := r.Queue.Look(ctx, f.id())
 	if ctx.Err() != nil {
@@ -116,17 +116,17 @@ func (r *Remote) look(ctx context.Context, f folder) (Sighting, error) {
 	}
 	switch stopping := f.has(stopFile); {
 	case seen.Stage == Ended:
-		return seen, r.receive(ctx, f, seen.Delivery)
+		return seen, r.receive(ctx, f, seen.JobResponse)
 	case stopping && seen.Stage == Taken:
 		return seen, r.Queue.Cancel(ctx, f.id())
 	case stopping:
 		// A person must be able to end a job while the queue is away. What it may still yield is never taken in.
 		_ = r.Queue.Abandon(ctx, f.id())
-		return Sighting{Stage: Ended}, f.conclude(stopped(feedback.Result{}))
+		return QueueStatus{Stage: Ended}, f.conclude(stopped(feedback.Result{}))
 	case err != nil:
 		return seen, err
-	case seen.Beat.Obstacle != nil:
-		return seen, seen.Beat.Obstacle
+	case seen.Heartbeat.Obstacle != nil:
+		return seen, seen.Heartbeat.Obstacle
 	case seen.Stage == Taken:
 		return seen, nil
 	}
@@ -134,30 +134,30 @@ func (r *Remote) look(ctx context.Context, f folder) (Sighting, error) {
 }
 
 func (r *Remote) keepOffering(ctx context.Context, f folder, stage Stage) error {
-	var shipment Shipment
-	if err := f.read(shipmentFile, &shipment); err != nil {
+	var request JobRequest
+	if err := f.read(requestFile, &request); err != nil {
 		return err
 	}
 	if stage == Unknown {
-		if err := r.Queue.Submit(ctx, shipment); err != nil {
+		if err := r.Queue.Submit(ctx, request); err != nil {
 			return err
 		}
 	}
-	return r.Queue.Served(ctx, shipment.Queue)
+	return r.Queue.Served(ctx, request.Queue)
 }
 
 // receive stores a job's result, after taking in its commits. A bundle that is refused fails the job.
-func (r *Remote) receive(ctx context.Context, f folder, delivery Delivery) error {
-	var s Shipment
-	if err := f.read(shipmentFile, &s); err != nil {
+func (r *Remote) receive(ctx context.Context, f folder, response JobResponse) error {
+	var s JobRequest
+	if err := f.read(requestFile, &s); err != nil {
 		return err
 	}
 	// Only a commit that is here counts, whatever the worker says.
-	result := delivery.Result
+	result := response.Result
 	result.Commit = ""
 	var err error
-	if delivery.Bundle != nil && s.Errand.Brief != nil {
-		result.Commit, err = r.Tree(s.Errand.PR).Adopt(ctx, f.id(), delivery.Bundle, s.Ground(), s.Upstream())
+	if response.Bundle != nil && s.JobSpec.Brief != nil {
+		result.Commit, err = r.Tree(s.JobSpec.PR).Adopt(ctx, f.id(), response.Bundle, s.BaseCommits(), s.Upstream())
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -165,7 +165,7 @@ func (r *Remote) receive(ctx context.Context, f folder, delivery Delivery) error
 	case f.has(stopFile):
 		result = stopped(result)
 	case errors.As(err, new(*worktree.Unfit)):
-		result.Failure = fmt.Sprintf("the work of the worker %s was not taken in: %v", delivery.Last.Worker, err)
+		result.Failure = fmt.Sprintf("the work of the worker %s was not taken in: %v", response.Last.Worker, err)
 	case err != nil:
 		return err
 	}
@@ -196,7 +196,7 @@ func (r *Remote) Stop(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.askToStop(); err != nil || !f.has(shipmentFile) || f.has(resultFile) {
+	if err := f.askToStop(); err != nil || !f.has(requestFile) || f.has(resultFile) {
 		return err
 	}
 	_ = r.Queue.Cancel(ctx, id) // Only to be quick.
@@ -209,7 +209,7 @@ func (r *Remote) Remove(id string) error {
 	if err != nil {
 		return err
 	}
-	if f.has(shipmentFile) && !f.has(resultFile) {
+	if f.has(requestFile) && !f.has(resultFile) {
 		return fmt.Errorf("job %s is running: stop it first", id)
 	}
 	return os.RemoveAll(string(f))

@@ -34,7 +34,7 @@ func Supervise(jobDir string) int {
 	if f.inheritedLock() {
 		err = supervise(f)
 	} else {
-		_, _, err = f.inspect(context.Background(), os.Environ())
+		_, _, err = f.status(context.Background(), os.Environ())
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -56,7 +56,7 @@ func (f folder) inheritedLock() bool {
 // pulse marks the lock's file until ctx ends, so that whoever clears up can tell how long ago the supervisor died.
 func (f folder) pulse(ctx context.Context) {
 	for beats := time.Tick(time.Second); ctx.Err() == nil; <-beats {
-		_ = os.Chtimes(f.path(lockFile), time.Time{}, time.Now()) // A missed beat only makes recovery more careful.
+		_ = os.Chtimes(f.path(lockFile), time.Time{}, time.Now()) // A missed heartbeat only makes recovery more careful.
 	}
 }
 

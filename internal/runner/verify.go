@@ -19,7 +19,7 @@ func (w *work) verify(ctx context.Context, commit string) error {
 	if len(w.Job.Verify) == 0 {
 		return nil
 	}
-	before, err := w.standing(ctx)
+	before, err := w.checkoutState(ctx)
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func (w *work) verify(ctx context.Context, commit string) error {
 		return fmt.Errorf("cannot verify %.12s, since the worktree has moved to %.12s", commit, before.head)
 	}
 	// What setup did to tracked files is left out of every commit, and a fresh checkout would get it again.
-	if edited := before.changedSince(standing{}); edited != "" {
+	if edited := before.changedSince(checkoutState{}); edited != "" {
 		if w.Job.Agent == nil && len(w.Job.Setup) == 0 {
 			return fmt.Errorf("cannot verify, since changes to %s are not in the commit", edited)
 		}
@@ -38,7 +38,7 @@ func (w *work) verify(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	after, err := w.standing(ctx)
+	after, err := w.checkoutState(ctx)
 	if err != nil {
 		return err
 	}
@@ -52,14 +52,14 @@ func (w *work) verify(ctx context.Context, commit string) error {
 	return nil
 }
 
-// standing is a worktree's commit, and a digest of each tracked file that differs from it.
-type standing struct {
+// checkoutState is a worktree's commit, and a digest of each tracked file that differs from it.
+type checkoutState struct {
 	head    string
 	changed map[string]string
 }
 
 // changedSince names the first few files that differ, or is empty.
-func (s standing) changedSince(before standing) string {
+func (s checkoutState) changedSince(before checkoutState) string {
 	const shown = 3
 	paths := slices.Sorted(maps.Keys(s.changed))
 	paths = slices.DeleteFunc(paths, func(path string) bool { return s.changed[path] == before.changed[path] })
@@ -69,8 +69,8 @@ func (s standing) changedSince(before standing) string {
 	return fmt.Sprintf("%.200s", strings.Join(paths, ", "))
 }
 
-func (w *work) standing(ctx context.Context) (standing, error) {
-	s := standing{changed: map[string]string{}}
+func (w *work) checkoutState(ctx context.Context) (checkoutState, error) {
+	s := checkoutState{changed: map[string]string{}}
 	if err := checkWorktree(w.Job.Worktree); err != nil {
 		return s, err
 	}

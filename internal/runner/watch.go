@@ -21,7 +21,7 @@ const looksInQueue = 3
 // Await returns when the job no longer runs, or has been in the queue for a few looks. Meanwhile it puts the agent's questions to the user.
 func (r *Remote) Await(ctx context.Context, id string) error {
 	f, err := folderOf(r.Dir, id)
-	if err != nil || !f.has(shipmentFile) {
+	if err != nil || !f.has(requestFile) {
 		return err
 	}
 	var beside sync.WaitGroup
@@ -61,13 +61,13 @@ type relay struct {
 	withdraw context.CancelFunc
 }
 
-func (r *relay) follow(ctx context.Context, seen Sighting) {
+func (r *relay) follow(ctx context.Context, seen QueueStatus) {
 	if r.lock == nil {
 		if r.lock, _ = r.folder.tryLock(lockFile, syscall.LOCK_EX); r.lock == nil {
 			return
 		}
 	}
-	q := seen.Beat.Question
+	q := seen.Heartbeat.Question
 	if seen.Stage != Taken {
 		q = nil
 	}
@@ -105,7 +105,7 @@ func (r *Remote) Follow(ctx context.Context, id string, w io.Writer, follow bool
 	}
 	var outage error
 	err = f.follow(ctx, w, follow, lookEvery/2, func() (running bool, err error) {
-		if !f.has(shipmentFile) || f.has(resultFile) {
+		if !f.has(requestFile) || f.has(resultFile) {
 			return false, nil
 		}
 		if awaited, err := f.supervised(); awaited || err != nil { // Then the log here is kept current.

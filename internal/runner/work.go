@@ -73,7 +73,7 @@ func (w *work) steps(ctx context.Context) error {
 }
 
 func (w *work) onlyVerify(ctx context.Context) error {
-	found, err := w.standing(ctx)
+	found, err := w.checkoutState(ctx)
 	if err != nil {
 		return err
 	}

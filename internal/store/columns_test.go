@@ -79,7 +79,7 @@ func TestEveryFieldSurvivesARoundTrip(t *testing.T) {
 		got := stateOf(t, s, key)
 		item.ID = got.Items[0].ID
 		item.Marker, item.EditedAt, decision.Record = "", time.Time{}, nil // These are documented as not loaded.
-		run.Standing.Checks[0].Details = ""
+		run.HeadStatus.Checks[0].Details = ""
 		equal(t, "state", got, &feedback.State{Run: run, Items: []*feedback.Item{&item}, Dispatches: []*feedback.Dispatch{&dispatch}, Decision: decision})
 	}
 }

@@ -23,7 +23,7 @@ func TestTheFirstFormatOpensWhole(t *testing.T) {
 	run := state.Run
 	equal(t, "run", []any{run.ID(), run.Watched(), run.Ticket(), run.PR.Author, run.PR.Labels, run.PR.HeadCloneURL, run.PR.Mergeable, run.Session},
 		[]any{"acme/api#1", true, "PAY-7", feedback.Actor{Login: "me"}, []string{"api"}, "https://example.com/acme/api.git", feedback.Mergeable, "session-1"})
-	equal(t, "checks", run.Standing.Checks, []feedback.Check{{Name: "unit", ID: "5", State: feedback.Failing, Job: 5, Detailed: true}})
+	equal(t, "checks", run.HeadStatus.Checks, []feedback.Check{{Name: "unit", ID: "5", State: feedback.Failing, Job: 5, Detailed: true}})
 
 	var items []any
 	for _, item := range state.Items {
@@ -42,7 +42,7 @@ func TestTheFirstFormatOpensWhole(t *testing.T) {
 
 	dispatch := state.Unsettled()
 	equal(t, "dispatch", []any{len(state.Dispatches), dispatch.Stage, dispatch.Commit, dispatch.Batch, dispatch.Result}, []any{
-		2, feedback.Awaiting, "ccc", []feedback.Given{{Item: 2, Revision: second.Revision}},
+		2, feedback.Awaiting, "ccc", []feedback.BatchItem{{Item: 2, Revision: second.Revision}},
 		&feedback.Result{Commit: "ccc", Tokens: 900, CostUSD: 0.25, Report: &feedback.Report{Items: []feedback.Claim{{ID: 2, Outcome: feedback.ClaimFixed, Reply: "Closed."}}}},
 	})
 

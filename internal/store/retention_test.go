@@ -12,7 +12,7 @@ func TestOnlyClosedAndFinishedRunsAreForgotten(t *testing.T) {
 	settle := func(state *feedback.State) {
 		state.Screen(func(*feedback.Item) (feedback.Status, string) { return feedback.New, "waiting" }, noon)
 		item := state.Items[0]
-		must(t, state.Claim(&feedback.Dispatch{ID: state.Run.ID(), Batch: []feedback.Given{{Item: item.ID, Revision: item.Revision}}, Result: &feedback.Result{CostUSD: 2}}, noon))
+		must(t, state.Claim(&feedback.Dispatch{ID: state.Run.ID(), Batch: []feedback.BatchItem{{Item: item.ID, Revision: item.Revision}}, Result: &feedback.Result{CostUSD: 2}}, noon))
 	}
 	for number, change := range []func(*feedback.State){
 		settle,

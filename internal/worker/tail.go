@@ -8,7 +8,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
-// maxTail is how much of the log goes with each heartbeat, and with the delivery.
+// maxTail is how much of the log goes with each heartbeat, and with the response.
 const maxTail = 32 << 10
 
 // tail keeps the end of a job's log, without secrets.

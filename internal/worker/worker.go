@@ -50,7 +50,7 @@ type worker struct {
 // Run takes dispatches until ctx ends, and then finishes those that it has.
 func Run(ctx context.Context, config Config) error {
 	p := config.Policies.Current()
-	if err := dispatch.KitFor(p, "/", config.Executable).Check(config.Env); err != nil {
+	if err := dispatch.AgentConfigFor(p, "/", config.Executable).Check(config.Env); err != nil {
 		return err
 	}
 	w := &worker{Config: config, github: github.New(github.Config{APIURL: p.GitHub.APIURL})}

@@ -13,17 +13,17 @@ const MaxBundle = 1 << 20
 // Bundle carries a job's commits to another machine. The JSON names are a wire format.
 type Bundle struct {
 	Commit string `json:"commit"`
-	// Data is a git bundle of what Commit adds to its Ground.
+	// Data is a git bundle of what Commit adds to its BaseCommits.
 	Data []byte `json:"data"`
 	// Pulled are those of its commits that the agent did not make.
 	Pulled []string `json:"pulled,omitempty"`
 }
 
-// Ground is what both machines have: the head of the pull request and, for a conflict, the commit that is merged in.
-type Ground struct{ Base, Merge string }
+// BaseCommits is what both machines have: the head of the pull request and, for a conflict, the commit that is merged in.
+type BaseCommits struct{ Base, Merge string }
 
-// beyond is the range of commits from the ground to tip.
-func (g Ground) beyond(tip string) ([]string, error) {
+// beyond is the range of commits from the base commits to tip.
+func (g BaseCommits) beyond(tip string) ([]string, error) {
 	if g.Merge == "" {
 		return []string{tip, "^" + g.Base}, checkCommits(tip, g.Base)
 	}
@@ -33,7 +33,7 @@ func (g Ground) beyond(tip string) ([]string, error) {
 // Unfit is why commits cannot be carried or taken in. Trying again with the same ones would not help.
 type Unfit struct {
 	Reason string
-	// Stale says that the remote no longer has the ground.
+	// Stale says that the remote no longer has the base commits.
 	Stale bool
 }
 
@@ -46,9 +46,9 @@ const (
 	tooLarge  = "the bundle of the commits is larger than the limit of 1 MiB; " + stayLocal
 )
 
-// Pack bundles what commit adds to the ground. It fails with *Unfit, also if that holds one of the secrets.
-func (t Tree) Pack(ctx context.Context, commit string, ground Ground, secrets []string) (*Bundle, error) {
-	revs, err := ground.beyond(commit)
+// Pack bundles what commit adds to the base commits. It fails with *Unfit, also if that holds one of the secrets.
+func (t Tree) Pack(ctx context.Context, commit string, bases BaseCommits, secrets []string) (*Bundle, error) {
+	revs, err := bases.beyond(commit)
 	if err != nil {
 		return nil, err
 	}
@@ -107,17 +107,17 @@ func (r *repository) checkCargo(ctx context.Context, revs, secrets []string) err
 	return err
 }
 
-// unpack stores a bundle's objects, and checks that its commit is a change on top of the ground.
-func (r *repository) unpack(ctx context.Context, bundle *Bundle, ground Ground) error {
+// unpack stores a bundle's objects, and checks that its commit is a change on top of the base commits.
+func (r *repository) unpack(ctx context.Context, bundle *Bundle, bases BaseCommits) error {
 	if len(bundle.Data) > MaxBundle {
 		return unfit(tooLarge)
 	}
 	header, pack, _ := strings.Cut(string(bundle.Data), "\n\n")
-	revs, err := ground.beyond(bundle.Commit)
+	revs, err := bases.beyond(bundle.Commit)
 	if err != nil || !strings.HasPrefix(header, "# v2 git bundle\n") || !strings.Contains(header, "\n"+bundle.Commit+" ") {
 		return unfit("the bundle is corrupt: its header does not name the commit")
 	}
-	elsewhere := unfit("the bundle is not built on the dispatch's base, %.12s", ground.Base)
+	elsewhere := unfit("the bundle is not built on the dispatch's base, %.12s", bases.Base)
 	for line := range strings.Lines(header) {
 		if needed, ok := strings.CutPrefix(line, "-"); ok {
 			if needed, _, _ = strings.Cut(strings.TrimSpace(needed), " "); !commitID.MatchString(needed) {
@@ -138,12 +138,12 @@ func (r *repository) unpack(ctx context.Context, bundle *Bundle, ground Ground) 
 	} else if err != nil {
 		return err
 	}
-	if descends, err := r.git.contains(ctx, bundle.Commit, ground.Base); !descends {
+	if descends, err := r.git.contains(ctx, bundle.Commit, bases.Base); !descends {
 		return refusedUnless(err, elsewhere)
 	}
-	changes, err := r.git.changes(ctx, ground.Base, bundle.Commit)
+	changes, err := r.git.changes(ctx, bases.Base, bundle.Commit)
 	// A conflict may rightly be resolved by keeping our side whole.
-	if bundle.Commit == ground.Base || ground.Merge == "" && !slices.ContainsFunc(changes, func(c change) bool { return !isFeedback(c.Path) }) {
+	if bundle.Commit == bases.Base || bases.Merge == "" && !slices.ContainsFunc(changes, func(c change) bool { return !isFeedback(c.Path) }) {
 		return refusedUnless(err, unfit("the bundle changes nothing"))
 	}
 	return err

@@ -20,13 +20,13 @@ func (w *world) operator() *world {
 
 func (w *world) pack(base, commit string) *worktree.Bundle {
 	w.Helper()
-	bundle, err := w.Pack(w.Context(), commit, worktree.Ground{Base: base}, nil)
+	bundle, err := w.Pack(w.Context(), commit, worktree.BaseCommits{Base: base}, nil)
 	w.ok(err)
 	return bundle
 }
 
 func (w *world) adopt(bundle *worktree.Bundle, base string) (string, error) {
-	return w.Adopt(w.Context(), "d1", bundle, worktree.Ground{Base: base}, worktree.Upstream{})
+	return w.Adopt(w.Context(), "d1", bundle, worktree.BaseCommits{Base: base}, worktree.Upstream{})
 }
 
 func (w *world) unfit(err error, phrase string) {
@@ -95,7 +95,7 @@ func TestWhatCannotTravelIsNotPacked(t *testing.T) {
 		t.Run(reason, func(t *testing.T) {
 			w := newWorld(t)
 			base, commit := w.fix(script)
-			_, err := w.Pack(w.Context(), commit, worktree.Ground{Base: base}, []string{secret})
+			_, err := w.Pack(w.Context(), commit, worktree.BaseCommits{Base: base}, []string{secret})
 			w.unfit(err, reason)
 		})
 	}
@@ -105,7 +105,7 @@ func TestAWorkerChecksOutTheDispatchsBase(t *testing.T) {
 	w := newWorld(t)
 	base := w.theyPush("echo one > one.txt")
 	w.theyPush("echo two > two.txt")
-	w.ok(w.PrepareAt(w.Context(), worktree.Ground{Base: base}, worktree.Upstream{}, nil))
+	w.ok(w.PrepareAt(w.Context(), worktree.BaseCommits{Base: base}, worktree.Upstream{}, nil))
 	w.equal("head", w.head(), base)
-	w.unfit(w.PrepareAt(w.Context(), worktree.Ground{Base: strings.Repeat("1", 40)}, worktree.Upstream{}, nil), "rewritten or deleted")
+	w.unfit(w.PrepareAt(w.Context(), worktree.BaseCommits{Base: strings.Repeat("1", 40)}, worktree.Upstream{}, nil), "rewritten or deleted")
 }

@@ -30,20 +30,20 @@ func (t Tree) Identity(ctx context.Context) (Identity, error) {
 // Upstream is the branch that a pull request is to be merged into.
 type Upstream struct{ URL, Branch string }
 
-// PrepareAt is Prepare for a worker: it checks out the ground's base, or the bundle's commit if there
-// is one, wherever the branch is by now. It fails with *Unfit if the remote no longer has that ground.
-func (t Tree) PrepareAt(ctx context.Context, ground Ground, upstream Upstream, bundle *Bundle) error {
+// PrepareAt is Prepare for a worker: it checks out the base commit, or the bundle's commit if there
+// is one, wherever the branch is by now. It fails with *Unfit if the remote no longer has those base commits.
+func (t Tree) PrepareAt(ctx context.Context, bases BaseCommits, upstream Upstream, bundle *Bundle) error {
 	r, err := t.enter(ctx)
 	if err != nil {
 		return err
 	}
 	defer r.leave()
-	if err := r.obtainGround(ctx, ground, upstream); err != nil {
+	if err := r.fetchBaseCommits(ctx, bases, upstream); err != nil {
 		return err
 	}
-	target := ground.Base
+	target := bases.Base
 	if bundle != nil {
-		if err := r.unpack(ctx, bundle, ground); err != nil {
+		if err := r.unpack(ctx, bundle, bases); err != nil {
 			return err
 		}
 		target = bundle.Commit
@@ -52,18 +52,18 @@ func (t Tree) PrepareAt(ctx context.Context, ground Ground, upstream Upstream, b
 	if err != nil {
 		return err
 	}
-	if ground.Merge != "" {
+	if bases.Merge != "" {
 		r.URL = upstream.URL
-		err = r.fetchLFS(ctx, w, ground.Merge)
+		err = r.fetchLFS(ctx, w, bases.Merge)
 	}
 	return cmp.Or(err, w.admitJob(ctx))
 }
 
-func (r *repository) obtainGround(ctx context.Context, ground Ground, upstream Upstream) error {
-	if err := r.obtain(ctx, ground.Base, r.URL, r.Branch, "head"); err != nil || ground.Merge == "" {
+func (r *repository) fetchBaseCommits(ctx context.Context, bases BaseCommits, upstream Upstream) error {
+	if err := r.obtain(ctx, bases.Base, r.URL, r.Branch, "head"); err != nil || bases.Merge == "" {
 		return err
 	}
-	return r.obtain(ctx, ground.Merge, upstream.URL, upstream.Branch, "base")
+	return r.obtain(ctx, bases.Merge, upstream.URL, upstream.Branch, "base")
 }
 
 // obtain fetches a branch, unless the commit that is wanted of it is here already.
@@ -86,7 +86,7 @@ func (r *repository) obtain(ctx context.Context, commit, url, branch, kind strin
 
 // Adopt takes in a worker's commits, and keeps them under the backup ref as Capture does. If the user signs
 // their commits, it makes them anew, signed. It returns the last one, and fails with *Unfit for a bad bundle or key.
-func (t Tree) Adopt(ctx context.Context, id string, bundle *Bundle, ground Ground, upstream Upstream) (string, error) {
+func (t Tree) Adopt(ctx context.Context, id string, bundle *Bundle, bases BaseCommits, upstream Upstream) (string, error) {
 	ref, err := backupRef(id)
 	if err != nil {
 		return "", err
@@ -96,21 +96,21 @@ func (t Tree) Adopt(ctx context.Context, id string, bundle *Bundle, ground Groun
 		return "", err
 	}
 	defer r.leave()
-	if err := r.obtainGround(ctx, ground, upstream); err != nil {
+	if err := r.fetchBaseCommits(ctx, bases, upstream); err != nil {
 		return "", err
 	}
-	if err := r.unpack(ctx, bundle, ground); err != nil {
+	if err := r.unpack(ctx, bundle, bases); err != nil {
 		return "", err
 	}
 	foreign := bundle.Pulled
-	if ground.Merge != "" {
-		merged, err := r.git.commitIDs(ctx, ground.Merge, "^"+ground.Base)
+	if bases.Merge != "" {
+		merged, err := r.git.commitIDs(ctx, bases.Merge, "^"+bases.Base)
 		if err != nil {
 			return "", err
 		}
 		foreign = slices.Concat(foreign, merged)
 	}
-	tip, signErr := r.git.sign(ctx, ground.Base, bundle.Commit, foreign)
+	tip, signErr := r.git.sign(ctx, bases.Base, bundle.Commit, foreign)
 	if err := keep(ctx, r.git, r.common, ref, cmp.Or(tip, bundle.Commit)); err != nil {
 		return "", err
 	}

@@ -19,9 +19,9 @@ type checksState struct {
 	Tally string `json:"tally,omitempty"`
 	Due   bool   `json:"due,omitempty"`
 	// Tags were taken before the last reading, so nothing that happened after it can hide behind them.
-	Tags    github.CheckTags `json:"tags,omitzero"`
-	Trouble *trouble         `json:"trouble,omitempty"`
-	ReadAt  time.Time        `json:"read,omitzero"`
+	Tags   github.CheckTags `json:"tags,omitzero"`
+	Retry  *retryState      `json:"trouble,omitempty"`
+	ReadAt time.Time        `json:"read,omitzero"`
 	// These are Unix seconds: when the head appeared, when its tally last changed, and when that was last asked for.
 	PushedAt  int64 `json:"pushed,omitempty"`
 	ChangedAt int64 `json:"changed,omitempty"`
@@ -46,7 +46,7 @@ func (p *pass) checks(ctx context.Context) error {
 	}
 	probed, err := p.probe(ctx, mostActive(heads, p.config.Now()))
 	if err == nil {
-		err = p.glance(ctx, heads, probed)
+		err = p.pollTallies(ctx, heads, probed)
 	}
 	examiner := p.examiner()
 	if err == nil {
@@ -84,7 +84,7 @@ func (p *pass) heads(ctx context.Context) (heads []head, err error) {
 	now := p.config.Now()
 	for _, t := range append(p.tasks(false), p.tasks(true)...) {
 		run := p.runs[t.id]
-		if run == nil || !run.Watched() || t.Trouble != nil {
+		if run == nil || !run.Watched() || t.Retry != nil {
 			continue
 		}
 		if t.Checks.Head != run.PR.Head {
@@ -96,7 +96,7 @@ func (p *pass) heads(ctx context.Context) (heads []head, err error) {
 			t.Checks, t.repo.dirty = checksState{Head: run.PR.Head, Due: true, PushedAt: pushedAt, ChangedAt: pushedAt}, true
 		}
 		// A reading by a command or a dispatch leaves the tally behind.
-		readAt := run.Standing.ReadAt
+		readAt := run.HeadStatus.ReadAt
 		if p.scope.Everything || readAt.IsZero() || readAt.After(t.Checks.ReadAt) && !readAt.After(now) {
 			t.Checks.Due, t.repo.dirty = true, true
 		}
@@ -108,18 +108,18 @@ func (p *pass) heads(ctx context.Context) (heads []head, err error) {
 
 // undescribed reports whether a failure still lacks its item.
 func (p *pass) undescribed(h head) bool {
-	return slices.ContainsFunc(h.run.Standing.Checks, func(c feedback.Check) bool {
+	return slices.ContainsFunc(h.run.HeadStatus.Checks, func(c feedback.Check) bool {
 		return c.State == feedback.Failing && !c.Detailed && p.config.WantsCheck(h.run.PR.Repo, c.Name)
 	})
 }
 
 func (p *pass) readChecks(ctx context.Context, examiner *examiner, heads []head) error {
-	var due, troubled, undescribed []head
+	var due, retrying, undescribed []head
 	for _, h := range heads {
 		switch {
-		case h.Checks.Trouble != nil:
-			if !p.rests(h.repo, h.Checks.Trouble) {
-				troubled = append(troubled, h)
+		case h.Checks.Retry != nil:
+			if !p.rests(h.repo, h.Checks.Retry) {
+				retrying = append(retrying, h)
 			}
 		case h.Checks.Due:
 			due = append(due, h)
@@ -127,7 +127,7 @@ func (p *pass) readChecks(ctx context.Context, examiner *examiner, heads []head)
 			undescribed = append(undescribed, h)
 		}
 	}
-	for batch := range slices.Chunk(slices.Concat(due, undescribed, troubled), checksBatch) {
+	for batch := range slices.Chunk(slices.Concat(due, undescribed, retrying), checksBatch) {
 		if examiner.busy() && !slices.ContainsFunc(batch, func(h head) bool { return h.Checks.Due }) {
 			continue
 		}
@@ -177,7 +177,7 @@ func (p *pass) readChecksOf(ctx context.Context, examiner *examiner, batch []hea
 		switch h.repo.dirty = true; {
 		case err != nil:
 			failure := p.failIn(ctx, h.repo, h.run.ID(), fmt.Errorf("its checks: %w", err))
-			h.Checks.Due, h.Checks.Trouble = true, h.Checks.Trouble.after(failure, p.began)
+			h.Checks.Due, h.Checks.Retry = true, h.Checks.Retry.after(failure, p.began)
 		case reading.Head != h.run.PR.Head:
 			h.Due = true // It was pushed to just now.
 		default:
@@ -202,6 +202,6 @@ func (s checksState) after(tally string, readAt time.Time) checksState {
 	if tally != s.Tally && !s.ReadAt.IsZero() {
 		s.ChangedAt = readAt.Unix()
 	}
-	s.Tally, s.Due, s.Trouble, s.ReadAt, s.LookedAt = tally, false, nil, readAt, readAt.Unix()
+	s.Tally, s.Due, s.Retry, s.ReadAt, s.LookedAt = tally, false, nil, readAt, readAt.Unix()
 	return s
 }

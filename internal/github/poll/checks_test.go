@@ -26,7 +26,7 @@ func (w *world) run(pr *fixtures.PR) feedback.Run {
 
 func (w *world) states(pr *fixtures.PR) map[string]feedback.CheckState {
 	states := map[string]feedback.CheckState{}
-	for _, check := range w.run(pr).Standing.Checks {
+	for _, check := range w.run(pr).HeadStatus.Checks {
 		states[check.Name] = check.State
 	}
 	return states
@@ -89,7 +89,7 @@ func TestEveryCheckIsReadOnceUnderANameOfItsOwn(t *testing.T) {
 	w.tick()
 	w.equal("states", w.states(pr), want)
 	w.equal("items", len(w.failures()), 4)
-	for _, check := range w.run(pr).Standing.Checks {
+	for _, check := range w.run(pr).HeadStatus.Checks {
 		w.equal(check.Name+" is a review bot's", check.Reviewer, check.Name == "CodeRabbit" || check.Name == "Review")
 	}
 }
@@ -213,7 +213,7 @@ func TestUnreadChecksAreNotNoChecks(t *testing.T) {
 		w.wantFailure(w.try(), poll.CauseNetwork, "its checks")
 	}
 	w.wantBodies("Add a test.")
-	w.equal("unread", w.run(pr).Standing.ReadAt.IsZero(), true)
+	w.equal("unread", w.run(pr).HeadStatus.ReadAt.IsZero(), true)
 	w.hub.ClearFaults()
 	w.advance(time.Minute)
 	w.tick()
@@ -228,7 +228,7 @@ func TestATokenWithoutChecksLosesOnlyThose(t *testing.T) {
 	w.tick()
 	w.equal("idle points", w.spend(2*time.Minute), 0)
 	w.wantBodies("Add a test.")
-	w.equal("forbidden", w.run(pr).Standing.Forbidden, true)
+	w.equal("forbidden", w.run(pr).HeadStatus.Forbidden, true)
 	repo.RefuseChecks(false)
 	w.spend(5 * time.Minute)
 	w.equal("items", len(w.failures()), 1)

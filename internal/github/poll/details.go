@@ -73,7 +73,7 @@ func (e *examiner) reading(ctx context.Context, run *feedback.Run, result github
 }
 
 func (e *examiner) examine(ctx context.Context, run *feedback.Run, check *github.Check) (err error) {
-	stored, _ := run.Standing.Check(check.Name)
+	stored, _ := run.HeadStatus.Check(check.Name)
 	if stored.ID != check.ID || stored.State != feedback.Failing {
 		stored = feedback.Check{}
 	}

@@ -80,19 +80,19 @@ type poller struct {
 }
 
 func (p *pass) pollRepo(ctx context.Context, r *repo) (spent int) {
-	if r.broken = p.rests(r, r.Trouble); r.broken {
+	if r.broken = p.rests(r, r.Retry); r.broken {
 		return 0
 	}
 	poller := &poller{pass: p, repo: r}
 	err := poller.pollFeeds(ctx)
 	if err == nil {
-		r.Trouble, r.dirty = nil, r.dirty || r.Trouble != nil
+		r.Retry, r.dirty = nil, r.dirty || r.Retry != nil
 		return poller.spent
 	}
 	r.broken = true
 	// Being offline costs no quota, and its end should be noticed at once.
 	if failure := p.failIn(ctx, r, r.key, err); github.KindOf(err) != github.Unreachable {
-		r.Trouble, r.dirty = r.Trouble.after(failure, p.began), true
+		r.Retry, r.dirty = r.Retry.after(failure, p.began), true
 	}
 	if github.KindOf(err) == github.NotFound {
 		for id := range r.Pulls {

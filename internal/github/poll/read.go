@@ -20,7 +20,7 @@ const (
 func (p *pass) read(ctx context.Context) error {
 	p.unreachable = 0
 	stale := rereads.share(p.tasks(false), p.began, p.began.Sub(p.ledger.SyncedAt))
-	due := slices.DeleteFunc(p.tasks(true), func(t task) bool { return p.rests(t.repo, t.Trouble) })
+	due := slices.DeleteFunc(p.tasks(true), func(t task) bool { return p.rests(t.repo, t.Retry) })
 	slices.SortFunc(due, func(a, b task) int {
 		return cmp.Or(cmp.Compare(p.rank(a), p.rank(b)), cmp.Compare(b.UpdatedAt/3600, a.UpdatedAt/3600),
 			cmp.Compare(a.repo.key, b.repo.key), cmp.Compare(a.Number, b.Number))
@@ -54,7 +54,7 @@ func (p *pass) read(ctx context.Context) error {
 // before them those that changed this very second, which may have passed by their turn.
 func (p *pass) rank(t task) int {
 	switch {
-	case t.Trouble != nil:
+	case t.Retry != nil:
 		return 2
 	case t.UpdatedAt >= p.serverTime.Unix()-1:
 		return 1
@@ -115,7 +115,7 @@ func (p *pass) readTogether(ctx context.Context, batch []task) {
 		}
 		if t.repo.dirty = true; failure != nil {
 			name := feedback.Ref{Repo: t.repo.name(), Number: t.Number}.String()
-			t.Due, t.Trouble = true, t.Trouble.after(p.failIn(ctx, t.repo, name, failure), p.began)
+			t.Due, t.Retry = true, t.Retry.after(p.failIn(ctx, t.repo, name, failure), p.began)
 		}
 		if github.KindOf(failure) == github.NotFound {
 			p.abandon(t.repo, t.id)
@@ -138,7 +138,7 @@ func (p *pass) keep(ctx context.Context, t task, pull *github.Pull, readAt time.
 	}
 	p.outcome.Read++
 	delete(p.ledger.Found, t.id)
-	t.Due, t.Trouble = refused || unsettled(pull, time.Unix(t.UpdatedAt, 0)), nil
+	t.Due, t.Retry = refused || unsettled(pull, time.Unix(t.UpdatedAt, 0)), nil
 	t.ReadAt, t.SweptAt, t.Digest = readAt.Unix(), readAt.Unix(), pull.Digest()
 	t.noteMergeability(snapshot.PR.Mergeable)
 	if !t.Due && !snapshot.PR.Open {

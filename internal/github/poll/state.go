@@ -48,8 +48,8 @@ type repoState struct {
 	RelistAt  time.Time `json:"relist_at,omitzero"`
 	Signature string    `json:"signature,omitempty"`
 	// Unreachable holds off the network's recovery until this repository has had its turn.
-	Unreachable bool     `json:"unreachable,omitempty"`
-	Trouble     *trouble `json:"trouble,omitempty"`
+	Unreachable bool        `json:"unreachable,omitempty"`
+	Retry       *retryState `json:"trouble,omitempty"`
 
 	Changes      cursor `json:"changes,omitzero"`
 	Inline       cursor `json:"inline,omitzero"`
@@ -72,8 +72,8 @@ type cursor struct {
 type pullState struct {
 	Number int  `json:"n"`
 	Due    bool `json:"due,omitempty"`
-	// Trouble sends it to the back of the queue.
-	Trouble *trouble `json:"trouble,omitempty"`
+	// Retry sends it to the back of the queue.
+	Retry *retryState `json:"trouble,omitempty"`
 	// UpdatedAt is the latest that a list showed, by GitHub's clock.
 	UpdatedAt int64  `json:"updated,omitempty"`
 	ReadAt    int64  `json:"read,omitempty"`

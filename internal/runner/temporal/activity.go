@@ -19,21 +19,21 @@ const beatEvery = time.Second
 
 var errMoved = errors.New("the dispatch was ended, or given to another worker")
 
-// perform is the activity. It sends heartbeats and the delivery itself, since the
+// perform is the activity. It sends heartbeats and the response itself, since the
 // SDK would give the agent's work up when the server is away for a few seconds.
-func (s *Service) perform(ctx context.Context, shipment runner.Shipment) error {
-	var last runner.Beat
+func (s *Service) perform(ctx context.Context, request runner.JobRequest) error {
+	var last runner.Heartbeat
 	if activity.HasHeartbeatDetails(ctx) {
 		_ = activity.GetHeartbeatDetails(ctx, &last) // Without it, this counts as the first try.
 	}
-	try, info := s.Take(shipment, last), activity.GetInfo(ctx)
+	try, info := s.Take(request, last), activity.GetInfo(ctx)
 	working, windUp := context.WithCancelCause(ctx)
 	defer windUp(nil)
 	beating, stopBeating := context.WithCancel(context.WithoutCancel(ctx))
 	var beside sync.WaitGroup
 	beside.Go(func() {
 		for ok := true; ok; ok = pause(beating, beatEvery) {
-			windUpIf(s.beat(beating, info, try), windUp)
+			windUpIf(s.heartbeat(beating, info, try), windUp)
 		}
 	})
 	beside.Go(func() {
@@ -41,32 +41,32 @@ func (s *Service) perform(ctx context.Context, shipment runner.Shipment) error {
 			s.fetchAnswer(beating, info, try)
 		}
 	})
-	delivery, err := try.Run(working)
+	response, err := try.Run(working)
 	stopBeating()
 	beside.Wait()
 	if err != nil {
-		_ = s.beat(context.WithoutCancel(ctx), info, try) // It tells the operator of the obstacle.
+		_ = s.heartbeat(context.WithoutCancel(ctx), info, try) // It tells the operator of the obstacle.
 		return err
 	}
-	return s.deliver(context.WithoutCancel(ctx), info, delivery)
+	return s.deliver(context.WithoutCancel(ctx), info, response)
 }
 
-// deliver goes on until the server takes the delivery or refuses it.
-func (s *Service) deliver(ctx context.Context, info activity.Info, delivery runner.Delivery) error {
+// deliver goes on until the server takes the response or refuses it.
+func (s *Service) deliver(ctx context.Context, info activity.Info, response runner.JobResponse) error {
 	for warned := false; ; warned = true {
 		bounded, cancel := context.WithTimeout(ctx, patience)
-		err := s.connection.CompleteActivity(bounded, info.TaskToken, delivery, nil)
+		err := s.connection.CompleteActivity(bounded, info.TaskToken, response, nil)
 		cancel()
 		switch {
 		case isMoved(err):
-			s.Log.Warn("a result came too late, and is not used", "job", delivery.Last.Try, "why", errMoved)
+			s.Log.Warn("a result came too late, and is not used", "job", response.Last.Try, "why", errMoved)
 			return activity.ErrResultPending
 		case err == nil:
 			return activity.ErrResultPending
 		case errors.As(err, new(*serviceerror.InvalidArgument)):
 			return sdk.NewNonRetryableApplicationError("the server refused the worker's result: "+err.Error(), "refused", nil)
 		case !warned:
-			s.Log.Warn("keeping a result until the server takes it", "job", delivery.Last.Try, "error", err)
+			s.Log.Warn("keeping a result until the server takes it", "job", response.Last.Try, "error", err)
 		}
 		time.Sleep(beatEvery)
 	}
@@ -77,10 +77,10 @@ func isMoved(err error) bool {
 	return isNotFound(err) || errors.As(err, new(*serviceerror.NamespaceNotFound))
 }
 
-func (s *Service) beat(ctx context.Context, info activity.Info, try runner.Try) error {
+func (s *Service) heartbeat(ctx context.Context, info activity.Info, try runner.Try) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return s.connection.RecordActivityHeartbeat(ctx, info.TaskToken, try.Beat())
+	return s.connection.RecordActivityHeartbeat(ctx, info.TaskToken, try.Heartbeat())
 }
 
 func windUpIf(heard error, windUp context.CancelCauseFunc) {
@@ -93,7 +93,7 @@ func windUpIf(heard error, windUp context.CancelCauseFunc) {
 }
 
 func (s *Service) fetchAnswer(ctx context.Context, info activity.Info, try runner.Try) {
-	question := try.Beat().Question
+	question := try.Heartbeat().Question
 	if question == nil {
 		return
 	}

@@ -109,12 +109,12 @@ func (q *Queue) Served(ctx context.Context, queue string) error {
 }
 
 // Submit starts the job's workflow, which has the job's id, unless the server has or had one of that id.
-func (q *Queue) Submit(ctx context.Context, shipment runner.Shipment) error {
+func (q *Queue) Submit(ctx context.Context, request runner.JobRequest) error {
 	return q.call(ctx, func(ctx context.Context, c client.Client) error {
 		_, err := c.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-			ID: shipment.Errand.ID, TaskQueue: shipment.Queue, StaticSummary: shipment.Errand.Run(),
+			ID: request.JobSpec.ID, TaskQueue: request.Queue, StaticSummary: request.JobSpec.Run(),
 			WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
-		}, workflowName, shipment)
+		}, workflowName, request)
 		if errors.As(err, new(*serviceerror.WorkflowExecutionAlreadyStarted)) {
 			return nil
 		}
@@ -123,7 +123,7 @@ func (q *Queue) Submit(ctx context.Context, shipment runner.Shipment) error {
 }
 
 // Look says where a job is.
-func (q *Queue) Look(ctx context.Context, id string) (seen runner.Sighting, err error) {
+func (q *Queue) Look(ctx context.Context, id string) (seen runner.QueueStatus, err error) {
 	err = q.call(ctx, func(ctx context.Context, c client.Client) error {
 		description, err := c.DescribeWorkflow(ctx, id, "")
 		if isNotFound(err) {
@@ -137,21 +137,21 @@ func (q *Queue) Look(ctx context.Context, id string) (seen runner.Sighting, err 
 			if seen.Stage = runner.Waiting; pending[0].GetLastStartedTime() != nil && pending[0].GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
 				seen.Stage = runner.Taken
 			}
-			_ = converter.GetDefaultDataConverter().FromPayloads(pending[0].GetHeartbeatDetails(), &seen.Beat) // The next may be readable.
+			_ = converter.GetDefaultDataConverter().FromPayloads(pending[0].GetHeartbeatDetails(), &seen.Heartbeat) // The next may be readable.
 			return nil
 		}
 		seen, err = outcome(ctx, c, id, status)
 		return err
 	})
 	if err != nil {
-		return runner.Sighting{}, err
+		return runner.QueueStatus{}, err
 	}
 	return seen, nil
 }
 
-// outcome looks for the delivery of a job that no worker has or is offered.
-func outcome(ctx context.Context, c client.Client, id string, status enums.WorkflowExecutionStatus) (runner.Sighting, error) {
-	seen, why := runner.Sighting{Stage: runner.Ended}, "with no result from a worker"
+// outcome looks for the response of a job that no worker has or is offered.
+func outcome(ctx context.Context, c client.Client, id string, status enums.WorkflowExecutionStatus) (runner.QueueStatus, error) {
+	seen, why := runner.QueueStatus{Stage: runner.Ended}, "with no result from a worker"
 	for events := c.GetWorkflowHistory(ctx, id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 		event, err := events.Next()
 		if err != nil {
@@ -161,16 +161,16 @@ func outcome(ctx context.Context, c client.Client, id string, status enums.Workf
 			why = "since " + failed.GetFailure().GetMessage()
 		}
 		if completed := event.GetActivityTaskCompletedEventAttributes(); completed != nil {
-			if err := converter.GetDefaultDataConverter().FromPayloads(completed.GetResult(), &seen.Delivery); err != nil {
-				seen.Delivery = runner.Delivery{Result: feedback.Result{Failure: "the worker's result cannot be read; run the same release on both machines: " + err.Error()}}
+			if err := converter.GetDefaultDataConverter().FromPayloads(completed.GetResult(), &seen.JobResponse); err != nil {
+				seen.JobResponse = runner.JobResponse{Result: feedback.Result{Failure: "the worker's result cannot be read; run the same release on both machines: " + err.Error()}}
 			}
 			return seen, nil
 		}
 	}
 	if status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
-		return runner.Sighting{Stage: runner.Waiting}, nil
+		return runner.QueueStatus{Stage: runner.Waiting}, nil
 	}
-	seen.Delivery.Result = feedback.Result{
+	seen.JobResponse.Result = feedback.Result{
 		Failure: "its workflow ended as " + strings.ToLower(status.String()) + ", " + why,
 		// Whoever ends it through Temporal means what `stop` does.
 		Stopped: status == enums.WORKFLOW_EXECUTION_STATUS_CANCELED || status == enums.WORKFLOW_EXECUTION_STATUS_TERMINATED,
@@ -202,7 +202,7 @@ func (q *Queue) Answer(ctx context.Context, id, question string, reply questions
 	})
 }
 
-// tell is call for a request that is moot once the workflow has ended.
+// tell is call for a request that is obsolete once the workflow has ended.
 func (q *Queue) tell(ctx context.Context, request func(context.Context, client.Client) error) error {
 	return q.call(ctx, func(ctx context.Context, c client.Client) error {
 		if err := request(ctx, c); !isNotFound(err) {

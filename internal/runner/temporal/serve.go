@@ -23,8 +23,8 @@ type Service struct {
 	// Name is the worker's, and Places how many jobs it takes at once.
 	Name   string
 	Places int
-	// Take begins a try at a job. The beat is the last of the try before, if there was one.
-	Take func(shipment runner.Shipment, last runner.Beat) runner.Try
+	// Take begins a try at a job. The heartbeat is the last of the try before, if there was one.
+	Take func(request runner.JobRequest, last runner.Heartbeat) runner.Try
 
 	connection *connection
 }

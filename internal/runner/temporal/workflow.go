@@ -29,8 +29,8 @@ type answer struct {
 // dispatchWorkflow has one worker after another try the job until one delivers. Workers replay
 // it from the history of another release, so a change to its steps needs workflow.GetVersion.
 //
-// The delivery is read from the history, where it is even if no worker is left to end the workflow.
-func dispatchWorkflow(ctx workflow.Context, shipment runner.Shipment) error {
+// The response is read from the history, where it is even if no worker is left to end the workflow.
+func dispatchWorkflow(ctx workflow.Context, request runner.JobRequest) error {
 	replies := map[string]*questions.Reply{}
 	err := workflow.SetQueryHandler(ctx, answerName, func(question string) (*questions.Reply, error) { return replies[question], nil })
 	if err != nil {
@@ -46,8 +46,8 @@ func dispatchWorkflow(ctx workflow.Context, shipment runner.Shipment) error {
 		}
 	})
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		StartToCloseTimeout: longestTry, HeartbeatTimeout: shipment.Silence, WaitForCancellation: true,
+		StartToCloseTimeout: longestTry, HeartbeatTimeout: request.Silence, WaitForCancellation: true,
 		RetryPolicy: &sdk.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 30 * time.Second},
 	})
-	return workflow.ExecuteActivity(ctx, activityName, shipment).Get(ctx, nil)
+	return workflow.ExecuteActivity(ctx, activityName, request).Get(ctx, nil)
 }

@@ -14,22 +14,22 @@ type notice struct {
 	intent        intents.Intent
 	message, next string
 	items         []*feedback.Item
-	// episode names a condition that alerts once while it lasts. Without
+	// active names a condition that alerts once while it lasts. Without
 	// one, the notice alerts whenever it has an item or revision that is news.
-	episode string
+	active string
 }
 
 func (n notice) due(run feedback.Run) bool {
 	if n.intent == intents.ReadyToMerge {
-		return !run.Standing.ReadyAnnounced
+		return !run.HeadStatus.ReadyAnnounced
 	}
-	if n.episode != "" {
-		return n.episode != run.Episode
+	if n.active != "" {
+		return n.active != run.ActiveAlert
 	}
 	return feedback.Unannounced(n.items, string(n.intent))
 }
 
-// notices returns the alerts that the run calls for. At most one has an episode.
+// notices returns the alerts that the run calls for. At most one has an active alert.
 func (r *Run) notices() []notice {
 	if r.unwatched() != nil {
 		return nil
@@ -88,18 +88,18 @@ func (r *Run) rerun() (feedback.Check, bool) {
 	return r.screen.Rerun()
 }
 
-func episodeOf(notices []notice) string {
+func activeAlertOf(notices []notice) string {
 	if len(notices) == 0 {
 		return ""
 	}
-	return notices[0].episode
+	return notices[0].active
 }
 
 // HasNews reports whether Announce would change anything.
 func (r *Run) HasNews() bool {
 	notices := r.notices()
 	_, rerun := r.rerun()
-	return rerun || episodeOf(notices) != r.State.Run.Episode || slices.ContainsFunc(notices, func(n notice) bool { return n.due(r.State.Run) })
+	return rerun || activeAlertOf(notices) != r.State.Run.ActiveAlert || slices.ContainsFunc(notices, func(n notice) bool { return n.due(r.State.Run) })
 }
 
 // Announce raises the alerts that the user has not had yet, and asks for a rerun that is due.
@@ -108,11 +108,11 @@ func (r *Run) Announce() {
 	for _, n := range notices {
 		if n.due(r.State.Run) {
 			r.State.Announce(feedback.Alert{Time: r.now, Intent: string(n.intent), Message: n.message, Next: n.next}, n.items)
-			r.State.Run.Standing.ReadyAnnounced = r.State.Run.Standing.ReadyAnnounced || n.intent == intents.ReadyToMerge
+			r.State.Run.HeadStatus.ReadyAnnounced = r.State.Run.HeadStatus.ReadyAnnounced || n.intent == intents.ReadyToMerge
 		}
 	}
 	if check, due := r.rerun(); due {
 		r.State.AskRerun(check, r.now)
 	}
-	r.State.Run.Episode = episodeOf(notices)
+	r.State.Run.ActiveAlert = activeAlertOf(notices)
 }

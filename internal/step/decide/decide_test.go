@@ -191,7 +191,7 @@ func TestAnObstacleAlertsOnceAndIsTriedAgain(t *testing.T) {
 		t.Error("not tried again")
 	}
 	state.Items = nil
-	if expect(t, announce(t, p, state)); state.Run.Obstacle != "" || state.Run.Episode != "" {
+	if expect(t, announce(t, p, state)); state.Run.Obstacle != "" || state.Run.ActiveAlert != "" {
 		t.Errorf("with no feedback left, the run is still blocked: %+v", state.Run)
 	}
 }

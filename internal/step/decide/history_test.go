@@ -68,8 +68,8 @@ func TestARecordLeavesOutWhatNoPolicyCouldSend(t *testing.T) {
 	dismissed.Verdict, dismissed.Fingerprint, repeat.Fingerprint, resolved.Resolved = feedback.Dismissed, "a", "a", true
 	rerun := &feedback.Item{Content: feedback.Content{Source: feedback.FailedCheck, Key: "check:head:build"}}
 	state := runWith(dismissed, repeat, resolved, rerun, itemBy(feedback.Actor{Login: "noisy"}, "c"))
-	state.Run.Standing.ReadAt = recordedAt
-	state.Run.Standing.Checks = []feedback.Check{{Name: "build", State: feedback.Failing, Job: 1}}
+	state.Run.HeadStatus.ReadAt = recordedAt
+	state.Run.HeadStatus.Checks = []feedback.Check{{Name: "build", State: feedback.Failing, Job: 1}}
 	record := recordOf(t, evaluated(t, "git_pr: {review_feedback: {mode: auto, ignore_authors: noisy}, checks: {mode: auto, rerun_once: true}}", state, 0))
 	if len(record.Items) != 1 || record.Items[0].Author != "noisy" {
 		t.Errorf("recorded: %+v", record.Items)
@@ -89,7 +89,7 @@ func TestADecisionChangesWithItsRulesButNotWithTime(t *testing.T) {
 
 func TestWaitsSayHowLongIsLeft(t *testing.T) {
 	state := runWith(itemBy(feedback.Actor{Login: "me"}, "a"))
-	state.Run.Standing = feedback.Standing{ReadAt: recordedAt, ReviewingSince: recordedAt}
+	state.Run.HeadStatus = feedback.HeadStatus{ReadAt: recordedAt, ReviewingSince: recordedAt}
 	var got []string
 	for _, wait := range evaluated(t, "operator: {llm: {mode: auto, model: m}}", state, 5*time.Second).Waits() {
 		got = append(got, wait.Timed(recordedAt.Add(5*time.Second)))

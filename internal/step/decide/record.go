@@ -18,12 +18,12 @@ const GateOpen = "open"
 
 // Changed reports whether Store would change anything.
 func (r *Run) Changed() bool {
-	return r.decision().Digest != r.State.Decision.Digest || r.obstacleIsMoot()
+	return r.decision().Digest != r.State.Decision.Digest || r.obstacleIsObsolete()
 }
 
 // Store puts the decision into the state, if it differs from the last one.
 func (r *Run) Store() error {
-	if r.obstacleIsMoot() {
+	if r.obstacleIsObsolete() {
 		r.State.Run.Obstacle = ""
 	}
 	decision := r.decision()
@@ -36,8 +36,8 @@ func (r *Run) Store() error {
 	return err
 }
 
-// obstacleIsMoot spares that of a review task with waiting items, whose browser must go on saying why they were not sent.
-func (r *Run) obstacleIsMoot() bool {
+// obstacleIsObsolete spares that of a review task with waiting items, whose browser must go on saying why they were not sent.
+func (r *Run) obstacleIsObsolete() bool {
 	ordered := r.State.Run.TaskType == feedback.TaskReview && r.Facts.Feedback.New > 0
 	return r.obstacle() != nil && !r.automatic() && !ordered
 }

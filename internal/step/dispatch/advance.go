@@ -106,7 +106,7 @@ func (s *settling) step(ctx context.Context) error {
 	dispatch, pr := s.dispatch, s.state.Run.PR
 	switch {
 	case dispatch.Job != "":
-		return s.inspect(ctx)
+		return s.pollJob(ctx)
 	case dispatch.Cancel == feedback.Closed:
 		return s.closed(ctx)
 	case dispatch.Cancel == feedback.Abandoned:
@@ -150,14 +150,14 @@ func (s *settling) refresh(ctx context.Context) error {
 	return s.Refresh(ctx, s.state.Run)
 }
 
-func (s *settling) inspect(ctx context.Context) error {
-	progress, result, err := s.Runner.Inspect(ctx, s.dispatch.Job)
+func (s *settling) pollJob(ctx context.Context) error {
+	progress, result, err := s.Runner.Status(ctx, s.dispatch.Job)
 	if s.dispatch.Cancel == "" && !s.state.Run.PR.Open && (err != nil || progress == feedback.InQueue) {
 		return s.change(ctx, func(_ *feedback.State, d *feedback.Dispatch) { d.Cancel = feedback.Closed })
 	}
 	if err != nil && s.dispatch.Cancel != "" { // A job that was stopped ends whatever is in its way.
 		if err = s.Runner.Stop(ctx, s.dispatch.Job); err == nil {
-			progress, result, err = s.Runner.Inspect(ctx, s.dispatch.Job)
+			progress, result, err = s.Runner.Status(ctx, s.dispatch.Job)
 		}
 	}
 	switch {
@@ -173,7 +173,7 @@ func (s *settling) inspect(ctx context.Context) error {
 	s.resting = true
 	switch {
 	case progress == feedback.NotStarted:
-		job, err := s.site().job(errandOf(s.state))
+		job, err := s.target().job(specOf(s.state))
 		if err != nil {
 			return err
 		}

@@ -1,5 +1,5 @@
 // Package dispatch takes a batch of feedback through an agent to a proved push.
-// Iterate starts a dispatch and Advance settles it, each under the run's lock
+// Start starts a dispatch and Advance settles it, each under the run's lock
 // and in steps that are safe to repeat after a crash.
 package dispatch
 
@@ -24,8 +24,8 @@ import (
 type Runner interface {
 	// Start does nothing for a job that was started before.
 	Start(ctx context.Context, job feedback.Job) error
-	// Inspect and Await fail with a *feedback.Outage while no worker can take the job.
-	Inspect(ctx context.Context, id string) (feedback.Progress, feedback.Result, error)
+	// Status and Await fail with a *feedback.Outage while no worker can take the job.
+	Status(ctx context.Context, id string) (feedback.Progress, feedback.Result, error)
 	// Await returns when the job no longer runs, and now and then while it is InQueue.
 	Await(ctx context.Context, id string) error
 	Stop(ctx context.Context, id string) error
@@ -39,8 +39,8 @@ type Store interface {
 	Update(ctx context.Context, key int64, change func(*feedback.State) error) error
 	UpdateWithUsage(ctx context.Context, key int64, since time.Time, change func(*feedback.State, feedback.Usage) error) error
 	SetAgentPause(ctx context.Context, pause feedback.Pause) error
-	BeginEpisode(ctx context.Context, cause string, alert feedback.Alert) (bool, error)
-	EndEpisode(ctx context.Context, cause string, alert *feedback.Alert) (bool, error)
+	RaiseAlert(ctx context.Context, cause string, alert feedback.Alert) (bool, error)
+	ClearAlert(ctx context.Context, cause string, alert *feedback.Alert) (bool, error)
 }
 
 // Dispatcher starts and settles dispatches. It is safe for concurrent use, also by several processes.

@@ -53,10 +53,10 @@ func threadOf(screened *screen.Screen, state *feedback.State, item *feedback.Ite
 	return thread
 }
 
-// errandOf is the run's present job, without the agent's part.
-func errandOf(state *feedback.State) feedback.Errand {
+// specOf is the run's present job, without the agent's part.
+func specOf(state *feedback.State) feedback.JobSpec {
 	dispatch := state.LastDispatch()
-	return feedback.Errand{ID: dispatch.Job, PR: state.Run.PR, Base: dispatch.Base, Commit: dispatch.Commit}
+	return feedback.JobSpec{ID: dispatch.Job, PR: state.Run.PR, Base: dispatch.Base, Commit: dispatch.Commit}
 }
 
 func briefOf(p *policy.Policy, state *feedback.State, entries []prompt.Entry, now time.Time) (brief *feedback.Brief, err error) {
@@ -90,15 +90,15 @@ func ticketGlob(pattern, ticket string) string {
 }
 
 // preview says what a job would write and start.
-func (s site) preview(job feedback.Job) string {
+func (s target) preview(job feedback.Job) string {
 	var text strings.Builder
 	line := func(what, format string, args ...any) {
 		fmt.Fprintf(&text, "%-10s"+format+"\n", append([]any{what}, args...)...)
 	}
-	if errand := job.Remote; errand != nil {
-		line("Worker:", "any on the task queue %s, at %s, with the agent and checks of its own policy", errand.Queue, feedback.ShortCommit(errand.Base))
+	if spec := job.Remote; spec != nil {
+		line("Worker:", "any on the task queue %s, at %s, with the agent and checks of its own policy", spec.Queue, feedback.ShortCommit(spec.Base))
 		line("Push to:", "%s, branch %s", s.tree.Repo, s.tree.Branch)
-		return text.String() + "Feedback:\n\n" + errand.Brief.Feedback
+		return text.String() + "Feedback:\n\n" + spec.Brief.Feedback
 	}
 	line("Worktree:", "%s, at %s", job.Worktree, feedback.ShortCommit(job.Base))
 	for _, file := range (worktree.Local{Dir: job.Worktree, Env: s.tree.Env}).FeedbackFiles(job.Agent.TicketDocs) {

@@ -8,7 +8,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
-// LimitCause is the episode of an agent that cannot work. It lasts over several
+// LimitCause is the active alert of an agent that cannot work. It lasts over several
 // pauses, so that each further try does not alert again.
 const LimitCause = "agent limit"
 
@@ -17,7 +17,7 @@ func (s *settling) noteLimit(ctx context.Context, result feedback.Result) error 
 	if result.Limit == nil {
 		usage, err := s.Store.Usage(ctx, alert.Time)
 		if err == nil && result.Failure == "" && !usage.AgentPause.Active(alert.Time) {
-			_, err = s.Store.EndEpisode(ctx, LimitCause, &alert)
+			_, err = s.Store.ClearAlert(ctx, LimitCause, &alert)
 		}
 		return err
 	}
@@ -31,6 +31,6 @@ func (s *settling) noteLimit(ctx context.Context, result feedback.Result) error 
 	}
 	alert.Intent, alert.Next = string(intents.EscalateBlocked), "reviewloop resume"
 	alert.Message = fmt.Sprintf("all dispatch is paused until %s: %s", until, result.Limit.Reason)
-	_, err := s.Store.BeginEpisode(ctx, LimitCause, alert)
+	_, err := s.Store.RaiseAlert(ctx, LimitCause, alert)
 	return err
 }

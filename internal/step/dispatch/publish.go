@@ -12,8 +12,8 @@ import (
 // maxReplays bounds how often a dispatch chases a branch that keeps moving.
 const maxReplays = 3
 
-func (s *settling) site() site {
-	return s.siteOf(s.state.Run, s.dispatch.Worktree, s.dispatch.TaskQueue)
+func (s *settling) target() target {
+	return s.targetOf(s.state.Run, s.dispatch.Worktree, s.dispatch.TaskQueue)
 }
 
 func (s *settling) tree() worktree.Tree { return s.OnlineTree(s.state.Run, s.dispatch.Worktree) }
@@ -128,7 +128,7 @@ func (s *settling) replay(ctx context.Context, head string) error {
 	if err != nil {
 		return s.failUnlessInterrupted(ctx, fmt.Errorf("the branch moved while the agent worked: %w", err))
 	}
-	verifies := s.site().verifies()
+	verifies := s.target().verifies()
 	return s.change(ctx, func(_ *feedback.State, dispatch *feedback.Dispatch) {
 		dispatch.Base, dispatch.Commit = head, commit
 		if dispatch.Replays++; verifies {

@@ -9,9 +9,9 @@ import (
 
 func isConflict(item *feedback.Item) bool { return item.Source == feedback.Conflict }
 
-// fitting leaves out the repairs that this site cannot take: those of another head, which
+// fitting leaves out the repairs that this target cannot take: those of another head, which
 // GitHub may still be showing. A conflict that has failed once goes after the rest, which it would drag down again.
-func (s site) fitting(items []*feedback.Item) []*feedback.Item {
+func (s target) fitting(items []*feedback.Item) []*feedback.Item {
 	items = slices.DeleteFunc(items, func(item *feedback.Item) bool {
 		head, _ := item.RepairOf()
 		return item.Repair() && head != s.head || isConflict(item) && !s.merges
@@ -24,8 +24,8 @@ func (s site) fitting(items []*feedback.Item) []*feedback.Item {
 
 // conflictIn returns the dispatch's conflict, or nil.
 func conflictIn(state *feedback.State, dispatch *feedback.Dispatch) *feedback.Item {
-	for _, given := range dispatch.Batch {
-		if item := state.Item(given.Item); isConflict(item) {
+	for _, batchItem := range dispatch.Batch {
+		if item := state.Item(batchItem.Item); isConflict(item) {
 			return item
 		}
 	}
@@ -35,7 +35,7 @@ func conflictIn(state *feedback.State, dispatch *feedback.Dispatch) *feedback.It
 // intentOf names what a dispatch is chiefly for.
 func intentOf(state *feedback.State, dispatch *feedback.Dispatch) intents.Intent {
 	switch {
-	case slices.ContainsFunc(dispatch.Batch, func(given feedback.Given) bool { return !state.Item(given.Item).Repair() }):
+	case slices.ContainsFunc(dispatch.Batch, func(batchItem feedback.BatchItem) bool { return !state.Item(batchItem.Item).Repair() }):
 		return intents.ReviewFeedbackReady
 	case conflictIn(state, dispatch) != nil:
 		return intents.MergeConflict

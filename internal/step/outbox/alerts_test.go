@@ -32,7 +32,7 @@ func newAlertRig(t *testing.T, deliver func(rig *alertRig, message string) error
 	t.Cleanup(func() { db.Close() })
 	rig := &alertRig{Store: db, now: time.Unix(1e9, 0)}
 	for _, message := range messages {
-		if _, err := db.BeginEpisode(t.Context(), message, feedback.Alert{Time: rig.now, Message: message}); err != nil {
+		if _, err := db.RaiseAlert(t.Context(), message, feedback.Alert{Time: rig.now, Message: message}); err != nil {
 			t.Fatal(err)
 		}
 	}

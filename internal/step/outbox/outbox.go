@@ -18,8 +18,8 @@ type Store interface {
 	Drop(ctx context.Context, ids ...int64) error
 	FinishWrite(ctx context.Context, entry store.Entry, sourceID, givenUp string) error
 	State(ctx context.Context, key int64) (*feedback.State, error)
-	BeginEpisode(ctx context.Context, cause string, alert feedback.Alert) (bool, error)
-	EndEpisode(ctx context.Context, cause string, alert *feedback.Alert) (bool, error)
+	RaiseAlert(ctx context.Context, cause string, alert feedback.Alert) (bool, error)
+	ClearAlert(ctx context.Context, cause string, alert *feedback.Alert) (bool, error)
 }
 
 // Lane delivers one kind of entry.

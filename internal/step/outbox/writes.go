@@ -87,13 +87,13 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 	// Someone else may have asked for a rerun too.
 	if late || entry.Write.Kind == feedback.WriteRerun {
 		// A thread that was deleted cannot be searched either.
-		if id, found, err := w.GitHub.FindPosted(ctx, state.Run.PR, entry.Write); err != nil && moot(state, entry.Write) == "" {
+		if id, found, err := w.GitHub.FindPosted(ctx, state.Run.PR, entry.Write); err != nil && obsolete(state, entry.Write) == "" {
 			return err
 		} else if found {
 			return w.finish(ctx, state.Run, entry, id, "")
 		}
 	}
-	if reason := moot(state, entry.Write); reason != "" {
+	if reason := obsolete(state, entry.Write); reason != "" {
 		return w.finish(ctx, state.Run, entry, "", reason)
 	}
 	if commit := entry.Write.Commit; late && commit != "" && commit != state.Run.PR.Head {
@@ -114,7 +114,7 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 	defer cancel()
 	id, err := w.GitHub.Post(sendCtx, state.Run.PR, entry.Write)
 	if err == nil {
-		_, err = w.Store.EndEpisode(context.WithoutCancel(ctx), refusedCause(state.Run, entry), nil)
+		_, err = w.Store.ClearAlert(context.WithoutCancel(ctx), refusedCause(state.Run, entry), nil)
 		err = errors.Join(err, w.finish(ctx, state.Run, entry, id, ""))
 	}
 	return err
@@ -139,7 +139,7 @@ func (w *Writes) giveUp(ctx context.Context, entry store.Entry, cause error) err
 		return err
 	}
 	alert := w.alert(state.Run, "could not "+doing[entry.Write.Kind]+": "+cause.Error())
-	if _, err := w.Store.BeginEpisode(ctx, refusedCause(state.Run, entry), alert); err != nil {
+	if _, err := w.Store.RaiseAlert(ctx, refusedCause(state.Run, entry), alert); err != nil {
 		return err
 	}
 	return w.finish(ctx, state.Run, entry, "", cause.Error())
@@ -173,20 +173,20 @@ func (w *Writes) current(ctx context.Context, entry store.Entry) (*feedback.Stat
 	return w.Store.State(ctx, entry.Run)
 }
 
-// moot says why a write is no longer wanted, or "".
-func moot(state *feedback.State, write feedback.Write) string {
+// obsolete says why a write is no longer wanted, or "".
+func obsolete(state *feedback.State, write feedback.Write) string {
 	if !state.Run.PR.Open {
 		return "the pull request is closed"
 	}
-	if write.Kind == feedback.WriteRerun && !slices.ContainsFunc(state.Run.Standing.Checks, func(c feedback.Check) bool { return c.Job == write.Job }) {
+	if write.Kind == feedback.WriteRerun && !slices.ContainsFunc(state.Run.HeadStatus.Checks, func(c feedback.Check) bool { return c.Job == write.Job }) {
 		return "a newer commit or run has superseded the job"
 	}
 	if write.ThreadID == "" {
 		return ""
 	}
-	standing := false
+	exists := false
 	for _, item := range state.Items {
-		standing = standing || item.ThreadID == write.ThreadID && !item.Deleted
+		exists = exists || item.ThreadID == write.ThreadID && !item.Deleted
 	}
 	replied := true
 	for _, reply := range state.Replies {
@@ -195,7 +195,7 @@ func moot(state *feedback.State, write feedback.Write) string {
 		}
 	}
 	switch {
-	case !standing:
+	case !exists:
 		return "the thread was deleted"
 	case write.Kind != feedback.WriteResolve:
 	case state.OpenThreads()[write.ThreadID]:
@@ -210,13 +210,13 @@ func (w *Writes) finish(ctx context.Context, run feedback.Run, entry store.Entry
 	if givenUp != "" {
 		w.Log.Info("left out a write to GitHub", "run", run.ID(), "kind", entry.Write.Kind, "why", givenUp)
 	}
-	if _, err := w.Store.EndEpisode(context.WithoutCancel(ctx), lateCause(entry), nil); err != nil {
+	if _, err := w.Store.ClearAlert(context.WithoutCancel(ctx), lateCause(entry), nil); err != nil {
 		return err
 	}
 	return w.Store.FinishWrite(ctx, entry, sourceID, givenUp)
 }
 
-// NoticePrefix begins the causes of episodes that are said once and need no mending.
+// NoticePrefix begins the causes of active alerts that are said once and need no mending.
 const NoticePrefix = "notice: "
 
 func refusedCause(run feedback.Run, entry store.Entry) string {
@@ -246,7 +246,7 @@ func (w *Writes) postpone(ctx context.Context, entry store.Entry, cause error) e
 	w.Log.Warn("could not "+doing[entry.Write.Kind]+", and will try again", "run", state.Run.ID(), "error", cause)
 	if w.Now().Sub(entry.CreatedAt) > lateAfter {
 		alert := w.alert(state.Run, "still trying to "+doing[entry.Write.Kind]+": "+cause.Error())
-		if _, err := w.Store.BeginEpisode(ctx, lateCause(entry), alert); err != nil {
+		if _, err := w.Store.RaiseAlert(ctx, lateCause(entry), alert); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,7 @@ func (s *Screen) Mode(source feedback.Source) string {
 // judgeRepair screens a failed check or a conflict. Nobody wrote it, so there is nobody to trust and nothing to label.
 func (s *Screen) judgeRepair(item *feedback.Item) (feedback.Status, string) {
 	_, name := item.RepairOf()
-	check, isCheck := s.state.Run.Standing.Check(name)
+	check, isCheck := s.state.Run.HeadStatus.Check(name)
 	switch {
 	case item.Notice != "":
 		return feedback.Ignored, item.Notice
@@ -59,29 +59,29 @@ func (s *Screen) awaitsRerun(check feedback.Check) bool {
 	if !s.policy.GitPR.Checks.RerunOnce || s.Mode(feedback.FailedCheck) != policy.Auto || check.Job == 0 {
 		return false
 	}
-	standing := s.state.Run.Standing
-	rerun, asked := standing.Reruns[check.Name]
+	status := s.state.Run.HeadStatus
+	rerun, asked := status.Reruns[check.Name]
 	if !asked {
-		return s.Trusts(s.state.Run.PR.Author) && s.now.Sub(standing.ReadAt) < rerunPatience
+		return s.Trusts(s.state.Run.PR.Author) && s.now.Sub(status.ReadAt) < rerunPatience
 	}
 	return rerun.Failed == check.ID && s.now.Sub(rerun.At) < rerunPatience
 }
 
 // running reports whether any Actions job is. GitHub reruns none until its whole workflow has ended.
 func (s *Screen) running() bool {
-	return slices.ContainsFunc(s.state.Run.Standing.Checks, func(c feedback.Check) bool { return c.Job != 0 && c.State == feedback.Pending })
+	return slices.ContainsFunc(s.state.Run.HeadStatus.Checks, func(c feedback.Check) bool { return c.Job != 0 && c.State == feedback.Pending })
 }
 
 // Rerun returns the next check to run again, if one is due.
 func (s *Screen) Rerun() (feedback.Check, bool) {
-	standing := s.state.Run.Standing
+	status := s.state.Run.HeadStatus
 	for _, item := range s.state.Items {
 		if item.Reason != reasonRerun || item.Source != feedback.FailedCheck || s.running() {
 			continue
 		}
 		_, name := item.RepairOf()
-		if _, asked := standing.Reruns[name]; !asked {
-			return standing.Check(name)
+		if _, asked := status.Reruns[name]; !asked {
+			return status.Check(name)
 		}
 	}
 	return feedback.Check{}, false
@@ -108,9 +108,9 @@ func wildcard(parts []string, text string) bool {
 	return ok && strings.HasSuffix(text, parts[len(parts)-1])
 }
 
-// addStanding fills in the facts about checks and mergeability.
-func (s *Screen) addStanding(pr *rules.PR) {
-	run, standing := s.state.Run, s.state.Run.Standing
+// addHeadStatus fills in the facts about checks and mergeability.
+func (s *Screen) addHeadStatus(pr *rules.PR) {
+	run, status := s.state.Run, s.state.Run.HeadStatus
 	pr.Mergeable, pr.Checks = "unknown", string(feedback.Pending)
 	if last := s.state.LastDispatch(); last != nil && last.Base == run.PR.Head && last.Pushed() && s.now.Sub(last.SettledAt) < checksAppearWithin {
 		return // What GitHub says is about the head before our push.
@@ -118,11 +118,11 @@ func (s *Screen) addStanding(pr *rules.PR) {
 	if run.PR.Mergeable != "" {
 		pr.Mergeable = run.PR.Mergeable
 	}
-	if standing.ReadAt.IsZero() {
+	if status.ReadAt.IsZero() {
 		return
 	}
 	state := feedback.NoChecks
-	for _, check := range standing.Checks {
+	for _, check := range status.Checks {
 		switch {
 		case IgnoresCheck(s.policy, check.Name):
 		case check.State == feedback.Failing:
@@ -132,8 +132,8 @@ func (s *Screen) addStanding(pr *rules.PR) {
 		}
 	}
 	pr.Checks = string(state)
-	pr.Green = state == feedback.Passing || state == feedback.NoChecks && !standing.Forbidden && s.now.Sub(standing.Since) >= checksAppearWithin
-	if pr.BotReviewing = !standing.ReviewingSince.IsZero(); pr.BotReviewing {
-		pr.BotReviewingFor = max(s.now.Sub(standing.ReviewingSince), 0)
+	pr.Green = state == feedback.Passing || state == feedback.NoChecks && !status.Forbidden && s.now.Sub(status.Since) >= checksAppearWithin
+	if pr.BotReviewing = !status.ReviewingSince.IsZero(); pr.BotReviewing {
+		pr.BotReviewingFor = max(s.now.Sub(status.ReviewingSince), 0)
 	}
 }

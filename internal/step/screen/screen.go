@@ -31,7 +31,7 @@ func For(p *policy.Policy, state *feedback.State, now time.Time) *Screen {
 		policy: p, settings: p.For(state.Run.PR.Repo).ReviewFeedback, state: state, now: now,
 		run: runFacts(state), pr: prFacts(state.Run.PR),
 	}
-	s.addStanding(&s.pr)
+	s.addHeadStatus(&s.pr)
 	return s
 }
 

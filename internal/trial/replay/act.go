@@ -236,8 +236,8 @@ func (r *run) happened(d *feedback.Dispatch) {
 		r.reconsider()
 		r.replay.admit()
 	}
-	wouldGo := slices.ContainsFunc(d.Batch, func(given feedback.Given) bool { return r.item(given).done })
-	wouldWait := slices.ContainsFunc(d.Batch, func(given feedback.Given) bool { return r.item(given).live != nil && !r.item(given).done })
+	wouldGo := slices.ContainsFunc(d.Batch, func(given feedback.BatchItem) bool { return r.item(given).done })
+	wouldWait := slices.ContainsFunc(d.Batch, func(given feedback.BatchItem) bool { return r.item(given).live != nil && !r.item(given).done })
 	r.touch()
 	switch busy := r.state.Unsettled() != nil; {
 	case d.Ordered:
@@ -256,7 +256,7 @@ func (r *run) happened(d *feedback.Dispatch) {
 }
 
 // finish takes a batch out of the run: all of it, or only what no decision has shown yet.
-func (r *run) finish(batch []feedback.Given, all bool) {
+func (r *run) finish(batch []feedback.BatchItem, all bool) {
 	for _, given := range batch {
 		if it := r.item(given); all {
 			it.done = true

@@ -16,7 +16,7 @@ type run struct {
 	id     string
 	state  feedback.State
 	// items holds every revision seen, and open those that are in state.
-	items map[feedback.Given]*item
+	items map[feedback.BatchItem]*item
 	open  []*item
 
 	// The last stored decision.
@@ -38,7 +38,7 @@ type run struct {
 
 // item is one revision of an item.
 type item struct {
-	feedback.Given
+	feedback.BatchItem
 	// live is nil while the item is not in the run's state.
 	live *feedback.Item
 	// seenIn is the number of the run's last record that had it.
@@ -54,17 +54,17 @@ type item struct {
 func (r *replay) run(key int64) *run {
 	found := r.runs[key]
 	if found == nil {
-		found = &run{replay: r, items: map[feedback.Given]*item{}}
+		found = &run{replay: r, items: map[feedback.BatchItem]*item{}}
 		found.state.Run = feedback.Run{Key: key, Tracking: feedback.Tracked}
 		r.runs[key] = found
 	}
 	return found
 }
 
-func (r *run) item(given feedback.Given) *item {
+func (r *run) item(given feedback.BatchItem) *item {
 	found := r.items[given]
 	if found == nil {
-		found = &item{Given: given}
+		found = &item{BatchItem: given}
 		r.items[given] = found
 	}
 	return found
@@ -98,7 +98,7 @@ func (r *run) observe(decision feedback.Decision, record *decide.Record) error {
 	unheardOf := false
 	for i := range record.Items {
 		recorded := &record.Items[i]
-		it := r.item(feedback.Given{Item: recorded.ID, Revision: recorded.Revision})
+		it := r.item(feedback.BatchItem{Item: recorded.ID, Revision: recorded.Revision})
 		if recorded.Status == feedback.Queued && !it.sent {
 			unheardOf = true // Its dispatch began in this very millisecond, or before the oldest decision.
 			continue
@@ -205,14 +205,14 @@ func restoreRun(run *feedback.Run, record *decide.Record, now time.Time) {
 		run.Pause.Reason = "as it was then"
 	}
 	// With no checks, green is a matter of time, and Forbidden keeps it from turning so.
-	run.Standing = feedback.Standing{ReadAt: now, Forbidden: !pr.Green}
+	run.HeadStatus = feedback.HeadStatus{ReadAt: now, Forbidden: !pr.Green}
 	for _, name := range pr.FailingChecks {
-		run.Standing.Checks = append(run.Standing.Checks, feedback.Check{Name: name, State: feedback.Failing})
+		run.HeadStatus.Checks = append(run.HeadStatus.Checks, feedback.Check{Name: name, State: feedback.Failing})
 	}
 	if state := feedback.CheckState(pr.Checks); state == feedback.Pending || state == feedback.Passing {
-		run.Standing.Checks = []feedback.Check{{State: state}}
+		run.HeadStatus.Checks = []feedback.Check{{State: state}}
 	}
 	if pr.BotReviewing {
-		run.Standing.ReviewingSince = now.Add(-pr.BotReviewingFor)
+		run.HeadStatus.ReviewingSince = now.Add(-pr.BotReviewingFor)
 	}
 }

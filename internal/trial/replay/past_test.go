@@ -110,7 +110,7 @@ func (p *past) sync(state *feedback.State) {
 func (p *past) claim(state *feedback.State, items []*feedback.Item, ordered bool) {
 	d := &feedback.Dispatch{Ordered: ordered}
 	for _, item := range items {
-		d.Batch = append(d.Batch, feedback.Given{Item: item.ID, Revision: item.Revision})
+		d.Batch = append(d.Batch, feedback.BatchItem{Item: item.ID, Revision: item.Revision})
 	}
 	p.check(state.Claim(d, p.now))
 }

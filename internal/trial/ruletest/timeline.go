@@ -148,7 +148,7 @@ func (t *timeline) sync(p *pull) {
 func (t *timeline) dispatch(p *pull) {
 	d := &feedback.Dispatch{ID: t.newID(), Base: p.pr.Head}
 	for _, item := range p.decided.Due() {
-		d.Batch = append(d.Batch, feedback.Given{Item: item.ID, Revision: item.Revision})
+		d.Batch = append(d.Batch, feedback.BatchItem{Item: item.ID, Revision: item.Revision})
 	}
 	if p.state.Claim(d, t.now) == nil {
 		t.dispatches++

@@ -80,7 +80,7 @@ func (e *evidence) started() []dispatch {
 
 func (e *evidence) tries(it item) int {
 	return len(where(e.started(), func(d dispatch) bool {
-		return slices.ContainsFunc(d.batch, func(given feedback.Given) bool { return given.Item == it.id })
+		return slices.ContainsFunc(d.batch, func(given feedback.BatchItem) bool { return given.Item == it.id })
 	}))
 }
 

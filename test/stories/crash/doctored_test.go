@@ -12,7 +12,7 @@ import (
 
 // sound is a run with one task fixed and one given up on, and an agent killed on the way.
 func sound() *evidence {
-	both := []feedback.Given{{Item: 1}, {Item: 2}}
+	both := []feedback.BatchItem{{Item: 1}, {Item: 2}}
 	return &evidence{
 		tasks:    []task{{"task-1", "r", 7}, {"task-2", "r", 0}},
 		theirs:   []foreignCommit{{"r", "c1"}},

@@ -56,7 +56,7 @@ type item struct {
 type dispatch struct {
 	id, outcome, reason string
 	claimed             time.Time
-	batch               []feedback.Given
+	batch               []feedback.BatchItem
 }
 
 func (s *storm) database() *sql.DB {

@@ -10,8 +10,8 @@ import (
 	"github.com/reviewloop/reviewloop/policy"
 )
 
-// Kit is what one machine's policy brings to an errand: the agent, its prompt and the commands.
-type Kit struct {
+// AgentConfig is what one machine's policy brings to a job: the agent, its prompt and the commands.
+type AgentConfig struct {
 	Agent     policy.Agent
 	SecretEnv []string
 	// Executable is the reviewloop binary, through which the agent asks the user.
@@ -21,13 +21,13 @@ type Kit struct {
 	conventionsFile, conventions string
 }
 
-// KitFor returns the kit for a repository. An errand with a brief needs Check and ReadConventions first.
-func KitFor(p *policy.Policy, repo, executable string) *Kit {
-	return &Kit{Agent: p.For(repo).Agent, SecretEnv: p.SecretEnv(), Executable: executable}
+// AgentConfigFor returns the configuration for a repository. A spec with a brief needs Check and ReadConventions first.
+func AgentConfigFor(p *policy.Policy, repo, executable string) *AgentConfig {
+	return &AgentConfig{Agent: p.For(repo).Agent, SecretEnv: p.SecretEnv(), Executable: executable}
 }
 
 // Check loads the prompt's template, and says why the agent could not be started, if it could not.
-func (k *Kit) Check(env []string) (err error) {
+func (k *AgentConfig) Check(env []string) (err error) {
 	if k.template, err = prompt.LoadTemplate(k.Agent.PromptTemplate); err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (k *Kit) Check(env []string) (err error) {
 }
 
 // ReadConventions takes the repository's instructions for this kind of agent from the base branch.
-func (k *Kit) ReadConventions(ctx context.Context, tree worktree.Tree, pr feedback.PullRequest) (err error) {
+func (k *AgentConfig) ReadConventions(ctx context.Context, tree worktree.Tree, pr feedback.PullRequest) (err error) {
 	k.conventionsFile, k.conventions, err = tree.Conventions(ctx, pr.BaseCloneURL, pr.Base, agent.ConventionsFiles(k.Agent.Kind)...)
 	return err
 }
@@ -49,13 +49,13 @@ func AgentTask(settings policy.Agent, session string) feedback.AgentTask {
 	}
 }
 
-// Job turns an errand into a job for the worktree at dir.
-func (k *Kit) Job(errand feedback.Errand, dir string) (job feedback.Job, err error) {
+// Job turns a spec into the job for the worktree at dir.
+func (k *AgentConfig) Job(spec feedback.JobSpec, dir string) (job feedback.Job, err error) {
 	job = feedback.Job{
-		ID: errand.ID, Run: errand.Run(), Worktree: dir, Base: errand.Base, SecretEnv: k.SecretEnv,
+		ID: spec.ID, Run: spec.Run(), Worktree: dir, Base: spec.Base, SecretEnv: k.SecretEnv,
 		Setup: k.Agent.Setup, Verify: k.Agent.Verify, Timeout: k.Agent.Timeout, IdleTimeout: k.Agent.IdleTimeout,
 	}
-	brief := errand.Brief
+	brief := spec.Brief
 	if brief == nil {
 		return job, nil
 	}
@@ -64,7 +64,7 @@ func (k *Kit) Job(errand feedback.Errand, dir string) (job feedback.Job, err err
 	task.Items, task.ItemIDs, task.TicketDocs, task.CommitMessage = brief.Items, brief.ItemIDs, brief.TicketDocs, brief.CommitMessage
 	task.Feedback = prompt.FeedbackSection(job.Run, brief.Feedback, brief.At)
 	task.Prompt, err = k.template.Render(prompt.Batch{
-		PR: errand.PR, Brief: *brief, Conventions: k.conventions, ConventionsFile: k.conventionsFile,
+		PR: spec.PR, Brief: *brief, Conventions: k.conventions, ConventionsFile: k.conventionsFile,
 		Verify: job.Verify, Structured: task.Kind != "command", GitHubAccess: task.GitHubAccess, SelfReview: task.SelfReview,
 	})
 	if brief.Merge != "" {

@@ -10,12 +10,12 @@ import (
 	"github.com/reviewloop/reviewloop/policy"
 )
 
-// site is where a run's jobs are carried out. Where a worker does that, the tree here takes in its commits.
-type site struct {
+// target is where a run's jobs are carried out. Where a worker does that, the tree here takes in its commits.
+type target struct {
 	// queue is empty for the local runner.
 	queue   string
 	silence time.Duration
-	kit     *Kit
+	config  *AgentConfig
 	tree    worktree.Tree
 	head    string
 	// merges is set when the run has a conflict, and base is then the head of its base branch.
@@ -31,64 +31,64 @@ func QueueFor(p *policy.Policy, run feedback.Run) string {
 	return ""
 }
 
-func (d *Dispatcher) siteOf(run feedback.Run, userDir, queue string) site {
+func (d *Dispatcher) targetOf(run feedback.Run, userDir, queue string) target {
 	p, repo := d.Policy(), run.PR.Repo
-	return site{queue: queue, silence: p.For(repo).Runner.HeartbeatTimeout, kit: KitFor(p, repo, d.Executable), tree: d.LocalTree(run, userDir)}
+	return target{queue: queue, silence: p.For(repo).Runner.HeartbeatTimeout, config: AgentConfigFor(p, repo, d.Executable), tree: d.LocalTree(run, userDir)}
 }
 
-func (s site) remote() bool { return s.queue != "" }
+func (s target) remote() bool { return s.queue != "" }
 
-func (s site) job(errand feedback.Errand) (feedback.Job, error) {
+func (s target) job(spec feedback.JobSpec) (feedback.Job, error) {
 	if !s.remote() {
-		return s.kit.Job(errand, s.tree.Dir())
+		return s.config.Job(spec, s.tree.Dir())
 	}
-	consignment := &feedback.Consignment{Errand: errand, Queue: s.queue, Silence: s.silence}
-	return feedback.Job{ID: errand.ID, Run: errand.Run(), Remote: consignment}, nil
+	remote := &feedback.RemoteJob{JobSpec: spec, Queue: s.queue, Silence: s.silence}
+	return feedback.Job{ID: spec.ID, Run: spec.Run(), Remote: remote}, nil
 }
 
 // verifies reports whether there may be checks to run. Only a worker knows its own.
-func (s site) verifies() bool { return s.remote() || len(s.kit.Agent.Verify) > 0 }
+func (s target) verifies() bool { return s.remote() || len(s.config.Agent.Verify) > 0 }
 
-func (s site) checkAgent() error {
+func (s target) checkAgent() error {
 	if s.remote() {
 		return nil
 	}
-	return s.kit.Check(s.tree.Env)
+	return s.config.Check(s.tree.Env)
 }
 
 // CheckAgent says why the run's agent could not be started on this machine, if it has to be and could not.
 func (d *Dispatcher) CheckAgent(run feedback.Run) error {
-	return d.siteOf(run, run.Worktree, QueueFor(d.Policy(), run)).checkAgent()
+	return d.targetOf(run, run.Worktree, QueueFor(d.Policy(), run)).checkAgent()
 }
 
-func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool) (site site, err error) {
-	site = d.siteOf(run, run.Worktree, QueueFor(d.Policy(), run))
-	if err := site.checkAgent(); err != nil {
-		return site, err
+func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool) (target target, err error) {
+	target = d.targetOf(run, run.Worktree, QueueFor(d.Policy(), run))
+	if err := target.checkAgent(); err != nil {
+		return target, err
 	}
-	site.tree, site.head, site.merges = d.OnlineTree(run, run.Worktree), run.PR.Head, merges
+	target.tree, target.head, target.merges = d.OnlineTree(run, run.Worktree), run.PR.Head, merges
 	if d.DryRun {
-		return site, site.tree.Check(ctx)
+		return target, target.tree.Check(ctx)
 	}
 	if err := d.expectFiles(ctx, run); err != nil {
-		return site, err
+		return target, err
 	}
-	if site.head, err = site.reachHead(ctx); err != nil {
-		return site, err
+	if target.head, err = target.reachHead(ctx); err != nil {
+		return target, err
 	}
 	if merges {
-		if site.base, err = site.tree.FetchBase(ctx, run.PR.BaseCloneURL, run.PR.Base); err != nil {
-			return site, err
+		if target.base, err = target.tree.FetchBase(ctx, run.PR.BaseCloneURL, run.PR.Base); err != nil {
+			return target, err
 		}
 	}
-	if site.remote() {
-		return site, nil
+	if target.remote() {
+		return target, nil
 	}
-	return site, site.kit.ReadConventions(ctx, site.tree, run.PR)
+	return target, target.config.ReadConventions(ctx, target.tree, run.PR)
 }
 
 // reachHead returns the head of the pull request. A worker's job needs a worktree here only for a merge, but one that there is must not be stale.
-func (s site) reachHead(ctx context.Context) (string, error) {
+func (s target) reachHead(ctx context.Context) (string, error) {
 	if !s.remote() || s.merges || s.tree.Exists() {
 		return s.tree.Prepare(ctx)
 	}

@@ -13,8 +13,8 @@ import (
 const (
 	// youngFor is how long checks are expected to appear on a head, or to start again.
 	youngFor = 10 * time.Minute
-	// The wait between two glances at a busy head. With a tick of 15 s the longest keeps within a minute.
-	shortestGlance, longestGlance = 10 * time.Second, 40 * time.Second
+	// The wait between two polls of a busy head. With a tick of 15 s the longest keeps within a minute.
+	shortestPoll, longestPoll = 10 * time.Second, 40 * time.Second
 	// stalledAfter is how long pending checks may show no change before they have to compete for one batch.
 	stalledAfter = time.Hour
 	// probedHeads is how many are asked about on every sync, in two requests each, which see so many checks.
@@ -31,13 +31,13 @@ func latestFirst(a, b head) int {
 func since(unix int64, now time.Time) time.Duration { return now.Sub(time.Unix(unix, 0)).Abs() }
 
 func (h head) pending() bool {
-	return slices.ContainsFunc(h.run.Standing.Checks, func(c feedback.Check) bool { return c.State == feedback.Pending })
+	return slices.ContainsFunc(h.run.HeadStatus.Checks, func(c feedback.Check) bool { return c.State == feedback.Pending })
 }
 
 // awaitsRerun reports whether a rerun that we asked for has yet to show.
 func (h head) awaitsRerun(now time.Time) bool {
-	for name, rerun := range h.run.Standing.Reruns {
-		if check, _ := h.run.Standing.Check(name); check.ID == rerun.Failed && now.Sub(rerun.At).Abs() < youngFor {
+	for name, rerun := range h.run.HeadStatus.Reruns {
+		if check, _ := h.run.HeadStatus.Check(name); check.ID == rerun.Failed && now.Sub(rerun.At).Abs() < youngFor {
 			return true
 		}
 	}
@@ -47,7 +47,7 @@ func (h head) awaitsRerun(now time.Time) bool {
 // mostActive picks the heads to probe. They are in order, the latest change first.
 func mostActive(heads []head, now time.Time) (active []head) {
 	for _, h := range heads {
-		if len(active) < probedHeads && !h.run.Standing.Forbidden && (since(h.Checks.ChangedAt, now) < youngFor || h.pending()) {
+		if len(active) < probedHeads && !h.run.HeadStatus.Forbidden && (since(h.Checks.ChangedAt, now) < youngFor || h.pending()) {
 			active = append(active, h)
 		}
 	}
@@ -76,17 +76,17 @@ func (p *pass) probe(ctx context.Context, heads []head) (map[string]bool, error)
 		case tags != h.Checks.Tags:
 			h.Checks.Tags, h.Checks.Due, h.repo.dirty = tags, true, true
 		default:
-			probed[h.id] = len(h.run.Standing.Checks) < probedChecks
+			probed[h.id] = len(h.run.HeadStatus.Checks) < probedChecks
 		}
 	}
 	return probed, nil
 }
 
-// noTags marks a head whose probe failed. Failures cost quota, and glances cover it as well.
+// noTags marks a head whose probe failed. Failures cost quota, and polls cover it as well.
 var noTags = github.CheckTags{"none"}
 
-// glance marks as due the heads whose tally has changed: soon for the busy ones, and in a slow round for the rest.
-func (p *pass) glance(ctx context.Context, heads []head, probed map[string]bool) error {
+// pollTallies marks as due the heads whose tally has changed: soon for the busy ones, and in a slow round for the rest.
+func (p *pass) pollTallies(ctx context.Context, heads []head, probed map[string]bool) error {
 	now := p.config.Now()
 	heads = slices.DeleteFunc(slices.Clone(heads), func(h head) bool { return h.Checks.Due })
 	busy := busyHeads(heads, probed, now)
@@ -120,9 +120,9 @@ func (p *pass) glance(ctx context.Context, heads []head, probed map[string]bool)
 // differs also sends errors on to a whole reading, which traces them to their repository.
 func (h head) differs(result github.Result[github.Checks], now time.Time) bool {
 	if github.KindOf(result.Err) == github.Forbidden {
-		return !h.run.Standing.Forbidden
+		return !h.run.HeadStatus.Forbidden
 	}
-	// A quick rerun can fail again between two glances, and leave the tally as it was.
+	// A quick rerun can fail again between two polls, and leave the tally as it was.
 	return result.Err != nil || result.Value.Head != h.Checks.Head || result.Value.Tally != h.Checks.Tally || h.awaitsRerun(now)
 }
 
@@ -133,13 +133,13 @@ func busyHeads(heads []head, probed map[string]bool, now time.Time) []task {
 	busy := 0
 	for _, h := range heads {
 		quietFor := since(h.Checks.ChangedAt, now)
-		wait := min(max(quietFor/2, shortestGlance), longestGlance)
+		wait := min(max(quietFor/2, shortestPoll), longestPoll)
 		switch {
-		case probed[h.id] || h.run.Standing.Forbidden:
+		case probed[h.id] || h.run.HeadStatus.Forbidden:
 			continue
 		case h.awaitsRerun(now), h.pending() && (quietFor < stalledAfter || busy < tallies.batch):
 		case since(h.Checks.PushedAt, now) < youngFor:
-			wait = max(quietFor/2, shortestGlance)
+			wait = max(quietFor/2, shortestPoll)
 		default:
 			continue
 		}

@@ -21,10 +21,10 @@ type Order func(*feedback.Item) bool
 // ErrNothingToSend means that the run, read again, has nothing for an agent after all.
 var ErrNothingToSend = errors.New("no feedback is waiting")
 
-// Iterate is the one way to start a dispatch: automatic when order is nil. It reads
+// Start is the one way to start a dispatch: automatic when order is nil. It reads
 // the pull request again, and passes the gate in the transaction that claims the
 // batch. A no from the gate is a *decide.Refusal.
-func (d *Dispatcher) Iterate(ctx context.Context, key int64, order Order) (*feedback.Dispatch, error) {
+func (d *Dispatcher) Start(ctx context.Context, key int64, order Order) (*feedback.Dispatch, error) {
 	lock, err := d.lock(ctx, key)
 	if err != nil {
 		return nil, err
@@ -46,15 +46,15 @@ func (d *Dispatcher) Iterate(ctx context.Context, key int64, order Order) (*feed
 	if err != nil {
 		return nil, err
 	}
-	site, err := d.prepare(ctx, state.Run, slices.ContainsFunc(state.With(feedback.New), isConflict))
+	target, err := d.prepare(ctx, state.Run, slices.ContainsFunc(state.With(feedback.New), isConflict))
 	if err != nil {
 		return nil, d.obstructed(ctx, key, err)
 	}
-	dispatch, job, err := d.claim(ctx, key, order, site)
+	dispatch, job, err := d.claim(ctx, key, order, target)
 	if err != nil {
 		return nil, err
 	}
-	return dispatch, d.launch(context.WithoutCancel(ctx), key, dispatch, job, site)
+	return dispatch, d.launch(context.WithoutCancel(ctx), key, dispatch, job, target)
 }
 
 // admit asks the gate ahead of the claim, to spare GitHub and git a dispatch that would be refused.
@@ -113,7 +113,7 @@ func (d *Dispatcher) oneLine(text string) string {
 	return safetext.Line(safetext.Redact(text, d.Secrets()...), maxRunes)
 }
 
-func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site site) (dispatch *feedback.Dispatch, job feedback.Job, err error) {
+func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, target target) (dispatch *feedback.Dispatch, job feedback.Job, err error) {
 	p, secrets := d.Policy(), d.Secrets()
 	err = d.Store.UpdateWithUsage(ctx, key, decide.Horizon(p, d.Now()), func(state *feedback.State, usage feedback.Usage) error {
 		now := d.Now()
@@ -122,29 +122,29 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site sit
 		if err != nil {
 			return err
 		}
-		if items = site.fitting(items); len(items) == 0 {
+		if items = target.fitting(items); len(items) == 0 {
 			return ErrNothingToSend
 		}
 		entries := batchOf(screen.For(p, state, now), state, items)
 		dispatch = &feedback.Dispatch{
 			ID: now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]), Ordered: order != nil,
-			Worktree: site.tree.UserDir, TaskQueue: site.queue, Base: site.head,
+			Worktree: target.tree.UserDir, TaskQueue: target.queue, Base: target.head,
 		}
 		for _, entry := range entries {
-			dispatch.Batch = append(dispatch.Batch, feedback.Given{Item: entry.Item.ID, Revision: entry.Item.Revision})
+			dispatch.Batch = append(dispatch.Batch, feedback.BatchItem{Item: entry.Item.ID, Revision: entry.Item.Revision})
 		}
 		if err := state.Claim(dispatch, now); err != nil {
 			return err
 		}
-		errand := errandOf(state)
-		if errand.Brief, err = briefOf(p, state, entries, now); err != nil {
+		spec := specOf(state)
+		if spec.Brief, err = briefOf(p, state, entries, now); err != nil {
 			return err
 		}
-		errand.Brief.BudgetUSD, _ = ledger.BudgetLeft(p)
+		spec.Brief.BudgetUSD, _ = ledger.BudgetLeft(p)
 		if conflict := conflictIn(state, dispatch); conflict != nil {
-			errand.Brief.Merge, errand.Brief.MergeItem = site.base, conflict.ID
+			spec.Brief.Merge, spec.Brief.MergeItem = target.base, conflict.ID
 		}
-		if job, err = site.job(errand); err != nil {
+		if job, err = target.job(spec); err != nil {
 			return err
 		}
 		if job.Agent != nil { // Unlike the prompt, this may be pushed, in the ticket document.
@@ -159,11 +159,11 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, site sit
 	return dispatch, job, err
 }
 
-func (d *Dispatcher) launch(ctx context.Context, key int64, dispatch *feedback.Dispatch, job feedback.Job, site site) error {
+func (d *Dispatcher) launch(ctx context.Context, key int64, dispatch *feedback.Dispatch, job feedback.Job, target target) error {
 	event := feedback.Event{Time: d.Now(), Kind: feedback.EventDispatch, Run: job.Run, Intent: dispatch.Intent}
 	items := feedback.Count(len(dispatch.Batch), "item")
 	if d.DryRun {
-		event.Message, event.Preview = "would send "+items+" to the agent", site.preview(job)
+		event.Message, event.Preview = "would send "+items+" to the agent", target.preview(job)
 		d.Report(event)
 		return nil
 	}

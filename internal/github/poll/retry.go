@@ -16,9 +16,9 @@ const (
 	starvedAfter = 10 * time.Minute
 )
 
-// trouble is a repository's or a pull request's failures in a row. GitHub charges
+// retryState is a repository's or a pull request's failures in a row. GitHub charges
 // for refusals too, so they are tried less and less often. The JSON names are a storage format.
-type trouble struct {
+type retryState struct {
 	Since   time.Time `json:"since"`
 	TriedAt time.Time `json:"tried_at"`
 	Tries   int       `json:"tries"`
@@ -26,20 +26,20 @@ type trouble struct {
 	Message string    `json:"message"`
 }
 
-// after returns the trouble with one more failure. Either may be nil.
-func (t *trouble) after(failure *Failure, now time.Time) *trouble {
+// after returns the retryState with one more failure. Either may be nil.
+func (t *retryState) after(failure *Failure, now time.Time) *retryState {
 	if failure == nil {
 		return t
 	}
-	next := &trouble{Since: now, TriedAt: now, Tries: 1, Cause: failure.Cause, Message: failure.Err.Error()}
+	next := &retryState{Since: now, TriedAt: now, Tries: 1, Cause: failure.Cause, Message: failure.Err.Error()}
 	if t != nil {
 		next.Since, next.Tries = t.Since, t.Tries+1
 	}
 	return next
 }
 
-// resting reports whether the next try is still to come. The rest is half as long as the trouble has lasted.
-func (t *trouble) resting(now time.Time) bool {
+// resting reports whether the next try is still to come. The rest is half as long as the retryState has lasted.
+func (t *retryState) resting(now time.Time) bool {
 	if t == nil || t.Tries < eagerTries {
 		return false
 	}
@@ -48,7 +48,7 @@ func (t *trouble) resting(now time.Time) bool {
 }
 
 // rests reports whether troubled work is left out of this sync, which then fails as the last try did.
-func (p *pass) rests(r *repo, t *trouble) bool {
+func (p *pass) rests(r *repo, t *retryState) bool {
 	if p.scope.Everything || !t.resting(p.began) {
 		return false
 	}

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// Errand is what a job is to do and where its code is. It says nothing about how, so a
+// JobSpec is what a job is to do and where its code is. It says nothing about how, so a
 // machine that takes it decides by its own policy what to run. The JSON names are a wire format.
-type Errand struct {
+type JobSpec struct {
 	ID string      `json:"id"`
 	PR PullRequest `json:"pr"`
 	// Base is the head of the pull request that the work is built on.
@@ -18,11 +18,11 @@ type Errand struct {
 	Commit string `json:"commit,omitempty"`
 }
 
-// Run is the id of the errand's run.
-func (e Errand) Run() string { return Run{PR: e.PR}.ID() }
+// Run is the id of the job's run.
+func (e JobSpec) Run() string { return Run{PR: e.PR}.ID() }
 
-// Merge is the commit of the base branch that the errand merges in, or "".
-func (e Errand) Merge() string {
+// Merge is the commit of the base branch that the job merges in, or "".
+func (e JobSpec) Merge() string {
 	if e.Brief == nil {
 		return ""
 	}

@@ -8,41 +8,41 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
-// Episode is a condition of the whole operator that was alerted and still holds.
-type Episode struct {
+// ActiveAlert is a condition of the whole operator that was alerted and still holds.
+type ActiveAlert struct {
 	Cause   string
 	Since   time.Time
 	Message string
 }
 
-// Episodes returns those whose cause starts with prefix, oldest first.
-func (s *Store) Episodes(ctx context.Context, prefix string) (episodes []Episode, err error) {
+// ActiveAlerts returns those whose cause starts with prefix, oldest first.
+func (s *Store) ActiveAlerts(ctx context.Context, prefix string) (actives []ActiveAlert, err error) {
 	err = s.read(ctx, func(tx *sql.Tx) error {
 		return each(tx, func(rows *sql.Rows) error {
-			var episode Episode
-			err := rows.Scan(&episode.Cause, asMillis{&episode.Since}, &episode.Message)
-			episodes = append(episodes, episode)
+			var active ActiveAlert
+			err := rows.Scan(&active.Cause, asMillis{&active.Since}, &active.Message)
+			actives = append(actives, active)
 			return err
 		}, `SELECT cause, since, message FROM episodes WHERE substr(cause, 1, length(?1)) = ?1 ORDER BY since, cause`, prefix)
 	})
-	return episodes, err
+	return actives, err
 }
 
-// BeginEpisode raises the alert, unless an episode with this cause is going on.
-func (s *Store) BeginEpisode(ctx context.Context, cause string, alert feedback.Alert) (began bool, err error) {
-	return s.alertIf(ctx, &alert, insertEpisode, cause, millis(alert.Time), alert.Message)
+// RaiseAlert raises the alert, unless an active alert with this cause is going on.
+func (s *Store) RaiseAlert(ctx context.Context, cause string, alert feedback.Alert) (began bool, err error) {
+	return s.alertIf(ctx, &alert, insertActiveAlert, cause, millis(alert.Time), alert.Message)
 }
 
-const insertEpisode = `INSERT OR IGNORE INTO episodes (cause, since, message) VALUES (?, ?, ?)`
+const insertActiveAlert = `INSERT OR IGNORE INTO episodes (cause, since, message) VALUES (?, ?, ?)`
 
-// NoteEpisode begins an episode that `status` shows but that is not worth an alert.
-func (s *Store) NoteEpisode(ctx context.Context, cause string, since time.Time, message string) error {
-	_, err := s.alertIf(ctx, nil, insertEpisode, cause, millis(since), message)
+// NoteAlert begins an active alert that `status` shows but that is not worth an alert.
+func (s *Store) NoteAlert(ctx context.Context, cause string, since time.Time, message string) error {
+	_, err := s.alertIf(ctx, nil, insertActiveAlert, cause, millis(since), message)
 	return err
 }
 
-// EndEpisode ends the episode with this cause. If there was one, it raises the alert, which may be nil.
-func (s *Store) EndEpisode(ctx context.Context, cause string, alert *feedback.Alert) (ended bool, err error) {
+// ClearAlert ends the active alert with this cause. If there was one, it raises the alert, which may be nil.
+func (s *Store) ClearAlert(ctx context.Context, cause string, alert *feedback.Alert) (ended bool, err error) {
 	return s.alertIf(ctx, alert, `DELETE FROM episodes WHERE cause = ?`, cause)
 }
 

@@ -16,7 +16,7 @@ import (
 
 const supervisorDied = "the supervisor died before the job ended: it was killed, the machine restarted, or the disk is full"
 
-func (f folder) inspect(ctx context.Context, env []string) (feedback.Progress, feedback.Result, error) {
+func (f folder) status(ctx context.Context, env []string) (feedback.Progress, feedback.Result, error) {
 	// Looked at first: a job that starts between the two looks must not pass for one that died.
 	claimed := f.claimed()
 	if supervised, err := f.supervised(); supervised || err != nil {
@@ -24,7 +24,7 @@ func (f folder) inspect(ctx context.Context, env []string) (feedback.Progress, f
 	}
 	if !claimed {
 		if f.claimed() {
-			return f.inspect(ctx, env)
+			return f.status(ctx, env)
 		}
 		return feedback.NotStarted, feedback.Result{}, nil
 	}
