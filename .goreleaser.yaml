@@ -14,7 +14,7 @@ before:
     - sh -ec 'mkdir -p completions; for shell in bash zsh fish; do go run ./cmd/reviewloop completion $shell > completions/reviewloop.$shell; done'
 
 archives:
-  - files: [README.md, docs/*, completions/*]
+  - files: [README.md, docs, completions]
 
 nfpms:
   - formats: [deb]

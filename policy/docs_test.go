@@ -19,7 +19,7 @@ import (
 	"github.com/reviewloop/reviewloop/rules"
 )
 
-var update = flag.Bool("update", false, "write docs/reference.md")
+var update = flag.Bool("update", false, "write docs/reference/keys.md")
 
 func TestEveryKeyHasADefaultAndAMeaning(t *testing.T) {
 	known, keys := merge(defaults()), schema.descendants()
@@ -39,7 +39,7 @@ func TestEveryKeyHasADefaultAndAMeaning(t *testing.T) {
 }
 
 func TestTheReferenceIsCurrent(t *testing.T) {
-	const page = "../docs/reference.md"
+	const page = "../docs/reference/keys.md"
 	want := referenceHead + keyTables() + factsHead + factTable(t)
 	if *update {
 		if err := os.WriteFile(page, []byte(want), 0o600); err != nil {
@@ -48,7 +48,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	}
 	got, err := os.ReadFile(page)
 	if d := gocmp.Diff(string(got), want); err != nil || d != "" {
-		t.Errorf("docs/reference.md is out of date (%v); run `go generate ./policy`\n%s", err, d)
+		t.Errorf("docs/reference/keys.md is out of date (%v); run `go generate ./policy`\n%s", err, d)
 	}
 }
 
@@ -56,7 +56,7 @@ const referenceHead = `<!-- Generated from policy/ and rules/facts.go by "go gen
 
 # Keys and facts
 
-Every key of [the policy](policy.md), and every [fact](#facts) that a [condition](rules.md) can read.
+Every key of [the policy](policy.md), and every [fact](#facts) that a [condition](../guides/rules.md) can read.
 
 ## Keys
 

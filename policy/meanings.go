@@ -40,7 +40,7 @@ func (k *key) meaning() string {
 	return meanings[k.mainPath()]
 }
 
-// meanings describes each key, for the JSON Schema and docs/reference.md.
+// meanings describes each key, for the JSON Schema and docs/reference/keys.md.
 var meanings = map[string]string{
 	"github":         "Which server to talk to",
 	"github.api_url": "The REST root; GraphQL is found beside it. Empty for the host that `gh` uses",

@@ -1,4 +1,4 @@
-// Package benchmarks measures the whole product. docs/performance.md has the method and the figures.
+// Package benchmarks measures the whole product. docs/internals/performance.md has the method and the figures.
 package benchmarks
 
 import (

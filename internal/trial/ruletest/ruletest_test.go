@@ -76,7 +76,7 @@ func TestEverySamplePolicy(t *testing.T) {
 }
 
 func TestTheExamplesInTheDocsWork(t *testing.T) {
-	for _, page := range []string{"../../../docs/rules.md", "../../../docs/rollout.md"} {
+	for _, page := range []string{"../../../docs/guides/rules.md", "../../../docs/guides/rollout.md"} {
 		for _, block := range strings.Split(read(t, page), "```yaml\n")[1:] {
 			example, _, _ := strings.Cut(block, "```")
 			if strings.Contains(example, "tests:\n") {

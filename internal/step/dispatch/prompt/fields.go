@@ -24,7 +24,7 @@ var reportContract string
 var selfReviewSteps string
 
 // fields is what a template sees. Other people's text is quoted already, so no
-// template can forget to do it. docs/prompt.md lists these names.
+// template can forget to do it. docs/reference/prompt.md lists these names.
 type fields struct {
 	Run, URL, Title, Branch, Base, Ticket string
 	Feedback, Report, SelfReview          string

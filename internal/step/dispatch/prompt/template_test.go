@@ -86,7 +86,7 @@ func TestBadTemplatesAreRefusedAtLoad(t *testing.T) {
 }
 
 func TestEveryFieldIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/prompt.md")
+	page, err := os.ReadFile("../../../../docs/reference/prompt.md")
 	if err != nil {
 		t.Fatal(err)
 	}
