@@ -86,9 +86,9 @@ func TestVerdictsScoreTheModelWithoutShowingItHeldText(t *testing.T) {
 	w.Do("review", "approve", id["wonder"], id["loop"])
 	before := w.Items()
 
-	eval := w.Start("intents", "eval", "--verdicts", "--json").Exit(0)
-	scores := world.Decode[eval.Scores](w, eval.Out())
-	w.Contains(eval.Err(), "Left out 2 ignored items")
+	scoring := w.Start("intents", "eval", "--verdicts", "--json").Exit(0)
+	scores := world.Decode[eval.Scores](w, scoring.Out())
+	w.Contains(scoring.Err(), "Left out 2 ignored items")
 	w.Equal(scores.Classes, []eval.ClassScore{
 		{Class: "approved", Count: 2, Recall: 0.5, BaselineRecall: 1, Answers: map[string]int{"noop": 1, "review_feedback_ready": 1}},
 		{Class: "ignored", Count: 1, Recall: 1, Answers: map[string]int{"noop": 1}},
