@@ -21,7 +21,6 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/lazy"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/classify"
@@ -198,7 +197,6 @@ func (o *Operator) Run(ctx context.Context) error {
 		case <-o.due:
 			err = o.tick(ctx)
 			o.counts.addTick(err, o.core.Now())
-			lazy.ShedPages()
 			repeated := messageOf(err) == lastFailure
 			if lastFailure = messageOf(err); repeated {
 				err = nil
