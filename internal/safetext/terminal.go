@@ -34,6 +34,11 @@ func Line(s string, maxRunes int) string {
 	return strings.TrimRight(string([]rune(s)[:maxRunes-1]), " ") + "…"
 }
 
+// RedactedLine is Line without secrets. They go before the cut, which could leave half of one.
+func RedactedLine(s string, maxRunes int, secrets ...string) string {
+	return Line(Redact(Terminal(s), secrets...), maxRunes)
+}
+
 // Head returns the longest start of s that fits maxBytes and splits no rune.
 func Head(s string, maxBytes int) string {
 	if len(s) <= maxBytes {

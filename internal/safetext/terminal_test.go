@@ -81,6 +81,14 @@ func TestLine(t *testing.T) {
 	}
 }
 
+func TestRedactedLineLeavesNoPartOfASecret(t *testing.T) {
+	for _, in := range []string{"key\nhunter2hunter2 was refused", "key hunter2\x1b[0mhunter2 was refused"} {
+		if got := RedactedLine(in, 12, "hunter2hunter2"); got != "key [redact…" {
+			t.Errorf("%q became %q", in, got)
+		}
+	}
+}
+
 func TestOnlyAWillingTerminalGetsColour(t *testing.T) {
 	unset := func(string) string { return "" }
 	null, err := os.Open(os.DevNull)
