@@ -10,7 +10,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
-	"github.com/reviewloop/reviewloop/internal/step/outbox"
+	"github.com/reviewloop/reviewloop/internal/store"
 )
 
 // hostQuestions opens the socket on which agents ask and the user answers. The loop works without it.
@@ -44,7 +44,7 @@ func (o *Operator) alertQuestion(ctx context.Context, q questions.Question) {
 		}
 	}
 	// A question does not outlive the operator, so its active alert only carries the alert.
-	cause := outbox.NoticePrefix + "question " + q.ID
+	cause := store.NoticePrefix + "question " + q.ID
 	_, err := o.core.Store.RaiseAlert(ctx, cause, alert)
 	for _, lane := range o.lanes {
 		lane.due.raise()

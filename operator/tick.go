@@ -10,6 +10,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/step/classify"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
+	"github.com/reviewloop/reviewloop/internal/step/ingest"
 )
 
 // tick is one turn of the loop. A step that fails does not keep the next from
@@ -42,11 +43,11 @@ func (o *Operator) settle(ctx context.Context) error {
 }
 
 func (o *Operator) sync(ctx context.Context) error {
-	outcome, err := o.core.Sync(ctx, false)
+	outcome, err := o.core.Ingest.Sync(ctx, false)
 	if outcome.Deferred != "" {
 		o.core.Log.Debug("part of the sync is put off", "why", outcome.Deferred)
 	}
-	if errors.Is(err, core.ErrSwitchedOff) {
+	if errors.Is(err, ingest.ErrSwitchedOff) {
 		return nil
 	}
 	return err

@@ -24,6 +24,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/runner/temporal"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch/prompt"
+	"github.com/reviewloop/reviewloop/internal/step/ingest"
 	"github.com/reviewloop/reviewloop/internal/step/outbox"
 	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/internal/worktree"
@@ -55,6 +56,7 @@ type Core struct {
 	Home       home.Home
 	Store      *store.Store
 	GitHub     *github.Client
+	Ingest     *ingest.Step
 	Runner     runner.Either
 	Dispatcher *dispatch.Dispatcher
 	Writes     *outbox.Writes
@@ -117,8 +119,11 @@ func CheckTemplates(p *policy.Policy) error {
 
 func (c *Core) wire() {
 	c.GitHub = github.New(github.Config{APIURL: c.Policy().GitHub.APIURL, Token: c.Token, Memory: c.Store, Now: c.Now})
-	c.syncer = poll.New(poll.Config{GitHub: c.GitHub, Store: c.Store, Keep: c.keep, Now: c.Now, Log: c.Log, Progress: c.progress(),
-		KeepChecks: c.keepChecks, WantsCheck: c.wantsCheck, Secrets: c.Secrets})
+	c.Ingest = &ingest.Step{Store: c.Store, Policy: c.Policy, Now: c.Now, Log: c.Log}
+	c.syncer = poll.New(poll.Config{
+		GitHub: c.GitHub, Store: c.Store, Sink: c.Ingest, Secrets: c.Secrets, Now: c.Now, Log: c.Log, Progress: poll.LogProgress(c.Log, c.Now),
+	})
+	c.Ingest.Forge = c.syncer
 	c.queue = &temporal.Queue{Settings: func() policy.Runner { return c.Policy().Runner }, Getenv: c.Env.Get, Log: c.Log}
 	c.Runner = runner.Either{
 		Local: runner.NewLocal(c.Home.Jobs(), []string{c.Executable, "supervise"}, c.jobEnv()),
@@ -128,12 +133,12 @@ func (c *Core) wire() {
 		},
 	}
 	c.Dispatcher = &dispatch.Dispatcher{
-		Store: c.Store, Runner: c.Runner, Workers: c.queue.Served, Refresh: c.Refresh, Policy: c.Policy, PendingPolicy: c.pendingPolicy,
+		Store: c.Store, Runner: c.Runner, Workers: c.queue.Served, Refresh: c.Ingest.Refresh, Policy: c.Policy, PendingPolicy: c.pendingPolicy,
 		Token: c.GitHub.Token, Secrets: c.Secrets, Executable: c.Executable,
 		Home: c.Home, Env: c.Env, Now: c.Now, Log: c.Log, Report: c.Report, DryRun: c.DryRun,
 	}
 	c.Writes = &outbox.Writes{
-		Store: c.Store, GitHub: c.GitHub, Refresh: c.refreshFeedback, StillHolds: c.Dispatcher.StillHolds,
+		Store: c.Store, GitHub: c.GitHub, Refresh: c.Ingest.RefreshFeedback, StillHolds: c.Dispatcher.StillHolds,
 		LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log,
 	}
 }

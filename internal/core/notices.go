@@ -138,7 +138,7 @@ func (n *Notices) keepLooking(ctx context.Context, run feedback.Run, task *notic
 }
 
 func (n *Notices) look(ctx context.Context, run feedback.Run, task *noticed) error {
-	err := n.core.SyncRun(ctx, run)
+	err := n.core.Ingest.SyncRun(ctx, run)
 	var state *feedback.State
 	if err == nil {
 		state, err = n.core.Store.State(ctx, run.Key)

@@ -44,7 +44,7 @@ func (c *Core) Discover(ctx context.Context, name string) (*feedback.State, erro
 	if !errors.As(err, &Unknown{}) {
 		return state, err
 	}
-	_, syncErr := c.Sync(ctx, false)
+	_, syncErr := c.Ingest.Sync(ctx, false)
 	if state, err = c.FindRun(ctx, name); err != nil {
 		return nil, cmp.Or(syncErr, err)
 	}
@@ -111,7 +111,7 @@ func (c *Core) Track(ctx context.Context, ref feedback.Ref, tracking Tracking) (
 			}
 		}
 	}
-	err = c.upsert(ctx, snapshot, func(state *feedback.State) bool {
+	err = c.Ingest.Upsert(ctx, snapshot, func(state *feedback.State) bool {
 		settings(state)
 		return true
 	})

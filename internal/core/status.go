@@ -16,7 +16,6 @@ import (
 	"github.com/reviewloop/reviewloop/internal/github/poll"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
-	"github.com/reviewloop/reviewloop/internal/step/outbox"
 	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/policy"
 )
@@ -163,7 +162,7 @@ func (c *Core) problems(ctx context.Context) ([]string, error) {
 	actives, err := c.Store.ActiveAlerts(ctx, "")
 	for _, active := range actives {
 		obsolete := active.Cause == ModelCause && c.Policy().Operator.LLM.Mode == policy.Off
-		if !obsolete && !strings.HasPrefix(active.Cause, outbox.NoticePrefix) {
+		if !obsolete && !strings.HasPrefix(active.Cause, store.NoticePrefix) {
 			problems = append(problems, active.Message)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/step/ingest"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -185,7 +186,7 @@ func (e *exam) loadPolicy() []Result {
 		results = one("policy", OK, "the defaults, in %s mode; `reviewloop init` writes %s", e.policy.GitPR.ReviewFeedback.Mode, file)
 	}
 	if !e.policy.GitPR.ReviewFeedback.Enabled {
-		results = append(results, one("policy", Warning, "%v", core.ErrSwitchedOff)...)
+		results = append(results, one("policy", Warning, "%v", ingest.ErrSwitchedOff)...)
 	}
 	for _, warning := range e.policy.Warnings() {
 		results = append(results, one("policy", Warning, "%s", strings.TrimPrefix(warning, file+": "))...)

@@ -109,7 +109,7 @@ func (p *pass) heads(ctx context.Context) (heads []head, err error) {
 // undescribed reports whether a failure still lacks its item.
 func (p *pass) undescribed(h head) bool {
 	return slices.ContainsFunc(h.run.HeadStatus.Checks, func(c feedback.Check) bool {
-		return c.State == feedback.Failing && !c.Detailed && p.config.WantsCheck(h.run.PR.Repo, c.Name)
+		return c.State == feedback.Failing && !c.Detailed && p.config.Sink.WantsCheck(h.run.PR.Repo, c.Name)
 	})
 }
 
@@ -187,7 +187,7 @@ func (p *pass) readChecksOf(ctx context.Context, examiner *examiner, batch []hea
 	}
 	if len(readings) > 0 {
 		p.keptChecks = true
-		if err := p.config.KeepChecks(ctx, readings); err != nil {
+		if err := p.config.Sink.KeepChecks(ctx, readings); err != nil {
 			return err
 		}
 	}

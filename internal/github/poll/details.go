@@ -78,7 +78,7 @@ func (e *examiner) examine(ctx context.Context, run *feedback.Run, check *github
 		stored = feedback.Check{}
 	}
 	// A failure that came from the base does not become this branch's when the base is mended.
-	if check.FailsOnBase = stored.FailsOnBase; !e.config.WantsCheck(run.PR.Repo, check.Name) {
+	if check.FailsOnBase = stored.FailsOnBase; !e.config.Sink.WantsCheck(run.PR.Repo, check.Name) {
 		return nil
 	}
 	if !check.FailsOnBase {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
 )
 
@@ -17,7 +18,6 @@ const (
 	CauseStore   = "store"
 	CauseQuota   = "quota"
 
-	causeRepo   = "repo:"
 	causeSearch = "search:"
 )
 
@@ -27,37 +27,10 @@ const (
 	patience = 3
 )
 
-// Failure is one cause of blindness.
-type Failure struct {
-	// Cause is the same from sync to sync.
-	Cause string
-	Err   error
-}
-
-// Outcome is what a sync came to.
-type Outcome struct {
-	// Read counts the snapshots that were kept.
-	Read int
-	// Failures holds one entry per cause.
-	Failures []Failure
-	// Deferred says why some work was put off, if any was.
-	Deferred string
-
-	// checked lists the causes that the sync knows of, and whether it put each to the test.
-	checked map[string]bool
-}
-
-// Checked reports whether a cause was tried again, or is no longer in scope.
-// It has recovered if it was checked and is not among the Failures.
-func (o Outcome) Checked(cause string) bool {
-	checked, known := o.checked[cause]
-	return checked || (!known && o.checked[CauseStore])
-}
-
 // fail records an error under its cause, unless the cause is wider: the token,
 // the network, or throttling, which is no failure unless it lasts. It returns
 // the failure if the thing that was asked for may be to blame.
-func (p *pass) fail(ctx context.Context, cause string, err error) *Failure {
+func (p *pass) fail(ctx context.Context, cause string, err error) *feedback.SyncFailure {
 	switch kind := github.KindOf(err); {
 	case ctx.Err() != nil:
 		p.halted, p.outcome.Deferred = true, interrupted
@@ -67,24 +40,24 @@ func (p *pass) fail(ctx context.Context, cause string, err error) *Failure {
 		return nil
 	case kind == github.Unauthorized:
 		p.halted = true
-		p.record(Failure{CauseToken, err})
+		p.record(feedback.SyncFailure{Cause: CauseToken, Err: err})
 		return nil
 	case kind == github.Unreachable:
 		p.unreachable++
 		cause = CauseNetwork
 	}
-	p.record(Failure{cause, err})
-	return &Failure{cause, err}
+	p.record(feedback.SyncFailure{Cause: cause, Err: err})
+	return &feedback.SyncFailure{Cause: cause, Err: err}
 }
 
-func (p *pass) record(failure Failure) {
-	if !slices.ContainsFunc(p.outcome.Failures, func(f Failure) bool { return f.Cause == failure.Cause }) {
+func (p *pass) record(failure feedback.SyncFailure) {
+	if !slices.ContainsFunc(p.outcome.Failures, func(f feedback.SyncFailure) bool { return f.Cause == failure.Cause }) {
 		p.outcome.Failures = append(p.outcome.Failures, failure)
 	}
 }
 
 // failIn records an error about a repository, or about the named part of it.
-func (p *pass) failIn(ctx context.Context, r *repo, what string, err error) *Failure {
+func (p *pass) failIn(ctx context.Context, r *repo, what string, err error) *feedback.SyncFailure {
 	r.unchecked = true
 	switch github.KindOf(err) {
 	case github.Unreachable:
@@ -95,7 +68,7 @@ func (p *pass) failIn(ctx context.Context, r *repo, what string, err error) *Fai
 	if !blinding(err) {
 		err = fmt.Errorf("%s: %w", what, err)
 	}
-	return p.fail(ctx, causeRepo+r.key, err)
+	return p.fail(ctx, feedback.RepoCause+r.key, err)
 }
 
 // blinding reports whether an error would meet any other request too.
@@ -116,17 +89,20 @@ func (p *pass) postpone(reason string) {
 	}
 }
 
-func (p *pass) finish() Outcome {
+func (p *pass) finish() feedback.SyncOutcome {
 	checked := map[string]bool{CauseStore: p.concluded, CauseToken: p.reached, CauseNetwork: p.reached && !p.halted}
 	checked[CauseQuota] = p.concluded && p.reached && !p.halted && p.starved == ""
 	for _, r := range p.repos {
-		checked[causeRepo+r.key] = p.concluded && r.polled && !r.unchecked
+		checked[feedback.RepoCause+r.key] = p.concluded && r.polled && !r.unchecked
 		checked[CauseNetwork] = checked[CauseNetwork] && !r.Unreachable
 	}
 	for _, author := range p.searchAuthors() {
 		checked[causeSearch+author] = slices.Contains(p.searched, author)
 	}
-	p.outcome.checked = checked
-	slices.SortFunc(p.outcome.Failures, func(a, b Failure) int { return strings.Compare(a.Cause, b.Cause) })
+	p.outcome.Checked = func(cause string) bool {
+		tried, inScope := checked[cause]
+		return tried || !inScope && checked[CauseStore]
+	}
+	slices.SortFunc(p.outcome.Failures, func(a, b feedback.SyncFailure) int { return strings.Compare(a.Cause, b.Cause) })
 	return p.outcome
 }

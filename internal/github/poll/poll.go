@@ -49,16 +49,21 @@ type Store interface {
 	Update(ctx context.Context, runKey int64, change func(*feedback.State) error) error
 }
 
+// Sink takes what was read. It is called during a sync, since a cursor may be saved only after its snapshot.
+type Sink interface {
+	// Keep stores a complete snapshot, and creates its run if there is none.
+	Keep(ctx context.Context, snapshot feedback.Snapshot) error
+	// KeepChecks stores readings of checks, by their runs' keys.
+	KeepChecks(ctx context.Context, readings map[int64]feedback.CheckReading) error
+	// WantsCheck reports whether a failure of the named check is to be an item.
+	WantsCheck(repo, name string) bool
+}
+
 // Config configures a Syncer. Now, Log and Progress are optional.
 type Config struct {
 	GitHub GitHub
 	Store  Store
-	// Keep stores a complete snapshot, and creates its run if there is none.
-	Keep func(context.Context, feedback.Snapshot) error
-	// KeepChecks stores readings of checks, by their runs' keys.
-	KeepChecks func(context.Context, map[int64]feedback.CheckReading) error
-	// WantsCheck reports whether a failure of the named check is to be an item.
-	WantsCheck func(repo, name string) bool
+	Sink   Sink
 	// Secrets returns the values to take out of what checks say.
 	Secrets func() []string
 
@@ -66,20 +71,6 @@ type Config struct {
 	Log *slog.Logger
 	// Progress is called after each batch of a sync that has several to read.
 	Progress func(done, total int)
-}
-
-// Scope is what one sync covers, besides the runs that were tracked by hand.
-type Scope struct {
-	// Repos is empty for wherever the authors have open pull requests.
-	Repos []string
-	// Authors holds logins, "@me", or "*" for everyone in Repos.
-	Authors []string
-	// Conversation reports whether a repository's conversation comments are feedback.
-	Conversation func(repo string) bool
-	// Signature stands for the settings that Keep applies. When it changes, every watched run is read again.
-	Signature string
-	// Everything is a person's order to read every watched run now. It may spend the reserve.
-	Everything bool
 }
 
 // Syncer is safe for concurrent use. Syncs take turns; the other methods do not wait for one.
@@ -100,12 +91,12 @@ func New(config Config) *Syncer {
 }
 
 // Sync reads what changed. Whatever fails or is put off stays due for the next one.
-func (s *Syncer) Sync(ctx context.Context, scope Scope) Outcome {
+func (s *Syncer) Sync(ctx context.Context, scope feedback.SyncScope) feedback.SyncOutcome {
 	select {
 	case s.syncing <- struct{}{}:
 		defer func() { <-s.syncing }()
 	case <-ctx.Done():
-		return Outcome{Deferred: interrupted}
+		return feedback.SyncOutcome{Deferred: interrupted, Checked: func(string) bool { return false }}
 	}
 	p := &pass{Syncer: s, scope: scope, began: s.config.Now()}
 	if err := p.run(ctx); err != nil {

@@ -129,7 +129,7 @@ func (p *pass) keep(ctx context.Context, t task, pull *github.Pull, readAt time.
 	if err != nil {
 		return err
 	}
-	if err := p.config.Keep(ctx, snapshot); err != nil {
+	if err := p.config.Sink.Keep(ctx, snapshot); err != nil {
 		return err
 	}
 	refused, err := p.refusedAsOld(ctx, t)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
 const (
@@ -27,7 +29,7 @@ type retryState struct {
 }
 
 // after returns the retryState with one more failure. Either may be nil.
-func (t *retryState) after(failure *Failure, now time.Time) *retryState {
+func (t *retryState) after(failure *feedback.SyncFailure, now time.Time) *retryState {
 	if failure == nil {
 		return t
 	}
@@ -53,7 +55,7 @@ func (p *pass) rests(r *repo, t *retryState) bool {
 		return false
 	}
 	r.unchecked = true
-	p.record(Failure{t.Cause, errors.New(t.Message)})
+	p.record(feedback.SyncFailure{Cause: t.Cause, Err: errors.New(t.Message)})
 	return true
 }
 
@@ -71,7 +73,7 @@ func (p *pass) judgeStarvation() {
 	case since.IsZero() || since.After(p.began):
 		p.ledger.StarvedSince = p.began
 	case p.began.Sub(since) >= starvedAfter:
-		p.record(Failure{CauseQuota, fmt.Errorf("rate limits have held reading up for %.0f minutes or more (%s); "+
+		p.record(feedback.SyncFailure{Cause: CauseQuota, Err: fmt.Errorf("rate limits have held reading up for %.0f minutes or more (%s); "+
 			"if this recurs, see what else spends your quota, or watch fewer repositories", starvedAfter.Minutes(), p.starved)})
 	}
 }

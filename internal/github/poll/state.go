@@ -125,7 +125,7 @@ func (r *repo) markAllDue() {
 // pass is one sync.
 type pass struct {
 	*Syncer
-	scope Scope
+	scope feedback.SyncScope
 	began time.Time
 
 	ledger ledger
@@ -135,7 +135,7 @@ type pass struct {
 	repos  []*repo
 	byName map[string]*repo
 
-	outcome  Outcome
+	outcome  feedback.SyncOutcome
 	searched []string
 	// serverTime is GitHub's clock at the latest poll.
 	serverTime  time.Time

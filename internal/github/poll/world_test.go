@@ -30,7 +30,7 @@ type world struct {
 	store *store.Store
 	dir   string
 	clock atomic.Int64
-	scope poll.Scope
+	scope feedback.SyncScope
 	limit int
 	// unwanted names a check whose failure is to be no item.
 	unwanted string
@@ -40,7 +40,7 @@ type world struct {
 }
 
 func emptyWorld(t testing.TB) *world {
-	w := &world{TB: t, dir: t.TempDir(), limit: 1000, scope: poll.Scope{Authors: []string{"@me"}}}
+	w := &world{TB: t, dir: t.TempDir(), limit: 1000, scope: feedback.SyncScope{Authors: []string{"@me"}}}
 	w.clock.Store(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC).UnixNano())
 	var err error
 	w.hub, err = fixtures.NewGitHub(t.TempDir())
@@ -100,20 +100,22 @@ func (w *world) client() *github.Client {
 func (w *world) syncer() *poll.Syncer { return w.syncerOn(w.client(), w.store) }
 
 func (w *world) syncerOn(hub poll.GitHub, memory poll.Store) *poll.Syncer {
-	return poll.New(poll.Config{GitHub: hub, Store: memory, Keep: w.keep, Now: w.now, Progress: w.progress,
-		KeepChecks: w.keepChecks, WantsCheck: func(_, name string) bool { return name != w.unwanted }, Secrets: func() []string { return []string{secret} }})
+	return poll.New(poll.Config{GitHub: hub, Store: memory, Sink: w, Now: w.now, Progress: w.progress,
+		Secrets: func() []string { return []string{secret} }})
 }
 
 const secret = "a-dummy-password"
 
-func (w *world) keepChecks(ctx context.Context, readings map[int64]feedback.CheckReading) error {
+func (w *world) WantsCheck(_, name string) bool { return name != w.unwanted }
+
+func (w *world) KeepChecks(ctx context.Context, readings map[int64]feedback.CheckReading) error {
 	return w.store.UpdateAll(ctx, slices.Collect(maps.Keys(readings)), func(state *feedback.State) error {
 		state.MergeChecks(readings[state.Run.Key], w.now())
 		return nil
 	})
 }
 
-func (w *world) keep(ctx context.Context, snapshot feedback.Snapshot) error {
+func (w *world) Keep(ctx context.Context, snapshot feedback.Snapshot) error {
 	if w.beforeKeep != nil {
 		if err := w.beforeKeep(snapshot); err != nil {
 			return err
@@ -126,18 +128,18 @@ func (w *world) keep(ctx context.Context, snapshot feedback.Snapshot) error {
 }
 
 // sync runs at once, with fresh counts.
-func (w *world) sync() poll.Outcome {
+func (w *world) sync() feedback.SyncOutcome {
 	w.hub.ResetStats()
 	return w.syncer().Sync(w.Context(), w.scope)
 }
 
 // try runs the next tick, and tick one that must not fail.
-func (w *world) try() poll.Outcome {
+func (w *world) try() feedback.SyncOutcome {
 	w.advance(tickEvery)
 	return w.sync()
 }
 
-func (w *world) tick() poll.Outcome {
+func (w *world) tick() feedback.SyncOutcome {
 	w.Helper()
 	outcome := w.try()
 	if len(outcome.Failures) > 0 {
@@ -218,7 +220,7 @@ func (w *world) wantWatched(want ...string) {
 	w.equal("watched runs", slices.Sorted(slices.Values(got)), want)
 }
 
-func (w *world) wantFailure(outcome poll.Outcome, cause string, words ...string) {
+func (w *world) wantFailure(outcome feedback.SyncOutcome, cause string, words ...string) {
 	w.Helper()
 	if len(outcome.Failures) != 1 || outcome.Failures[0].Cause != cause {
 		w.Fatalf("failures: %v, want one of cause %s", outcome.Failures, cause)

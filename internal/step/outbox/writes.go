@@ -216,11 +216,8 @@ func (w *Writes) finish(ctx context.Context, run feedback.Run, entry store.Entry
 	return w.Store.FinishWrite(ctx, entry, sourceID, givenUp)
 }
 
-// NoticePrefix begins the causes of active alerts that are said once and need no mending.
-const NoticePrefix = "notice: "
-
 func refusedCause(run feedback.Run, entry store.Entry) string {
-	return fmt.Sprintf("%s%s refused in %s", NoticePrefix, entry.Write.Kind, run.PR.Repo)
+	return fmt.Sprintf("%s%s refused in %s", store.NoticePrefix, entry.Write.Kind, run.PR.Repo)
 }
 
 func lateCause(entry store.Entry) string { return fmt.Sprintf("write %d", entry.ID) }
