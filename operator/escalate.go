@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/reviewloop/reviewloop/intents"
-	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/classify"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
@@ -52,10 +51,10 @@ func (o *Operator) label(ctx context.Context, key int64) error {
 	}
 	if failed {
 		o.core.Log.Warn("the model gave no labels", "on_error", o.core.Policy().Operator.LLM.OnError, "error", err)
-		return o.core.Store.NoteAlert(ctx, core.ModelCause, o.core.Now(), "the model gave no labels: "+err.Error())
+		return o.core.Store.NoteAlert(ctx, classify.FailureCause, o.core.Now(), "the model gave no labels: "+err.Error())
 	}
 	if asked && err == nil {
-		_, err = o.core.Store.ClearAlert(ctx, core.ModelCause, nil)
+		_, err = o.core.Store.ClearAlert(ctx, classify.FailureCause, nil)
 	}
 	return err
 }

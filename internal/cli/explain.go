@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/rules"
@@ -24,7 +25,7 @@ it read, the gate's answer, and how each item was screened. It reads what is sto
 		Example: `  reviewloop explain acme/web#12
   reviewloop explain acme/web#12 --json | jq '.waits'`,
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		explanation, err := c.Explain(ctx, state.Run.Key)
+		explanation, err := view.Explain(ctx, c, state.Run.Key)
 		switch {
 		case err != nil:
 			return err
@@ -42,7 +43,7 @@ it read, the gate's answer, and how each item was screened. It reads what is sto
 	return command
 }
 
-func (a *app) printVerdict(e core.Explanation) {
+func (a *app) printVerdict(e view.Explanation) {
 	a.printf("%s  %s: %s\n", a.style.Bold(e.Run), a.style.Bold(e.Intent), plain(e.Reason))
 	for _, wait := range e.Waits {
 		if wait.Reason != e.Reason {
@@ -63,7 +64,7 @@ func (a *app) printVerdict(e core.Explanation) {
 	}
 }
 
-func (a *app) printRules(explained []core.ExplainedRule) {
+func (a *app) printRules(explained []view.ExplainedRule) {
 	if len(explained) > 0 {
 		a.printf("\n%s\n", a.style.Bold("Rules:"))
 	}
@@ -100,7 +101,7 @@ func (a *app) printRules(explained []core.ExplainedRule) {
 	}
 }
 
-func (a *app) printScreenings(items []core.ExplainedItem) {
+func (a *app) printScreenings(items []view.ExplainedItem) {
 	if len(items) == 0 {
 		a.printf("\n%s none\n", a.style.Bold("Items:"))
 		return
@@ -117,7 +118,7 @@ func (a *app) printScreenings(items []core.ExplainedItem) {
 	}
 }
 
-func (a *app) printStanding(e core.Explanation) {
+func (a *app) printStanding(e view.Explanation) {
 	a.printf("\n%s", a.style.Bold("Checks:"))
 	if len(e.Checks) == 0 {
 		a.printf(" none seen")

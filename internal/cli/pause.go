@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/rules"
 )
 
@@ -67,7 +68,7 @@ usage limit or expired login caused. Runs that were paused singly stay paused.`,
 				if err != nil {
 					return err
 				}
-				status, err := c.Status(command.Context())
+				status, err := view.ReadStatus(command.Context(), c)
 				a.printStillPaused(status)
 				return err
 			})
@@ -75,7 +76,7 @@ usage limit or expired login caused. Runs that were paused singly stay paused.`,
 	}
 }
 
-func (a *app) printStillPaused(status core.Status) {
+func (a *app) printStillPaused(status view.Status) {
 	a.printf("Resumed.\n")
 	if status.Pause != nil {
 		a.printf("All dispatch is still paused; end that with: reviewloop resume\n")

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
@@ -65,7 +66,7 @@ const (
 )
 
 func (t *triage) run(ctx context.Context, only *feedback.Run) error {
-	cases, err := t.core.Triage(ctx, only)
+	cases, err := view.Triage(ctx, t.core, only)
 	if err != nil {
 		return err
 	}
@@ -86,7 +87,7 @@ func (t *triage) run(ctx context.Context, only *feedback.Run) error {
 	return t.offerDispatch(ctx, only)
 }
 
-func (t *triage) judge(ctx context.Context, one core.Case) (choice string, err error) {
+func (t *triage) judge(ctx context.Context, one view.Case) (choice string, err error) {
 	seen := []core.Seen{{ID: one.Item.ID, Version: one.Item.Version}}
 	for {
 		if choice, err = t.choose(ctx, fmt.Sprintf("What about item %d?", one.Item.ID), choiceSkip, choiceApprove, choiceNote, choiceIgnore, choiceOpen, choiceFinish); err != nil {
@@ -139,7 +140,7 @@ func (t *triage) printNoteBack(note string) {
 }
 
 func (t *triage) offerDispatch(ctx context.Context, only *feedback.Run) error {
-	waiting, err := t.core.List(ctx, only, feedback.New)
+	waiting, err := view.List(ctx, t.core, only, feedback.New)
 	if err != nil || len(waiting) == 0 {
 		return err
 	}
@@ -167,7 +168,7 @@ func (t *triage) offerDispatch(ctx context.Context, only *feedback.Run) error {
 		all = approved
 	}
 	err = t.core.DispatchItems(ctx, all)
-	after, _ := t.core.List(ctx, only, "") // Only to say what was left out.
+	after, _ := view.List(ctx, t.core, only, "") // Only to say what was left out.
 	for _, item := range after {
 		if slices.ContainsFunc(all, func(one core.Seen) bool { return one.ID == item.ID && one.Version != item.Version }) {
 			t.printf("Item %d was edited meanwhile, and its new text was not sent.\n", item.ID)
@@ -179,7 +180,7 @@ func (t *triage) offerDispatch(ctx context.Context, only *feedback.Run) error {
 // hunkLines is how much of a diff hunk is shown. Its end is the commented line.
 const hunkLines = 12
 
-func (t *triage) printCase(one core.Case, number, of int) {
+func (t *triage) printCase(one view.Case, number, of int) {
 	item := one.Item
 	t.printf("\n%s %s\n", t.style.Bold(fmt.Sprintf("[%d/%d] Item %d on %s", number, of, item.ID, one.Run.ID())), safetext.Line(one.Run.PR.Title, lineWidth))
 	t.printf("%s %s\n", t.statusWord(item.Status), plain(item.Reason))

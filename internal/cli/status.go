@@ -10,6 +10,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
@@ -27,7 +28,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
-				status, err := c.Status(command.Context())
+				status, err := view.ReadStatus(command.Context(), c)
 				switch {
 				case err != nil:
 					return err
@@ -59,8 +60,8 @@ func (p *statusPage) line(format string, args ...any) { fmt.Fprintf(p, format+"\
 // plain keeps a reason, which may quote others, on its line.
 func plain(text string) string { return safetext.Line(text, 10*lineWidth) }
 
-func (p *statusPage) needsYou(status core.Status) {
-	if len(status.Problems)+len(status.Questions) == 0 && status.Pause == nil && !slices.ContainsFunc(status.Runs, func(run core.RunStatus) bool { return run.NeedsYou }) {
+func (p *statusPage) needsYou(status view.Status) {
+	if len(status.Problems)+len(status.Questions) == 0 && status.Pause == nil && !slices.ContainsFunc(status.Runs, func(run view.RunStatus) bool { return run.NeedsYou }) {
 		p.line("Nothing needs you.\n")
 		return
 	}
@@ -90,14 +91,14 @@ func (p *statusPage) lasting(until time.Time) string {
 	return " for another " + decide.Span(until.Sub(p.now).Round(time.Second))
 }
 
-func (p *statusPage) reason(run core.RunStatus) string {
+func (p *statusPage) reason(run view.RunStatus) string {
 	if !run.Until.After(p.now) {
 		return plain(run.Reason)
 	}
 	return fmt.Sprintf("%s; next slot in %s", plain(run.Reason), decide.Span(run.Until.Sub(p.now).Round(time.Second)))
 }
 
-func (p *statusPage) next(run core.RunStatus) {
+func (p *statusPage) next(run view.RunStatus) {
 	if run.Next != "" {
 		p.line("    Next: %s", run.Next)
 	}
@@ -106,7 +107,7 @@ func (p *statusPage) next(run core.RunStatus) {
 	}
 }
 
-func (p *statusPage) feedback(status core.Status) {
+func (p *statusPage) feedback(status view.Status) {
 	p.line("%s", p.style.Bold("Review Feedback:"))
 	total, quiet := map[feedback.Status]int{}, 0
 	for _, run := range status.Runs {
@@ -132,7 +133,7 @@ func (p *statusPage) feedback(status core.Status) {
 	p.line("")
 }
 
-func (p *statusPage) run(run core.RunStatus, mode string) {
+func (p *statusPage) run(run view.RunStatus, mode string) {
 	facts := []string{counts(run.Feedback)}
 	if run.Ticket != "" {
 		facts = append(facts, plain(run.Ticket))
@@ -159,7 +160,7 @@ func (p *statusPage) run(run core.RunStatus, mode string) {
 	}
 }
 
-func (p *statusPage) operator(status core.Status) {
+func (p *statusPage) operator(status view.Status) {
 	running, synced := "running", "never"
 	if !status.OperatorRunning {
 		running = "not running; start it with: " + p.suggest("reviewloop operator")

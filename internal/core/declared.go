@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+
+	"github.com/gofrs/flock"
 )
 
 const declaredKey = "operator"
@@ -22,15 +24,19 @@ func (c *Core) inForce() declared {
 // Declare records the operator's policy file and mode, for `status`.
 func (c *Core) Declare(ctx context.Context) error { return c.Store.Put(ctx, declaredKey, c.inForce()) }
 
-// addOperator reports the running operator's mode, if it has another policy file than this command.
-func (c *Core) addOperator(ctx context.Context, status *Status) error {
-	if !status.OperatorRunning {
-		return nil
-	}
+// OperatorRunning reports whether an operator has this home.
+func (c *Core) OperatorRunning() bool {
+	lock := flock.New(c.Home.OperatorLock(), flock.SetPermissions(0o600))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// OperatorPolicy returns the last operator's policy file and mode, if that file is not this command's.
+func (c *Core) OperatorPolicy(ctx context.Context) (file, mode string, err error) {
 	var theirs declared
-	found, err := c.Store.Get(ctx, declaredKey, &theirs)
-	if found && theirs.Policy != c.inForce().Policy {
-		status.Mode, status.OperatorPolicy = theirs.Mode, theirs.Policy
+	if found, err := c.Store.Get(ctx, declaredKey, &theirs); !found || theirs.Policy == c.inForce().Policy {
+		return "", "", err
 	}
-	return err
+	return theirs.Policy, theirs.Mode, nil
 }

@@ -102,3 +102,6 @@ func (s *Step) record(ctx context.Context, asked *feedback.State, labels map[int
 		return nil
 	})
 }
+
+// FailureCause names the active alert of a model that fails. Only an answer ends it.
+const FailureCause = "model"

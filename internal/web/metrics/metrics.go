@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/operator"
@@ -37,7 +38,7 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	status, statusErr := c.core.Status(ctx)
+	status, statusErr := view.ReadStatus(ctx, c.core)
 	totals, totalsErr := c.core.Store.Totals(ctx)
 	if err := cmp.Or(statusErr, totalsErr); err != nil {
 		out <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
@@ -76,7 +77,7 @@ func (e emitter) loop(stats operator.Stats) {
 	e.emit(counter, "model_calls_total", calls, float64(stats.FailedModelCalls), "result", "failed")
 }
 
-func (e emitter) status(status core.Status) {
+func (e emitter) status(status view.Status) {
 	for api, quota := range map[string]github.Allowance{"rest": status.Quota.REST, "graphql": status.Quota.GraphQL} {
 		if quota.Limit > 0 {
 			e.emit(gauge, "github_quota_remaining", "What is left of GitHub's hourly quota.", float64(quota.Remaining), "api", api)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
-	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
@@ -74,7 +74,7 @@ type pill struct{ Tone, Text string }
 
 func need(name string) pill {
 	switch intents.Intent(name) {
-	case core.NeedPublish:
+	case view.NeedPublish:
 		return pill{"info", "Diff to publish"}
 	case intents.EscalateBlocked:
 		return pill{"bad", "Blocked"}
@@ -91,7 +91,7 @@ func need(name string) pill {
 }
 
 // standing is what is worth saying about a run at a glance.
-func standing(run core.RunOverview) (pills []pill) {
+func standing(run view.RunOverview) (pills []pill) {
 	add := func(holds bool, tone, text string) {
 		if holds {
 			pills = append(pills, pill{tone, text})

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
-	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/questions"
 )
@@ -41,12 +41,12 @@ func (w waiting) Failed() []order {
 }
 
 type overview struct {
-	core.Overview
+	view.Overview
 	waiting
 }
 
 func (p *page) overview(ctx context.Context) (all overview, err error) {
-	if all.Overview, err = p.core.Overview(ctx); err != nil {
+	if all.Overview, err = view.ReadOverview(ctx, p.core); err != nil {
 		return all, err
 	}
 	if all.waiting, err = p.waiting(ctx, ""); err != nil {
@@ -63,33 +63,33 @@ type overviewView struct {
 	Filter string
 	// Count is how many things need the person, and More how many of those have no card.
 	Count, More int
-	HeldCards   []core.ItemDetail
+	HeldCards   []view.ItemDetail
 	// Urgent runs come before the held items, and Later ones after.
-	Urgent, Later []core.RunOverview
-	Rows          []core.RunOverview
+	Urgent, Later []view.RunOverview
+	Rows          []view.RunOverview
 	Chart         chart
 }
 
 func (p *page) overviewView(r *http.Request) (any, error) {
 	all, err := p.overview(r.Context())
-	view := overviewView{overview: all, Filter: r.URL.Query().Get("q"), Chart: chartOf(all.Fixes)}
-	words := strings.Fields(strings.ToLower(view.Filter))
+	shown := overviewView{overview: all, Filter: r.URL.Query().Get("q"), Chart: chartOf(all.Fixes)}
+	words := strings.Fields(strings.ToLower(shown.Filter))
 	for _, run := range all.Runs {
 		switch run.Need {
 		case "":
-		case core.NeedPublish, string(intents.EscalateBlocked):
-			view.Urgent = append(view.Urgent, run)
+		case view.NeedPublish, string(intents.EscalateBlocked):
+			shown.Urgent = append(shown.Urgent, run)
 		default:
-			view.Later = append(view.Later, run)
+			shown.Later = append(shown.Later, run)
 		}
 		if matches(run, words) {
-			view.Rows = append(view.Rows, run)
+			shown.Rows = append(shown.Rows, run)
 		}
 	}
-	slices.SortStableFunc(view.Rows, func(a, b core.RunOverview) int { return cmp.Compare(activity(b), activity(a)) })
-	view.Count = len(all.Problems) + len(all.Questions) + len(all.Failed()) + len(all.Held) + len(view.Urgent) + len(view.Later)
-	view.HeldCards, view.Urgent, view.Later = first(all.Held, &view.More), first(view.Urgent, &view.More), first(view.Later, &view.More)
-	return view, err
+	slices.SortStableFunc(shown.Rows, func(a, b view.RunOverview) int { return cmp.Compare(activity(b), activity(a)) })
+	shown.Count = len(all.Problems) + len(all.Questions) + len(all.Failed()) + len(all.Held) + len(shown.Urgent) + len(shown.Later)
+	shown.HeldCards, shown.Urgent, shown.Later = first(all.Held, &shown.More), first(shown.Urgent, &shown.More), first(shown.Later, &shown.More)
+	return shown, err
 }
 
 func first[T any](cards []T, left *int) []T {
@@ -98,13 +98,13 @@ func first[T any](cards []T, left *int) []T {
 	return cards[:shown]
 }
 
-func matches(run core.RunOverview, words []string) bool {
+func matches(run view.RunOverview, words []string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool {
 		return !strings.Contains(strings.ToLower(run.ID+" "+run.Title+" "+run.Ticket), word)
 	})
 }
 
-func activity(run core.RunOverview) int {
+func activity(run view.RunOverview) int {
 	switch {
 	case run.NeedsYou || run.Need != "":
 		return 2

@@ -9,15 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 type run struct {
-	core.RunDetail
+	view.RunDetail
 	waiting
-	Explanation core.Explanation `json:"explanation"`
+	Explanation view.Explanation `json:"explanation"`
 }
 
 func (p *page) run(r *http.Request) (one run, state *feedback.State, err error) {
@@ -25,9 +25,9 @@ func (p *page) run(r *http.Request) (one run, state *feedback.State, err error) 
 		return one, nil, err
 	}
 	var detailErr, waitingErr error
-	one.RunDetail, detailErr = p.core.Detail(r.Context(), state)
+	one.RunDetail, detailErr = view.ReadDetail(r.Context(), p.core, state)
 	one.waiting, waitingErr = p.waiting(r.Context(), state.Run.ID())
-	one.Explanation, err = p.core.Explain(r.Context(), state.Run.Key)
+	one.Explanation, err = view.Explain(r.Context(), p.core, state.Run.Key)
 	return one, state, cmp.Or(detailErr, waitingErr, err)
 }
 
@@ -55,22 +55,22 @@ func (p *page) runView(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := runView{run: one, HasLogs: state.Run.HasFiles}
-	view.Threads, view.Older = threadsOf(one.RunDetail)
-	slices.Reverse(view.Dispatches)
+	shown := runView{run: one, HasLogs: state.Run.HasFiles}
+	shown.Threads, shown.Older = threadsOf(one.RunDetail)
+	slices.Reverse(shown.Dispatches)
 	if last := state.LastDispatch(); last != nil {
 		var log bytes.Buffer
 		if err := p.core.Logs(r.Context(), last, &log, false); err != nil {
 			fmt.Fprintf(&log, "\nThe log cannot be read: %s", p.words(err))
 		}
-		view.Last, view.Log = last.ID, safetext.Terminal(tail(log.String()))
+		shown.Last, shown.Log = last.ID, safetext.Terminal(tail(log.String()))
 	}
 	if one.Stage == feedback.Awaiting {
-		if view.Proposal, err = p.proposal(r.Context(), state); err != nil {
-			view.NoProposal = p.words(err)
+		if shown.Proposal, err = p.proposal(r.Context(), state); err != nil {
+			shown.NoProposal = p.words(err)
 		}
 	}
-	return view, nil
+	return shown, nil
 }
 
 // tail is the end of a log. Its start moves in large steps, so that lines stay put while they are read.

@@ -3,13 +3,13 @@ package page
 import (
 	"slices"
 
-	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
 // thread is a review thread, or one item that has none.
 type thread struct {
-	First *core.ItemDetail
+	First *view.ItemDetail
 	Posts []post
 	// Statuses holds each status in it once, and Open is set if any is not dealt with.
 	Statuses []feedback.Status
@@ -18,8 +18,8 @@ type thread struct {
 
 // post is an item or else one of our replies.
 type post struct {
-	Item  *core.ItemDetail
-	Reply *core.ReplyDetail
+	Item  *view.ItemDetail
+	Reply *view.ReplyDetail
 	// PR is the pull request's address, and Judge whether a verdict can be given.
 	PR    string
 	Judge bool
@@ -28,7 +28,7 @@ type post struct {
 const mostSettledThreads = 100
 
 // threadsOf groups a run's items, newest thread first. The order does not depend on statuses, so nothing jumps as they change.
-func threadsOf(run core.RunDetail) (threads []*thread, leftOut int) {
+func threadsOf(run view.RunDetail) (threads []*thread, leftOut int) {
 	byID := map[string]*thread{}
 	for i := range run.Items {
 		item := &run.Items[i]

@@ -1,4 +1,5 @@
-package core
+// Package view gathers what is shown of a home, for the commands, the page and the API alike. It gives no orders.
+package view
 
 import (
 	"cmp"
@@ -8,13 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/github/poll"
 	"github.com/reviewloop/reviewloop/internal/questions"
+	"github.com/reviewloop/reviewloop/internal/step/classify"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/policy"
@@ -77,14 +78,14 @@ type RunStatus struct {
 	CostUSD        float64 `json:"cost_usd"`
 }
 
-// Status reads the state of the home from the store alone.
-func (c *Core) Status(ctx context.Context) (Status, error) {
+// ReadStatus reads the state of the home from the store alone.
+func ReadStatus(ctx context.Context, c *core.Core) (Status, error) {
 	p, now := c.Policy(), c.Now()
 	summaries, summariesErr := c.Store.Summaries(ctx)
 	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
 	vitals, vitalsErr := poll.Health(ctx, c.Store)
 	quota, quotaErr := c.GitHub.Quota(ctx)
-	problems, problemsErr := c.problems(ctx)
+	problems, problemsErr := readProblems(ctx, c)
 	if err := cmp.Or(summariesErr, usageErr, vitalsErr, quotaErr, problemsErr); err != nil {
 		return Status{}, err
 	}
@@ -103,18 +104,22 @@ func (c *Core) Status(ctx context.Context) (Status, error) {
 	}
 	for _, summary := range summaries {
 		if summary.Run.Watched() || summary.Unsettled() != nil {
-			run := c.runStatus(summary, now)
-			run.LastDispatch = cmp.Or(c.jobNews(ctx, summary.Unsettled()), run.LastDispatch)
+			run := runStatus(c, summary, now)
+			run.LastDispatch = cmp.Or(jobNews(ctx, c, summary.Unsettled()), run.LastDispatch)
 			run.DispatchesLeft = max(p.For(summary.Run.PR.Repo).ReviewFeedback.MaxDispatchesPerDay-ledger.Today(summary.Run.Key), 0)
 			status.Runs = append(status.Runs, run)
 		}
 	}
-	c.addQuestions(ctx, &status)
-	err := c.addOperator(ctx, &status)
+	addQuestions(ctx, c, &status)
+	if !status.OperatorRunning {
+		return status, nil
+	}
+	file, mode, err := c.OperatorPolicy(ctx)
+	status.OperatorPolicy, status.Mode = file, cmp.Or(mode, status.Mode)
 	return status, err
 }
 
-func (c *Core) runStatus(summary store.Summary, now time.Time) RunStatus {
+func runStatus(c *core.Core, summary store.Summary, now time.Time) RunStatus {
 	run, decision := summary.Run, summary.Decision
 	status := RunStatus{
 		ID: run.ID(), URL: run.PR.URL, Title: run.PR.Title, Ticket: run.Ticket(), TaskType: run.TaskType, Worktree: run.Worktree,
@@ -142,11 +147,8 @@ func (c *Core) runStatus(summary store.Summary, now time.Time) RunStatus {
 	return status
 }
 
-// ModelCause names the active alert in which the classifier fails. Only an answer ends it.
-const ModelCause = "model"
-
 // jobNews says what the store does not about a job: which worker has it, or that it has ended while no operator ran or the disk was full.
-func (c *Core) jobNews(ctx context.Context, d *feedback.Dispatch) string {
+func jobNews(ctx context.Context, c *core.Core, d *feedback.Dispatch) string {
 	if d == nil || d.Job == "" {
 		return ""
 	}
@@ -157,11 +159,11 @@ func (c *Core) jobNews(ctx context.Context, d *feedback.Dispatch) string {
 	return "has ended (" + cmp.Or(result.Failure, "without a failure") + ") and is not settled yet; `reviewloop review sync` settles it, or says why it cannot"
 }
 
-func (c *Core) problems(ctx context.Context) ([]string, error) {
+func readProblems(ctx context.Context, c *core.Core) ([]string, error) {
 	problems := []string{}
 	actives, err := c.Store.ActiveAlerts(ctx, "")
 	for _, active := range actives {
-		obsolete := active.Cause == ModelCause && c.Policy().Operator.LLM.Mode == policy.Off
+		obsolete := active.Cause == classify.FailureCause && c.Policy().Operator.LLM.Mode == policy.Off
 		if !obsolete && !strings.HasPrefix(active.Cause, store.NoticePrefix) {
 			problems = append(problems, active.Message)
 		}
@@ -176,17 +178,9 @@ func (c *Core) problems(ctx context.Context) ([]string, error) {
 	return problems, err
 }
 
-// OperatorRunning reports whether an operator has this home.
-func (c *Core) OperatorRunning() bool {
-	lock := flock.New(c.Home.OperatorLock(), flock.SetPermissions(0o600))
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
-}
-
 // List returns items by id: those of one run, or with a nil run those of every
 // run but the ones that are no longer wanted. An empty status stands for all.
-func (c *Core) List(ctx context.Context, run *feedback.Run, status feedback.Status) ([]feedback.Listed, error) {
+func List(ctx context.Context, c *core.Core, run *feedback.Run, status feedback.Status) ([]feedback.Listed, error) {
 	runs, err := c.Store.Runs(ctx)
 	if err != nil {
 		return nil, err

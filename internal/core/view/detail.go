@@ -1,4 +1,4 @@
-package core
+package view
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/store"
@@ -79,8 +80,8 @@ type DispatchDetail struct {
 	CostUSD float64 `json:"cost_usd"`
 }
 
-// Detail adds the history of a run's items, and the limits that bear on it, to its state.
-func (c *Core) Detail(ctx context.Context, state *feedback.State) (RunDetail, error) {
+// ReadDetail adds the history of a run's items, and the limits that bear on it, to its state.
+func ReadDetail(ctx context.Context, c *core.Core, state *feedback.State) (RunDetail, error) {
 	p, now, run := c.Policy(), c.Now(), state.Run
 	history, historyErr := c.Store.History(ctx, run.Key)
 	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
@@ -112,9 +113,9 @@ func (c *Core) Detail(ctx context.Context, state *feedback.State) (RunDetail, er
 	for _, dispatch := range state.Dispatches {
 		detail.Dispatches = append(detail.Dispatches, dispatchDetail(dispatch))
 	}
-	status := c.runStatus(store.Summary{State: state, Counts: counts}, now)
+	status := runStatus(c, store.Summary{State: state, Counts: counts}, now)
 	status.DispatchesLeft = max(p.For(run.PR.Repo).ReviewFeedback.MaxDispatchesPerDay-decide.NewLedger(p, usage, now).Today(run.Key), 0)
-	detail.RunOverview = c.runOverview(status, state)
+	detail.RunOverview = runOverview(c, status, state)
 	return detail, nil
 }
 

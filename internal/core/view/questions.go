@@ -1,15 +1,16 @@
-package core
+package view
 
 import (
 	"context"
 	"errors"
 	"time"
 
+	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/questions"
 )
 
 // addQuestions adds the questions that wait at the operator, which are in no store.
-func (c *Core) addQuestions(ctx context.Context, status *Status) {
+func addQuestions(ctx context.Context, c *core.Core, status *Status) {
 	status.Questions = []questions.Question{}
 	if !status.OperatorRunning {
 		return

@@ -1,4 +1,4 @@
-package core
+package view
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
@@ -18,7 +19,7 @@ import (
 )
 
 // Explain reads a run's last decision back, and adds what the run waits for now. It changes nothing and does not ask GitHub.
-func (c *Core) Explain(ctx context.Context, runKey int64) (Explanation, error) {
+func Explain(ctx context.Context, c *core.Core, runKey int64) (Explanation, error) {
 	p, now := c.Policy(), c.Now()
 	state, stateErr := c.Store.Decided(ctx, runKey)
 	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
@@ -27,7 +28,7 @@ func (c *Core) Explain(ctx context.Context, runKey int64) (Explanation, error) {
 		return Explanation{}, err
 	}
 	run, decision := state.Run, state.Decision
-	record, book, err := c.recordOf(ctx, decision)
+	record, book, err := recordOf(ctx, c, decision)
 	if err != nil {
 		return Explanation{}, fmt.Errorf("cannot read the decision on %s: %w", run.ID(), err)
 	}
@@ -52,7 +53,7 @@ func (c *Core) Explain(ctx context.Context, runKey int64) (Explanation, error) {
 	return e, nil
 }
 
-func (c *Core) recordOf(ctx context.Context, decision feedback.Decision) (record *decide.Record, book decide.RuleBook, err error) {
+func recordOf(ctx context.Context, c *core.Core, decision feedback.Decision) (record *decide.Record, book decide.RuleBook, err error) {
 	record = &decide.Record{}
 	if len(decision.Record) == 0 {
 		return record, book, nil

@@ -1,4 +1,4 @@
-package core
+package view
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
 )
@@ -20,7 +21,7 @@ type Case struct {
 
 // Triage returns the held items of one run, or with a nil run of all, then the new
 // ones that have no verdict yet, then people's comments that the model or our resolving set aside.
-func (c *Core) Triage(ctx context.Context, run *feedback.Run) ([]Case, error) {
+func Triage(ctx context.Context, c *core.Core, run *feedback.Run) ([]Case, error) {
 	states, err := c.Screened(ctx)
 	var cases []Case
 	for _, state := range states {

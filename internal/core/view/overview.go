@@ -1,10 +1,11 @@
-package core
+package view
 
 import (
 	"cmp"
 	"context"
 
 	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/internal/store"
@@ -18,7 +19,7 @@ type Overview struct {
 	Fixes []store.Fix   `json:"fixes"`
 }
 
-// RunOverview is RunStatus with the standing of its pull request.
+// RunOverview is RunStatus with the checks and mergeability of its pull request.
 type RunOverview struct {
 	RunStatus
 	Draft         bool     `json:"draft"`
@@ -36,9 +37,9 @@ const NeedPublish = "publish"
 
 const recentFixes = 30
 
-// Overview reads all that is shown of the home as a whole, from the store alone.
-func (c *Core) Overview(ctx context.Context) (Overview, error) {
-	status, statusErr := c.Status(ctx)
+// ReadOverview reads all that is shown of the home as a whole, from the store alone.
+func ReadOverview(ctx context.Context, c *core.Core) (Overview, error) {
+	status, statusErr := ReadStatus(ctx, c)
 	states, statesErr := c.Store.Watched(ctx)
 	fixes, fixesErr := c.Store.Fixes(ctx, recentFixes)
 	if err := cmp.Or(statusErr, statesErr, fixesErr); err != nil {
@@ -57,7 +58,7 @@ func (c *Core) Overview(ctx context.Context) (Overview, error) {
 				return Overview{}, err
 			}
 		}
-		overview.Runs[i] = c.runOverview(run, state)
+		overview.Runs[i] = runOverview(c, run, state)
 		for _, item := range state.With(feedback.Held) {
 			overview.Held = append(overview.Held, itemDetail(state, item))
 		}
@@ -65,7 +66,7 @@ func (c *Core) Overview(ctx context.Context) (Overview, error) {
 	return overview, nil
 }
 
-func (c *Core) runOverview(status RunStatus, state *feedback.State) RunOverview {
+func runOverview(c *core.Core, status RunStatus, state *feedback.State) RunOverview {
 	// Facts about items are the costly ones, and none is needed here.
 	pr := screen.For(c.Policy(), &feedback.State{Run: state.Run, Dispatches: state.Dispatches}, c.Now()).Facts().PR
 	run := RunOverview{
