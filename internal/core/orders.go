@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/reviewloop/reviewloop/internal/clock"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
@@ -62,8 +63,8 @@ func (c *Core) Type(ctx context.Context, run feedback.Run, text string) (id int6
 	p, now := c.Policy(), c.Now()
 	var item *feedback.Item
 	err = c.Store.UpdateWithUsage(ctx, run.Key, decide.Horizon(p, now), func(state *feedback.State, usage feedback.Usage) error {
-		if refusal := decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now)); refusal != nil && !transient(refusal) {
-			return c.suggesting(refusal)
+		if refusal := decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now)); refusal != nil && !refusal.Transient() {
+			return c.Suggesting(refusal)
 		}
 		item = state.Type(strings.TrimSpace(text), now)
 		return nil
@@ -72,6 +73,18 @@ func (c *Core) Type(ctx context.Context, run feedback.Run, text string) (id int6
 		return 0, err
 	}
 	return item.ID, nil
+}
+
+// KeepPrompt stores the user's words as an item of the run, whatever the gate would say.
+func (c *Core) KeepPrompt(ctx context.Context, run feedback.Run, text string) (item *feedback.Item, err error) {
+	if err := checkTyped("the prompt", text); err != nil {
+		return nil, err
+	}
+	err = c.Store.Update(ctx, run.Key, func(state *feedback.State) error {
+		item = state.Type(strings.TrimSpace(text), c.Now())
+		return nil
+	})
+	return item, err
 }
 
 // Dispatch sends the new items of the runs to their agents on a person's order,
@@ -130,19 +143,19 @@ func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64, wanted 
 		switch {
 		case errors.Is(err, dispatch.ErrNothingToSend):
 			// The operator may have taken them first.
-			return errors.Join(append(failures, c.follow(ctx, run.Key))...)
-		case errors.As(err, &refusal) && transient(refusal):
+			return errors.Join(append(failures, c.Follow(ctx, run.Key))...)
+		case errors.As(err, &refusal) && refusal.Transient():
 			if !waited {
 				c.Log.Info("waiting: "+refusal.Reason, "run", run.ID())
 			}
-			waited, err = true, c.makeRoom(ctx)
+			waited, err = true, c.MakeRoom(ctx)
 		case refusal != nil && refusal.Next != "":
-			err = c.suggesting(refusal)
+			err = c.Suggesting(refusal)
 		case err == nil:
 			ids = slices.DeleteFunc(ids, func(id int64) bool {
 				return slices.ContainsFunc(started.Batch, func(batchItem feedback.BatchItem) bool { return batchItem.Item == id })
 			})
-			if err = c.follow(ctx, run.Key); err == nil {
+			if err = c.Follow(ctx, run.Key); err == nil {
 				failures = append(failures, c.failureOf(ctx, run.Key, started.ID))
 			}
 		}
@@ -153,8 +166,18 @@ func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64, wanted 
 	return errors.Join(failures...)
 }
 
-// suggesting returns the refusal, which may be nil, with a command that can be typed as it stands.
-func (c *Core) suggesting(refusal *decide.Refusal) *decide.Refusal {
+// RefusalOfOrder returns what the gate would say to a person's order now: nil if it would admit it.
+func (c *Core) RefusalOfOrder(ctx context.Context, state *feedback.State) (*decide.Refusal, error) {
+	p, now := c.Policy(), c.Now()
+	usage, err := c.Store.Usage(ctx, decide.Horizon(p, now))
+	if err != nil {
+		return nil, err
+	}
+	return c.Suggesting(decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now))), nil
+}
+
+// Suggesting returns the refusal, which may be nil, with a command that can be typed as it stands.
+func (c *Core) Suggesting(refusal *decide.Refusal) *decide.Refusal {
 	if refusal == nil {
 		return nil
 	}
@@ -163,28 +186,15 @@ func (c *Core) suggesting(refusal *decide.Refusal) *decide.Refusal {
 	return &completed
 }
 
-// transient reports whether an order can wait a refusal out.
-func transient(refusal *decide.Refusal) bool {
-	return refusal.Limit == decide.Busy || refusal.Limit == decide.Concurrency
-}
-
-// makeRoom settles what has finished, since there may be no operator to do it, and waits a moment.
-func (c *Core) makeRoom(ctx context.Context) error {
+// MakeRoom settles what has finished, since there may be no operator to do it, and waits a moment.
+func (c *Core) MakeRoom(ctx context.Context) error {
 	if c.DryRun {
 		return errors.New("an agent is at work, and a real run would wait for it")
 	}
 	if err := c.SettleFinished(ctx); err != nil {
 		return err
 	}
-	waitFor(ctx, 250*time.Millisecond)
-	return ctx.Err()
-}
-
-func waitFor(ctx context.Context, span time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(span):
-	}
+	return clock.Sleep(ctx, 250*time.Millisecond)
 }
 
 // SettleFinished settles every dispatch whose job has ended, without waiting for the others.
@@ -200,7 +210,8 @@ func (c *Core) SettleFinished(ctx context.Context) error {
 	return err
 }
 
-func (c *Core) follow(ctx context.Context, key int64) error {
+// Follow sees a run's dispatch through, until it is settled or waits for a person.
+func (c *Core) Follow(ctx context.Context, key int64) error {
 	if c.DryRun {
 		return nil
 	}

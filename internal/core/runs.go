@@ -20,7 +20,9 @@ type BadInput struct{ error }
 func (e BadInput) Unwrap() error { return e.error }
 
 // Unknown is a run, ticket or item that the store does not have.
-type Unknown struct{ error }
+type Unknown struct{ Err error }
+
+func (e Unknown) Error() string { return e.Err.Error() }
 
 // FindRun returns the run that an id or a pull request's URL names.
 func (c *Core) FindRun(ctx context.Context, name string) (*feedback.State, error) {
@@ -182,3 +184,8 @@ func (c *Core) Untrack(ctx context.Context, ref feedback.Ref) error {
 	}
 	return err
 }
+
+// Unfit is a request that is well formed, but that the runs as they stand do not allow.
+type Unfit struct{ Err error }
+
+func (e Unfit) Error() string { return e.Err.Error() }

@@ -76,7 +76,7 @@ func (c *Core) instruct(ctx context.Context, run feedback.Run, word func(*feedba
 		}
 		return c.Runner.Stop(ctx, state.LastDispatch().Job)
 	}
-	return errors.Join(c.follow(ctx, run.Key), c.finishOrders(ctx))
+	return errors.Join(c.Follow(ctx, run.Key), c.finishOrders(ctx))
 }
 
 // NoDispatch is the error for a run that has nothing to show yet.

@@ -14,6 +14,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/web/notify"
 )
 
 type pullRequest struct {
@@ -36,7 +37,7 @@ func ifBlank(value, field string) string {
 	return ""
 }
 
-func newAPI(c *core.Core, notices *core.Notices, wake func()) *http.ServeMux {
+func newAPI(c *core.Core, notices *notify.Notices, wake func()) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("/project/describe", post(c, func(ctx context.Context, body pullRequest) (any, error) {
 		return notices.Describe(ctx, body.URL)

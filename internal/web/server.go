@@ -17,6 +17,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/home"
+	"github.com/reviewloop/reviewloop/internal/web/notify"
 	"github.com/reviewloop/reviewloop/internal/web/page"
 )
 
@@ -41,7 +42,7 @@ type server struct {
 func Start(ctx context.Context, c *core.Core, wake func(), open map[string]http.Handler) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	s := &server{core: c, open: open, work: &work{ctx: ctx}}
-	notices := c.NewNotices(wake, s.work.start)
+	notices := notify.New(c, wake, s.work.start)
 	if err := notices.Resume(ctx); err != nil && ctx.Err() == nil {
 		c.Log.Warn("could not take up the last operator's orders; their feedback is kept", "error", err)
 	}

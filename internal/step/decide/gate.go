@@ -46,6 +46,9 @@ func (r *Refusal) Error() string {
 	return r.Reason + "; run: " + r.Next
 }
 
+// Transient reports whether an order can wait the refusal out.
+func (r *Refusal) Transient() bool { return r.Limit == Busy || r.Limit == Concurrency }
+
 // Admit is the gate for an automatic dispatch. No rule can override it.
 func (r *Run) Admit(ledger *Ledger) *Refusal {
 	return cmp.Or(r.unwatched(), r.assistOnly(), r.paused(ledger), r.busy(), r.exhausted(ledger), r.overBudget(ledger),

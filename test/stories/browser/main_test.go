@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/reviewloop/reviewloop/fixtures"
-	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/web"
+	"github.com/reviewloop/reviewloop/internal/web/notify"
 	"github.com/reviewloop/reviewloop/test/world"
 )
 
@@ -84,9 +84,9 @@ const (
 	track    = "/task/track"
 )
 
-func (s *served) notify(task, prompt string) core.Receipt {
+func (s *served) notify(task, prompt string) notify.Receipt {
 	s.T.Helper()
-	return world.Decode[core.Receipt](s.World, s.post(http.StatusOK, notify, body{"task": task, "prompt": prompt}))
+	return world.Decode[notify.Receipt](s.World, s.post(http.StatusOK, notify, body{"task": task, "prompt": prompt}))
 }
 
 // untilDescribed waits for the first run's description to hold every part.

@@ -1,4 +1,4 @@
-package core
+package notify
 
 import (
 	"cmp"
@@ -8,21 +8,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
-// Unfit is a request that is well formed, but that the runs as they stand do not allow.
-type Unfit struct{ error }
-
 func taskName(run feedback.Run) string { return run.PR.Repo + ":" + run.PR.Branch }
 
 // findTask returns the run that owner/repo:branch, repo:branch, a run id or a URL names.
-func (c *Core) findTask(ctx context.Context, name string) (*feedback.State, error) {
+func (n *Notices) findTask(ctx context.Context, name string) (*feedback.State, error) {
 	if _, err := feedback.ParseRef(name); err == nil {
-		return c.FindRun(ctx, name)
+		return n.core.FindRun(ctx, name)
 	}
-	runs, err := c.Store.Runs(ctx)
+	runs, err := n.core.Store.Runs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +28,7 @@ func (c *Core) findTask(ctx context.Context, name string) (*feedback.State, erro
 	if err != nil {
 		return nil, err
 	}
-	return c.Store.State(ctx, run.Key)
+	return n.core.Store.State(ctx, run.Key)
 }
 
 // pickTask prefers watched runs, since a branch outlives its closed pull requests.
@@ -55,11 +53,11 @@ func pickTask(runs []feedback.Run, name string) (feedback.Run, error) {
 		for _, run := range watched {
 			ids = append(ids, run.ID())
 		}
-		return feedback.Run{}, Unfit{fmt.Errorf("%q fits several runs; name one of %s", name, strings.Join(ids, ", "))}
+		return feedback.Run{}, core.Unfit{Err: fmt.Errorf("%q fits several runs; name one of %s", name, strings.Join(ids, ", "))}
 	case len(others) > 0:
 		return others[len(others)-1], nil
 	}
-	return feedback.Run{}, Unknown{fmt.Errorf("there is no task %.200q; name one as owner/repo:branch or owner/repo#12, or add it with `reviewloop track`", name)}
+	return feedback.Run{}, core.Unknown{Err: fmt.Errorf("there is no task %.200q; name one as owner/repo:branch or owner/repo#12, or add it with `reviewloop track`", name)}
 }
 
 // Task describes a pull request to the extension. For an unknown one, the pointers are nil.
@@ -78,13 +76,13 @@ type Task struct {
 // Describe says what the store knows of the pull request at a URL. It does not ask GitHub.
 func (n *Notices) Describe(ctx context.Context, url string) (Task, error) {
 	state, err := n.core.FindRun(ctx, url)
-	if errors.As(err, &Unknown{}) || errors.As(err, &BadInput{}) {
+	if errors.As(err, &core.Unknown{}) || errors.As(err, &core.BadInput{}) {
 		return Task{}, nil
 	}
 	if err != nil {
 		return Task{}, err
 	}
-	refusal, err := n.core.refusalOfOrder(ctx, state)
+	refusal, err := n.core.RefusalOfOrder(ctx, state)
 	if err != nil {
 		return Task{}, err
 	}
@@ -96,7 +94,7 @@ func (n *Notices) Describe(ctx context.Context, url string) (Task, error) {
 	if readAt.After(notice.failedAt) {
 		notice.failure = "" // A later sync got through, so the items tell the story now.
 	}
-	word, message := n.core.summarize(state, refusal, notice)
+	word, message := n.summarize(state, refusal, notice)
 	task := Task{
 		Name: new(taskName(run)), Run: new(run.ID()), TaskType: nilIfEmpty(run.TaskType), IsDraft: &run.PR.Draft, Ticket: nilIfEmpty(run.Ticket()),
 		State: &word, Message: &message, Feedback: map[feedback.Status]int{},
@@ -114,23 +112,14 @@ func nilIfEmpty(text string) *string {
 	return &text
 }
 
-func (c *Core) refusalOfOrder(ctx context.Context, state *feedback.State) (*decide.Refusal, error) {
-	p, now := c.Policy(), c.Now()
-	usage, err := c.Store.Usage(ctx, decide.Horizon(p, now))
-	if err != nil {
-		return nil, err
-	}
-	return c.suggesting(decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now))), nil
-}
-
 // summarize picks the one thing that the user most needs to know about a task.
-func (c *Core) summarize(state *feedback.State, refusal *decide.Refusal, notice noticeProgress) (word, message string) {
+func (n *Notices) summarize(state *feedback.State, refusal *decide.Refusal, notice noticeProgress) (word, message string) {
 	waiting, held := state.With(feedback.New), len(state.With(feedback.Held))
 	items := feedback.Count(len(waiting), "item")
 	switch {
 	case refusal != nil && refusal.Limit == decide.Unwatched:
 		return "unwatched", refusal.Error()
-	case refusal != nil && !transient(refusal):
+	case refusal != nil && !refusal.Transient():
 		return "blocked", refusal.Error()
 	case state.Unsettled() != nil:
 		message = "the agent is at work on " + feedback.Count(len(state.Unsettled().Batch), "item")
@@ -151,7 +140,7 @@ func (c *Core) summarize(state *feedback.State, refusal *decide.Refusal, notice 
 	case notice.looking:
 		return "looking", "looking for new comments"
 	case held > 0:
-		return "held", feedback.Count(held, "item") + " held for you; run: " + c.WithPolicy("reviewloop review triage")
+		return "held", feedback.Count(held, "item") + " held for you; run: " + n.core.WithPolicy("reviewloop review triage")
 	}
 	return "idle", "nothing is waiting"
 }

@@ -1,4 +1,4 @@
-package core
+package notify
 
 import (
 	"context"
@@ -9,18 +9,18 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
-// asOrdered is an item as it was when a notice ordered it. Once it is edited or tried, a stored order no longer covers it.
-type asOrdered struct {
+// itemVersion is an item as it was when a notice ordered it. Once it is edited or tried, a stored order no longer covers it.
+type itemVersion struct {
 	Version  int `json:"version"`
 	Attempts int `json:"attempts"`
 }
 
-func asItIs(item *feedback.Item) asOrdered { return asOrdered{item.Version, item.Attempts} }
+func versionOf(item *feedback.Item) itemVersion { return itemVersion{item.Version, item.Attempts} }
 
 func orderKey(run feedback.Run) string { return "ordered/" + strconv.FormatInt(run.Key, 10) }
 
 // save stores what is ordered and not yet sent. An operator that is stopping leaves that for the next one.
-func (n *Notices) save(ctx context.Context, run feedback.Run, task *noticed) {
+func (n *Notices) save(ctx context.Context, run feedback.Run, task *taskOrder) {
 	task.saving.Lock()
 	defer task.saving.Unlock()
 	owed := task.owed()
@@ -58,7 +58,7 @@ func (n *Notices) Resume(ctx context.Context) error {
 }
 
 func (n *Notices) resume(ctx context.Context, run feedback.Run) error {
-	var owed map[int64]asOrdered
+	var owed map[int64]itemVersion
 	if found, err := n.core.Store.Get(ctx, orderKey(run), &owed); err != nil || !found {
 		return err
 	}
@@ -70,7 +70,7 @@ func (n *Notices) resume(ctx context.Context, run feedback.Run) error {
 	task.saved = owed
 	n.send(ctx, run, task, slices.DeleteFunc(state.With(feedback.New), func(item *feedback.Item) bool {
 		was, ordered := owed[item.ID]
-		return !ordered || was != asItIs(item)
+		return !ordered || was != versionOf(item)
 	}))
 	return nil
 }

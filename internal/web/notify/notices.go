@@ -1,4 +1,5 @@
-package core
+// Package notify turns a browser's "I have just commented" into a dispatch, and tells the extension how a task stands.
+package notify
 
 import (
 	"context"
@@ -8,27 +9,29 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/clock"
+	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 )
 
-// Notices turns "I have just commented" into dispatches. For each review task,
+// Notices takes the notices of all tasks. For each review task,
 // one goroutine looks for the comments and another sends what it found. They are
 // apart so that an order covers only what was there at the time, however long it waits.
 type Notices struct {
-	core       *Core
+	core       *core.Core
 	wake       func()
 	background func(func(context.Context))
 
 	mu   sync.Mutex
-	runs map[int64]*noticed
+	runs map[int64]*taskOrder
 }
 
-// NewNotices returns Notices whose work runs in background. Wake asks the operator for a tick.
-func (c *Core) NewNotices(wake func(), background func(func(context.Context))) *Notices {
-	return &Notices{core: c, wake: wake, background: background, runs: map[int64]*noticed{}}
+// New returns Notices whose work runs in background. Wake asks the operator for a tick.
+func New(c *core.Core, wake func(), background func(func(context.Context))) *Notices {
+	return &Notices{core: c, wake: wake, background: background, runs: map[int64]*taskOrder{}}
 }
 
 // Receipt is the answer to a notice.
@@ -44,22 +47,22 @@ type Receipt struct {
 // Notify takes a notice for a task, and returns without waiting for GitHub or an agent.
 // By then the prompt is stored, so neither a refusal nor a crash loses it.
 func (n *Notices) Notify(ctx context.Context, name, prompt string) (Receipt, error) {
-	state, err := n.core.findTask(ctx, name)
+	state, err := n.findTask(ctx, name)
 	if err != nil {
 		return Receipt{}, err
 	}
-	refusal, err := n.core.refusalOfOrder(ctx, state)
+	refusal, err := n.core.RefusalOfOrder(ctx, state)
 	if err != nil {
 		return Receipt{}, err
 	}
 	if refusal != nil && refusal.Limit == decide.Unwatched {
-		return Receipt{}, Unfit{refusal}
+		return Receipt{}, core.Unfit{Err: refusal}
 	}
 	run := state.Run
 	receipt := Receipt{Run: run.ID()}
 	var typed *feedback.Item
 	if strings.TrimSpace(prompt) != "" {
-		if typed, err = n.core.keepPrompt(ctx, run, prompt); err != nil {
+		if typed, err = n.core.KeepPrompt(ctx, run, prompt); err != nil {
 			return Receipt{}, err
 		}
 		receipt.Item = typed.ID
@@ -72,42 +75,30 @@ func (n *Notices) Notify(ctx context.Context, name, prompt string) (Receipt, err
 			receipt.Message += ", your prompt included"
 		}
 		return receipt, nil
-	case refusal != nil && !transient(refusal):
+	case refusal != nil && !refusal.Transient():
 		receipt.Message = "new feedback is kept, but cannot be sent: " + refusal.Error()
 	default:
 		receipt.Ordered, receipt.Message = true, "new feedback goes to the agent"
 	}
 	task := n.of(run.Key)
-	task.notice(typed, func(task *noticed) {
+	task.notice(typed, func(task *taskOrder) {
 		n.background(func(ctx context.Context) { n.keepLooking(ctx, run, task) })
 	})
 	n.save(ctx, run, task)
 	return receipt, nil
 }
 
-func (c *Core) keepPrompt(ctx context.Context, run feedback.Run, text string) (*feedback.Item, error) {
-	if err := checkTyped("the prompt", text); err != nil {
-		return nil, err
-	}
-	var item *feedback.Item
-	err := c.Store.Update(ctx, run.Key, func(state *feedback.State) error {
-		item = state.Type(strings.TrimSpace(text), c.Now())
-		return nil
-	})
-	return item, err
-}
-
-func (n *Notices) of(key int64) *noticed {
+func (n *Notices) of(key int64) *taskOrder {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.runs[key] == nil {
-		n.runs[key] = newNoticed()
+		n.runs[key] = newTaskOrder()
 	}
 	return n.runs[key]
 }
 
 // keepLooking reads the pull request at once and three times more, since GitHub may show a comment late.
-func (n *Notices) keepLooking(ctx context.Context, run feedback.Run, task *noticed) {
+func (n *Notices) keepLooking(ctx context.Context, run feedback.Run, task *taskOrder) {
 	pauses := [...]time.Duration{time.Second, 2 * time.Second, 4 * time.Second}
 	for looks := 0; ; looks++ {
 		err := n.look(ctx, run, task)
@@ -116,7 +107,7 @@ func (n *Notices) keepLooking(ctx context.Context, run feedback.Run, task *notic
 		}
 		if looks == len(pauses) {
 			if err != nil {
-				n.complain(ctx, run, task, err)
+				n.alertUnsent(ctx, run, task, err)
 			}
 			if task.endLooking() {
 				n.save(ctx, run, task)
@@ -137,13 +128,13 @@ func (n *Notices) keepLooking(ctx context.Context, run feedback.Run, task *notic
 	}
 }
 
-func (n *Notices) look(ctx context.Context, run feedback.Run, task *noticed) error {
+func (n *Notices) look(ctx context.Context, run feedback.Run, task *taskOrder) error {
 	err := n.core.Ingest.SyncRun(ctx, run)
 	var state *feedback.State
 	if err == nil {
 		state, err = n.core.Store.State(ctx, run.Key)
 	}
-	if task.setFailure(n.core.inWords(err), n.core.Now()); err != nil {
+	if task.setFailure(n.inWords(err), n.core.Now()); err != nil {
 		return err
 	}
 	n.send(ctx, run, task, state.With(feedback.New))
@@ -151,7 +142,7 @@ func (n *Notices) look(ctx context.Context, run feedback.Run, task *noticed) err
 }
 
 // send adds the items to the task's order.
-func (n *Notices) send(ctx context.Context, run feedback.Run, task *noticed, items []*feedback.Item) {
+func (n *Notices) send(ctx context.Context, run feedback.Run, task *taskOrder, items []*feedback.Item) {
 	start := task.order(items)
 	if n.save(ctx, run, task); start {
 		n.background(func(ctx context.Context) { n.keepSending(ctx, run, task) })
@@ -159,7 +150,7 @@ func (n *Notices) send(ctx context.Context, run feedback.Run, task *noticed, ite
 }
 
 // keepSending dispatches until nothing that was ordered is left, or the gate says no.
-func (n *Notices) keepSending(ctx context.Context, run feedback.Run, task *noticed) {
+func (n *Notices) keepSending(ctx context.Context, run feedback.Run, task *taskOrder) {
 	defer n.wake()
 	for ctx.Err() == nil {
 		task.beginTry()
@@ -170,25 +161,25 @@ func (n *Notices) keepSending(ctx context.Context, run feedback.Run, task *notic
 			task.markSent(started.Batch)
 			n.save(ctx, run, task)
 			n.wake()
-			if err = n.core.follow(ctx, run.Key); err != nil && ctx.Err() == nil {
+			if err = n.core.Follow(ctx, run.Key); err != nil && ctx.Err() == nil {
 				n.core.Log.Warn("could not settle a dispatch", "run", run.ID(), "error", err)
 			}
 			n.heedStop(ctx, run, task)
 			n.wake()
 			continue
-		case refused && transient(refusal):
-			if err = n.core.makeRoom(ctx); err != nil {
-				waitFor(ctx, 2*time.Second) // The operator reports a dispatch that cannot be settled. The order outwaits it.
+		case refused && refusal.Transient():
+			if err = n.core.MakeRoom(ctx); err != nil {
+				_ = clock.Sleep(ctx, 2*time.Second) // The operator reports a dispatch that cannot be settled. The order outwaits it.
 			}
 			if refusal.Limit == decide.Busy {
 				n.heedStop(ctx, run, task)
 			}
 			continue
 		case refused:
-			n.complain(ctx, run, task, n.core.suggesting(refusal))
+			n.alertUnsent(ctx, run, task, n.core.Suggesting(refusal))
 		case !errors.Is(err, dispatch.ErrNothingToSend):
-			task.setFailure(n.core.inWords(err), n.core.Now())
-			n.complain(ctx, run, task, err)
+			task.setFailure(n.inWords(err), n.core.Now())
+			n.alertUnsent(ctx, run, task, err)
 		}
 		if ctx.Err() == nil && task.endSending() {
 			n.save(ctx, run, task)
@@ -198,7 +189,7 @@ func (n *Notices) keepSending(ctx context.Context, run feedback.Run, task *notic
 }
 
 // heedStop drops the order if a person has stopped the dispatch that it waited for: they want no agent now.
-func (n *Notices) heedStop(ctx context.Context, run feedback.Run, task *noticed) {
+func (n *Notices) heedStop(ctx context.Context, run feedback.Run, task *taskOrder) {
 	state, err := n.core.Store.State(ctx, run.Key)
 	if err != nil || state.LastDispatch() == nil || state.LastDispatch().Cancel != feedback.Stopped {
 		return
@@ -212,14 +203,14 @@ func (n *Notices) heedStop(ctx context.Context, run feedback.Run, task *noticed)
 	if len(dropped) > 0 {
 		task.markSent(dropped)
 		n.save(ctx, run, task)
-		n.complain(ctx, run, task, errors.New("you stopped the agent"))
+		n.alertUnsent(ctx, run, task, errors.New("you stopped the agent"))
 	}
 }
 
-// complain alerts that an order came to nothing, once for each cause: nobody is waiting at a terminal to be told.
-func (n *Notices) complain(ctx context.Context, run feedback.Run, task *noticed, cause error) {
+// alertUnsent alerts that an order came to nothing, once for each cause: nobody is waiting at a terminal to be told.
+func (n *Notices) alertUnsent(ctx context.Context, run feedback.Run, task *taskOrder, cause error) {
 	c := n.core
-	reason := c.inWords(cause)
+	reason := n.inWords(cause)
 	if ctx.Err() != nil || !task.isNews(reason) {
 		return
 	}
@@ -237,10 +228,9 @@ func (n *Notices) complain(ctx context.Context, run feedback.Run, task *noticed,
 	n.wake()
 }
 
-func (c *Core) inWords(err error) string {
+func (n *Notices) inWords(err error) string {
 	if err == nil {
 		return ""
 	}
-	const maxRunes = 1000
-	return safetext.Line(safetext.Redact(err.Error(), c.Secrets()...), maxRunes)
+	return safetext.RedactedLine(err.Error(), 1000, n.core.Secrets()...)
 }

@@ -1,4 +1,4 @@
-package core
+package notify
 
 import (
 	"maps"
@@ -16,34 +16,34 @@ type noticeProgress struct {
 	failedAt time.Time
 }
 
-// noticed is what the notices of one task have ordered. It does no I/O.
-type noticed struct {
+// taskOrder is what the notices of one task have ordered. It does no I/O.
+type taskOrder struct {
 	// again holds a notice that came while looking.
 	again chan struct{}
 
 	// saving is held while the order is stored, and guards saved.
 	saving sync.Mutex
-	saved  map[int64]asOrdered
+	saved  map[int64]itemVersion
 
 	mu sync.Mutex
 	noticeProgress
-	ordered map[int64]asOrdered
+	ordered map[int64]itemVersion
 	// prompts holds the typed items that were accepted, and that a look may not have found yet.
-	prompts map[int64]asOrdered
+	prompts map[int64]itemVersion
 	// sent holds the revision of each item that went out, so that one order never tries a failed item twice.
 	sent map[int64]string
 	// grown is set when more was ordered during a try.
 	grown bool
 	// found is set once the latest notice has found something.
-	found     bool
-	complaint string
+	found   bool
+	alerted string
 }
 
-func newNoticed() *noticed {
-	return &noticed{again: make(chan struct{}, 1), ordered: map[int64]asOrdered{}, prompts: map[int64]asOrdered{}, sent: map[int64]string{}}
+func newTaskOrder() *taskOrder {
+	return &taskOrder{again: make(chan struct{}, 1), ordered: map[int64]itemVersion{}, prompts: map[int64]itemVersion{}, sent: map[int64]string{}}
 }
 
-func (t *noticed) report() noticeProgress {
+func (t *taskOrder) report() noticeProgress {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	report := t.noticeProgress
@@ -52,7 +52,7 @@ func (t *noticed) report() noticeProgress {
 }
 
 // notice calls startLooking unless a look is under way. Typed is the notice's prompt, or nil.
-func (t *noticed) notice(typed *feedback.Item, startLooking func(*noticed)) {
+func (t *taskOrder) notice(typed *feedback.Item, startLooking func(*taskOrder)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.found = false; !t.sending {
@@ -60,7 +60,7 @@ func (t *noticed) notice(typed *feedback.Item, startLooking func(*noticed)) {
 	}
 	if typed != nil {
 		delete(t.sent, typed.ID)
-		t.prompts[typed.ID] = asItIs(typed)
+		t.prompts[typed.ID] = versionOf(typed)
 	}
 	if !t.looking {
 		t.looking = true
@@ -74,7 +74,7 @@ func (t *noticed) notice(typed *feedback.Item, startLooking func(*noticed)) {
 }
 
 // endLooking reports false if a notice waits in again.
-func (t *noticed) endLooking() bool {
+func (t *taskOrder) endLooking() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.looking = len(t.again) > 0; !t.looking {
@@ -84,7 +84,7 @@ func (t *noticed) endLooking() bool {
 }
 
 // order adds the new items, and reports whether the caller must start sending.
-func (t *noticed) order(items []*feedback.Item) (start bool) {
+func (t *taskOrder) order(items []*feedback.Item) (start bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, item := range items {
@@ -94,7 +94,7 @@ func (t *noticed) order(items []*feedback.Item) (start bool) {
 		if _, known := t.ordered[item.ID]; !known {
 			t.grown, t.found = true, true
 		}
-		t.ordered[item.ID] = asItIs(item)
+		t.ordered[item.ID] = versionOf(item)
 	}
 	start = len(t.ordered) > 0 && !t.sending
 	t.sending = t.sending || start
@@ -102,7 +102,7 @@ func (t *noticed) order(items []*feedback.Item) (start bool) {
 }
 
 // wants is the order. While we look, it also takes what the dispatch's own reading finds first.
-func (t *noticed) wants(item *feedback.Item) bool {
+func (t *taskOrder) wants(item *feedback.Item) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	_, ordered := t.ordered[item.ID]
@@ -110,7 +110,7 @@ func (t *noticed) wants(item *feedback.Item) bool {
 }
 
 // owed returns what is ordered and not yet sent.
-func (t *noticed) owed() map[int64]asOrdered {
+func (t *taskOrder) owed() map[int64]itemVersion {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	owed := maps.Clone(t.prompts)
@@ -118,16 +118,16 @@ func (t *noticed) owed() map[int64]asOrdered {
 	return owed
 }
 
-func (t *noticed) beginTry() {
+func (t *taskOrder) beginTry() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.grown = false
 }
 
-func (t *noticed) markSent(batch []feedback.BatchItem) {
+func (t *taskOrder) markSent(batch []feedback.BatchItem) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.failure, t.complaint = "", ""
+	t.failure, t.alerted = "", ""
 	for _, batchItem := range batch {
 		delete(t.ordered, batchItem.Item)
 		delete(t.prompts, batchItem.Item)
@@ -136,7 +136,7 @@ func (t *noticed) markSent(batch []feedback.BatchItem) {
 }
 
 // endSending drops the order, unless it grew during the last try.
-func (t *noticed) endSending() bool {
+func (t *taskOrder) endSending() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.sending = t.grown; !t.sending {
@@ -145,16 +145,16 @@ func (t *noticed) endSending() bool {
 	return !t.sending
 }
 
-func (t *noticed) setFailure(failure string, now time.Time) {
+func (t *taskOrder) setFailure(failure string, now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.failure, t.failedAt = failure, now
 }
 
-func (t *noticed) isNews(complaint string) bool {
+func (t *taskOrder) isNews(alerted string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	news := complaint != t.complaint
-	t.complaint = complaint
+	news := alerted != t.alerted
+	t.alerted = alerted
 	return news
 }

@@ -1,4 +1,4 @@
-package core
+package notify
 
 import (
 	"testing"
@@ -12,14 +12,14 @@ func commentWith(id int64) *feedback.Item {
 	return item
 }
 
-func noticedOnce() *noticed {
-	task := newNoticed()
-	task.notice(nil, func(*noticed) {})
+func orderedOnce() *taskOrder {
+	task := newTaskOrder()
+	task.notice(nil, func(*taskOrder) {})
 	return task
 }
 
 func TestOneOrderTriesAnItemOnce(t *testing.T) {
-	task, item := noticedOnce(), commentWith(1)
+	task, item := orderedOnce(), commentWith(1)
 	items := []*feedback.Item{item}
 	if !task.order(items) || task.order(items) {
 		t.Fatal("the first look, and only that, must start sending")
@@ -36,7 +36,7 @@ func TestOneOrderTriesAnItemOnce(t *testing.T) {
 }
 
 func TestAnOrderCoversOnlyWhatWasThereAtTheTime(t *testing.T) {
-	task, seen, later := noticedOnce(), commentWith(1), commentWith(2)
+	task, seen, later := orderedOnce(), commentWith(1), commentWith(2)
 	task.order([]*feedback.Item{seen})
 	if !task.wants(later) {
 		t.Error("a comment that shows up while looking is left out")
@@ -47,7 +47,7 @@ func TestAnOrderCoversOnlyWhatWasThereAtTheTime(t *testing.T) {
 }
 
 func TestNothingIsDroppedAtTheEnd(t *testing.T) {
-	task := noticedOnce()
+	task := orderedOnce()
 	task.order([]*feedback.Item{commentWith(1)})
 	task.beginTry()
 	task.order([]*feedback.Item{commentWith(2)})
@@ -60,8 +60,8 @@ func TestNothingIsDroppedAtTheEnd(t *testing.T) {
 }
 
 func TestAPromptIsOwedFromItsNoticeUntilItIsSent(t *testing.T) {
-	task := newNoticed()
-	task.notice(commentWith(1), func(*noticed) {})
+	task := newTaskOrder()
+	task.notice(commentWith(1), func(*taskOrder) {})
 	if _, owed := task.owed()[1]; !owed {
 		t.Error("a prompt is not owed before the first look")
 	}
