@@ -98,9 +98,23 @@ func (a *app) evalFile(ctx context.Context, options evalOptions) error {
 	return a.eval(ctx, watcher.Current(), cases, "line", options)
 }
 
+// judgedCases returns the user's own verdicts as cases, and the number of ignored items whose text no model may see.
+func judgedCases(ctx context.Context, c *core.Core) (cases []eval.Case, withheld int, err error) {
+	runs, err := c.Store.Runs(ctx)
+	for _, run := range runs {
+		state, err := c.Store.State(ctx, run.Key)
+		if err != nil {
+			return nil, 0, err
+		}
+		judged, unsafe := eval.Verdicts(c.Policy(), state, c.Now())
+		cases, withheld = append(cases, judged...), withheld+unsafe
+	}
+	return cases, withheld, err
+}
+
 func (a *app) evalVerdicts(ctx context.Context, options evalOptions) error {
 	return a.with(ctx, core.Options{}, func(c *core.Core) error {
-		cases, withheld, err := c.JudgedCases(ctx)
+		cases, withheld, err := judgedCases(ctx, c)
 		if err != nil {
 			return err
 		}

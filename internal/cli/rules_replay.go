@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +34,7 @@ and compare with what happened. It changes nothing, and does not ask GitHub.`,
 				return usagef("--since: %w", err)
 			}
 			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
-				report, err := c.Replay(command.Context(), period)
+				report, err := replayHistory(command.Context(), c, period)
 				switch {
 				case err != nil:
 					return err
@@ -52,6 +53,15 @@ and compare with what happened. It changes nothing, and does not ask GitHub.`,
 	command.Flags().StringVar(&since, "since", "7d", "look back for this `TIME`; decisions are kept for "+decide.Span(store.DefaultRetention.Age))
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return command
+}
+
+func replayHistory(ctx context.Context, c *core.Core, period time.Duration) (report replay.Report, err error) {
+	now := c.Now()
+	err = c.Store.ReadHistory(ctx, func(history *store.History) (err error) {
+		report, err = replay.Run(c.Policy(), history, now.Add(-period), now)
+		return err
+	})
+	return report, err
 }
 
 func (a *app) printReplay(report replay.Report, period time.Duration) {

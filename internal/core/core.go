@@ -138,7 +138,7 @@ func (c *Core) wire() {
 		Home: c.Home, Env: c.Env, Now: c.Now, Log: c.Log, Report: c.Report, DryRun: c.DryRun,
 	}
 	c.Writes = &outbox.Writes{
-		Store: c.Store, GitHub: c.GitHub, Refresh: c.Ingest.RefreshFeedback, StillHolds: c.Dispatcher.StillHolds,
+		Store: c.Store, Forge: c.GitHub, Refresh: c.Ingest.RefreshFeedback, StillHolds: c.Dispatcher.StillHolds,
 		LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log,
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 )
@@ -90,7 +89,7 @@ func (c *Core) Track(ctx context.Context, ref feedback.Ref, tracking Tracking) (
 		tracking.Worktree = &checkout.Top
 	}
 	snapshot, err := c.syncer.Find(ctx, ref)
-	if github.KindOf(err) == github.NotFound {
+	if errors.Is(err, feedback.ErrGone) {
 		err = Unknown{err}
 	}
 	if err != nil {

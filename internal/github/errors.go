@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
 // Kind is the class of a failure.
@@ -34,6 +36,17 @@ type Error struct {
 
 func (e *Error) Error() string { return e.message }
 
+// Is matches the errors by which the steps tell a forge's failures apart.
+func (e *Error) Is(target error) bool {
+	switch target {
+	case feedback.ErrDenied:
+		return e.Kind == NotFound || e.Kind == Forbidden || e.Kind == SSO
+	case feedback.ErrGone:
+		return e.Kind == NotFound
+	}
+	return target == feedback.ErrPermanent && e.permanent
+}
+
 // Throttled means that GitHub must not be asked again before Until.
 type Throttled struct{ Until time.Time }
 
@@ -53,12 +66,6 @@ func KindOf(err error) Kind {
 		return Unauthorized
 	}
 	return Other
-}
-
-// Permanent reports whether the write that failed with err will never succeed.
-func Permanent(err error) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.permanent
 }
 
 func fail(kind Kind, format string, args ...any) *Error {

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -105,7 +106,7 @@ func TestADraftReviewOnlyDelaysAReply(t *testing.T) {
 	draft := s.pr.Review("PENDING", fixtures.Post{Author: "me", Body: "Draft."})
 	err := s.post(writes[feedback.WriteReply])
 	s.wantError(err, Rejected, "submit or discard")
-	equal(t, "permanent", Permanent(err), false)
+	equal(t, "permanent", errors.Is(err, feedback.ErrPermanent), false)
 	draft.Submit()
 	s.must(s.post(writes[feedback.WriteReply]))
 }
@@ -134,11 +135,11 @@ func TestWhichFailuresArePermanent(t *testing.T) {
 	} {
 		s.advance(time.Hour)
 		s.hub.Fail(fixtures.Fault{Status: test.status, Body: test.body})
-		if err := s.post(writes[test.kind]); err == nil || Permanent(err) != test.permanent {
-			t.Errorf("%v: got %v, permanent %v", test, err, Permanent(err))
+		if err := s.post(writes[test.kind]); err == nil || errors.Is(err, feedback.ErrPermanent) != test.permanent {
+			t.Errorf("%v: got %v, permanent %v", test, err, errors.Is(err, feedback.ErrPermanent))
 		}
 	}
 	root.Delete()
 	_, _, err := s.client().FindPosted(t.Context(), s.target(), writes[feedback.WriteReply])
-	equal(t, "looking in a deleted thread", Permanent(err), true)
+	equal(t, "looking in a deleted thread", errors.Is(err, feedback.ErrPermanent), true)
 }

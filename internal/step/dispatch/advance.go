@@ -8,7 +8,6 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/internal/worktree"
@@ -92,14 +91,13 @@ func (d *Dispatcher) advance(ctx context.Context, key int64) (running string, er
 	return s.dispatch.Job, nil
 }
 
-// shutOutFor is how long a dispatch waits for access to come back, since it takes up an agent's place.
-const shutOutFor = time.Hour
+// deniedFor is how long a dispatch waits for access to come back, since it takes up an agent's place.
+const deniedFor = time.Hour
 
 // hopeless reports whether a dispatch has been refused access for too long. An outage is waited out.
 func hopeless(dispatch *feedback.Dispatch, cause error, now time.Time) bool {
-	refused := slices.Contains([]github.Kind{github.NotFound, github.Forbidden, github.SSO}, github.KindOf(cause)) ||
-		errors.As(cause, new(*worktree.Blocked))
-	return refused && dispatch.Job == "" && dispatch.Stuck != "" && now.Sub(dispatch.StuckSince) >= shutOutFor
+	refused := errors.Is(cause, feedback.ErrDenied) || errors.As(cause, new(*worktree.Blocked))
+	return refused && dispatch.Job == "" && dispatch.Stuck != "" && now.Sub(dispatch.StuckSince) >= deniedFor
 }
 
 func (s *settling) step(ctx context.Context) error {

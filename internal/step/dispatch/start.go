@@ -109,8 +109,7 @@ func (d *Dispatcher) obstructed(ctx context.Context, key int64, cause error) err
 
 // oneLine makes other programs' words fit to be stored as a reason.
 func (d *Dispatcher) oneLine(text string) string {
-	const maxRunes = 1000
-	return safetext.Line(safetext.Redact(text, d.Secrets()...), maxRunes)
+	return safetext.RedactedLine(text, 1000, d.Secrets()...)
 }
 
 func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, target target) (dispatch *feedback.Dispatch, job feedback.Job, err error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/alert"
+	"github.com/reviewloop/reviewloop/internal/clock"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/store"
 )
@@ -82,13 +83,7 @@ func (a *Alerts) Flush(ctx context.Context) (again time.Time, err error) {
 }
 
 func (a *Alerts) pace(ctx context.Context) error {
-	if wait := a.lastSent.Add(a.Gap).Sub(a.Now()); wait > 0 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(min(wait, a.Gap)):
-		}
-	}
-	return ctx.Err()
+	return clock.Sleep(ctx, min(a.lastSent.Add(a.Gap).Sub(a.Now()), a.Gap))
 }
 
 func (a *Alerts) send(ctx context.Context, sink Sink, entries []store.Entry) (again time.Time, err error) {

@@ -13,20 +13,19 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/store"
 )
 
-// GitHub is what writing needs of the client.
-type GitHub interface {
+// Forge makes the writes, and finds one that has landed already.
+type Forge interface {
 	Post(ctx context.Context, pr feedback.PullRequest, w feedback.Write) (sourceID string, err error)
 	FindPosted(ctx context.Context, pr feedback.PullRequest, w feedback.Write) (sourceID string, found bool, err error)
 }
 
 // Writes is the lane of replies, comments and resolving. Any process may flush it; they take turns.
 type Writes struct {
-	Store  Store
-	GitHub GitHub
+	Store Store
+	Forge Forge
 	// Refresh reads a run's pull request again and stores what it finds.
 	Refresh func(ctx context.Context, run feedback.Run) error
 	// StillHolds asks the remote whether the pull request has a commit, and stores a no.
@@ -87,7 +86,7 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 	// Someone else may have asked for a rerun too.
 	if late || entry.Write.Kind == feedback.WriteRerun {
 		// A thread that was deleted cannot be searched either.
-		if id, found, err := w.GitHub.FindPosted(ctx, state.Run.PR, entry.Write); err != nil && obsolete(state, entry.Write) == "" {
+		if id, found, err := w.Forge.FindPosted(ctx, state.Run.PR, entry.Write); err != nil && obsolete(state, entry.Write) == "" {
 			return err
 		} else if found {
 			return w.finish(ctx, state.Run, entry, id, "")
@@ -112,7 +111,7 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 	}
 	sendCtx, cancel := outlast(ctx)
 	defer cancel()
-	id, err := w.GitHub.Post(sendCtx, state.Run.PR, entry.Write)
+	id, err := w.Forge.Post(sendCtx, state.Run.PR, entry.Write)
 	if err == nil {
 		_, err = w.Store.ClearAlert(context.WithoutCancel(ctx), refusedCause(state.Run, entry), nil)
 		err = errors.Join(err, w.finish(ctx, state.Run, entry, id, ""))
@@ -125,11 +124,10 @@ const deniedFor = 24 * time.Hour
 
 // hopeless reports whether a write is not worth another try. An outage is waited out, however long.
 func hopeless(entry store.Entry, cause error, now time.Time) bool {
-	denied := slices.Contains([]github.Kind{github.NotFound, github.Forbidden, github.SSO}, github.KindOf(cause))
-	if github.KindOf(cause) == github.NotFound && entry.Write.Kind == feedback.WriteReply && entry.Attempts == 0 {
+	if errors.Is(cause, feedback.ErrGone) && entry.Write.Kind == feedback.WriteReply && entry.Attempts == 0 {
 		return false // The thread's first comment may have been deleted, which the next try finds out.
 	}
-	return github.Permanent(cause) || denied && now.Sub(entry.CreatedAt) > deniedFor
+	return errors.Is(cause, feedback.ErrPermanent) || errors.Is(cause, feedback.ErrDenied) && now.Sub(entry.CreatedAt) > deniedFor
 }
 
 // giveUp drops a write, and says once per repository that its kind is not allowed.
