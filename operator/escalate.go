@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -11,34 +12,19 @@ import (
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
-// The causes of active alerts that concern all runs, and so alert once instead of once per run.
-const (
-	sharedPrefix = "shared: "
-	policyCause  = "policy"
-)
-
-// escalateShared alerts for a used-up budget and for rules that fail.
+// escalateShared alerts for a used-up budget and for rules that fail. They concern all runs, so they alert once and not once per run.
 func (o *Operator) escalateShared(ctx context.Context, runs []*decide.Run) error {
-	problems := map[string]string{}
+	problems := map[string]feedback.Alert{}
 	for _, run := range runs {
 		if run.Refusal != nil && run.Refusal.Limit == decide.Budget {
-			problems[sharedPrefix+"budget"] = "automatic dispatch has stopped: " + run.Refusal.Reason
+			problems["budget"] = o.blocked("automatic dispatch has stopped: "+run.Refusal.Reason, "")
 		}
 		for _, failure := range run.Verdict.Failures() {
-			problems[sharedPrefix+"rule "+failure.Rule] = fmt.Sprintf("the rule %s fails on %s, where nothing starts by itself until it is mended: %s", failure.Rule, run.Facts.Run.ID, failure.Error)
+			message := fmt.Sprintf("the rule %s fails on %s, where nothing starts by itself until it is mended: %s", failure.Rule, run.Facts.Run.ID, failure.Error)
+			problems["rule "+failure.Rule] = o.blocked(message, "")
 		}
 	}
-	actives, err := o.core.Store.ActiveAlerts(ctx, sharedPrefix)
-	for _, active := range actives {
-		if problems[active.Cause] == "" {
-			_, endErr := o.core.Store.ClearAlert(ctx, active.Cause, nil)
-			err = errors.Join(err, endErr)
-		}
-		delete(problems, active.Cause)
-	}
-	for cause, message := range problems {
-		err = errors.Join(err, o.begin(ctx, cause, message, ""))
-	}
+	_, err := o.core.Store.ReconcileAlerts(ctx, "shared: ", problems, func(string, time.Time) (bool, *feedback.Alert) { return true, nil })
 	return err
 }
 
@@ -59,8 +45,6 @@ func (o *Operator) label(ctx context.Context, key int64) error {
 	return err
 }
 
-func (o *Operator) begin(ctx context.Context, cause, message, next string) error {
-	alert := feedback.Alert{Time: o.core.Now(), Intent: string(intents.EscalateBlocked), Message: message, Next: next}
-	_, err := o.core.Store.RaiseAlert(ctx, cause, alert)
-	return err
+func (o *Operator) blocked(message, next string) feedback.Alert {
+	return feedback.Alert{Time: o.core.Now(), Intent: string(intents.EscalateBlocked), Message: message, Next: next}
 }

@@ -140,7 +140,6 @@ func (o *Operator) Close() (err error) {
 // outbox. It returns an error if the sync failed or a dispatch could not be settled.
 func (o *Operator) Once(ctx context.Context) error {
 	_, err := o.core.Store.ClearAlert(ctx, policyCause, nil)
-	err = errors.Join(err, o.core.Declare(ctx))
 	// One tick can take long, and the kill switch must work in it too.
 	following, stopFollowing := context.WithCancel(ctx)
 	var follower sync.WaitGroup
@@ -153,22 +152,23 @@ func (o *Operator) Once(ctx context.Context) error {
 	defer follower.Wait()
 	defer stopFollowing()
 
+	// No later tick would take up a run that settling frees, so this one waits for that.
 	if settleErr := o.core.SettleFinished(ctx); settleErr != nil {
 		o.core.Log.Debug("settling failed, and is tried again after the sync", "error", settleErr)
 	}
-	o.beginTick()
-	err = errors.Join(err, o.sync(ctx), o.act(ctx, dispatching))
+	err = errors.Join(err, o.runTick(ctx))
 	// A label can make a run ready, and a start that came to nothing frees its place for another.
 	for ctx.Err() == nil && (o.labelling.busy() || o.starting.busy() || o.progressed.pending()) {
 		if o.progressed.wait(ctx) {
-			err = errors.Join(err, o.act(ctx, dispatching))
+			err = errors.Join(err, o.run(ctx, afterProgress))
 		}
 	}
-	err = errors.Join(err, o.settle(ctx))
+	o.following.forgive() // The sync may have removed what stood in a dispatch's way.
+	err = errors.Join(err, o.run(ctx, onlySettle))
 	if o.following.busy() { // Alerts need not wait for the agents.
 		err = errors.Join(err, o.flush(ctx))
 	}
-	err = errors.Join(err, o.starting.wait(), o.following.wait(), o.act(ctx, alerting), o.prune(ctx), o.flush(ctx))
+	err = errors.Join(err, o.starting.wait(), o.following.wait(), o.run(ctx, afterSettling), o.prune(ctx), o.flush(ctx))
 	o.waitForTasks()
 	if ctx.Err() != nil {
 		o.core.Log.Info("stopped; agents that are at work go on")
@@ -195,16 +195,16 @@ func (o *Operator) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 		case <-o.due:
-			err = o.tick(ctx)
+			err = errors.Join(o.runTick(ctx), o.prune(ctx))
 			o.counts.addTick(err, o.core.Now())
 			repeated := messageOf(err) == lastFailure
 			if lastFailure = messageOf(err); repeated {
 				err = nil
 			}
 		case <-o.progressed:
-			err = errors.Join(o.settle(ctx), o.act(ctx, dispatching))
+			err = errors.Join(o.run(ctx, onlySettle), o.run(ctx, afterProgress))
 		case <-o.settled:
-			err = o.act(ctx, alerting)
+			err = o.run(ctx, afterSettling)
 		}
 		if err != nil && ctx.Err() == nil {
 			o.core.Log.Error("the tick did not go through", "error", err)

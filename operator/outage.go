@@ -2,7 +2,6 @@ package operator
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -10,47 +9,29 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
-	"github.com/reviewloop/reviewloop/internal/store"
 )
-
-const outagePrefix = "workers: "
 
 // unfitWorkerFor is how long the alert for an unfit worker stands. Others
 // taking its dispatches does not show that it is mended, and it would meet the next one too.
 const unfitWorkerFor = time.Hour
 
-// escalateOutages alerts once for each reason for which runs wait for Temporal or a worker.
+// escalateOutages alerts once for each cause for which runs wait for Temporal or a worker.
 func (o *Operator) escalateOutages(ctx context.Context, runs []*decide.Run) error {
-	outages := map[string]string{}
+	now, outages := o.core.Now(), map[string]feedback.Alert{}
 	for _, run := range runs {
 		if outage := run.Outage(); outage != "" {
-			outages[outagePrefix+feedback.OutageIn(outage)] = outage
+			outages[feedback.OutageIn(outage)] = o.blocked(outage, "")
 		}
 	}
-	allClear := len(outages) == 0
-	actives, err := o.core.Store.ActiveAlerts(ctx, outagePrefix)
-	for _, active := range actives {
-		if outages[active.Cause] == "" {
-			err = errors.Join(err, o.endOutage(ctx, active, allClear && workersServed(runs, active.Since)))
+	_, err := o.core.Store.ReconcileAlerts(ctx, "workers: ", outages, func(cause string, since time.Time) (bool, *feedback.Alert) {
+		switch {
+		case strings.HasPrefix(cause, feedback.UnfitWorker):
+			return now.Sub(since) >= unfitWorkerFor, nil
+		case len(outages) == 0 && workersServed(runs, since):
+			return true, &feedback.Alert{Time: now, Intent: string(intents.Noop), Message: "dispatches reach their workers again"}
 		}
-		delete(outages, active.Cause)
-	}
-	for cause, message := range outages {
-		err = errors.Join(err, o.begin(ctx, cause, message, ""))
-	}
-	return err
-}
-
-func (o *Operator) endOutage(ctx context.Context, active store.ActiveAlert, recovered bool) error {
-	now := o.core.Now()
-	var recovery *feedback.Alert
-	switch unfit := strings.HasPrefix(active.Cause, outagePrefix+feedback.UnfitWorker); {
-	case unfit && now.Sub(active.Since) < unfitWorkerFor:
-		return nil
-	case !unfit && recovered:
-		recovery = &feedback.Alert{Time: now, Intent: string(intents.Noop), Message: "dispatches reach their workers again"}
-	}
-	_, err := o.core.Store.ClearAlert(ctx, active.Cause, recovery)
+		return true, nil
+	})
 	return err
 }
 

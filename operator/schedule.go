@@ -50,12 +50,15 @@ func (o *Operator) followPolicy(ctx context.Context, due signal) {
 	}
 }
 
+const policyCause = "policy"
+
 // notePolicy alerts once for a bad edit, and again when it is mended.
 func (o *Operator) notePolicy(ctx context.Context, problem error) error {
 	if problem != nil {
 		o.core.Log.Error("the policy was not reloaded", "error", problem)
 		message := fmt.Sprintf("the edited policy was refused, and the last good one stays in force, in %s mode: %v", o.core.Policy().GitPR.ReviewFeedback.Mode, problem)
-		return o.begin(ctx, policyCause, message, "reviewloop policy check")
+		_, err := o.core.Store.RaiseAlert(ctx, policyCause, o.blocked(message, "reviewloop policy check"))
+		return err
 	}
 	_, err := o.core.Store.ClearAlert(ctx, policyCause, &feedback.Alert{Time: o.core.Now(), Intent: string(intents.Noop), Message: "the policy is valid again, and in force"})
 	return err

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"maps"
 	"sync"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
 // signal is a flag that a select can wait for. Raising it twice is the same as once.
@@ -98,6 +100,14 @@ func (t *tasks) wait() (err error) {
 	defer t.mu.Unlock()
 	for _, failure := range t.failures {
 		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+// logged logs the failure of a task beside the loop, unless the cause is our own shutdown or has an alert of its own.
+func (o *Operator) logged(ctx context.Context, what string, err error) error {
+	if err != nil && ctx.Err() == nil && !errors.As(err, new(*feedback.Outage)) {
+		o.core.Log.Warn(what, "error", err)
 	}
 	return err
 }

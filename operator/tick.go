@@ -3,9 +3,7 @@ package operator
 import (
 	"context"
 	"errors"
-	"time"
 
-	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/classify"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
@@ -13,87 +11,131 @@ import (
 	"github.com/reviewloop/reviewloop/internal/step/ingest"
 )
 
-// tick is one turn of the loop. A step that fails does not keep the next from
-// working with what is stored.
-func (o *Operator) tick(ctx context.Context) error {
-	o.beginTick()
-	return errors.Join(o.core.Declare(ctx), o.settle(ctx), o.sync(ctx), o.act(ctx, dispatching), o.prune(ctx))
+// tick is one turn of the loop.
+var tick = []step{
+	(*pass).settle,   // push, prove and answer what agents have finished
+	(*pass).sync,     // read the pull requests that changed, and store their feedback as items
+	(*pass).screen,   // hold or ignore what no model or agent may see
+	(*pass).classify, // have the model label what is new
+	(*pass).rules,    // give each run its intent
+	(*pass).gate,     // admit or refuse the dispatches that the rules want
+	(*pass).act,      // alert, and start the dispatches that were admitted
 }
 
-// beginTick allows another try at what failed. Within a tick nothing is tried twice, or a lasting fault would spin.
-func (o *Operator) beginTick() {
+// Between ticks the loop repeats some of those steps.
+var (
+	// afterProgress goes on from a label or a start. Dispatches begin only in a tick's wake, so that the schedule governs them.
+	afterProgress = []step{(*pass).screen, (*pass).classify, (*pass).rules, (*pass).gate, (*pass).act}
+	afterSettling = []step{(*pass).screen, (*pass).rules, (*pass).gate, (*pass).alert}
+	onlySettle    = []step{(*pass).settle}
+)
+
+// step returns an error only if the steps after it cannot go on.
+type step func(*pass, context.Context) error
+
+// pass is what the steps of one sequence hand to each other.
+type pass struct {
+	*Operator
+	// failures are those after which the later steps go on with what is stored.
+	failures error
+	// beingLabelled and beingStarted hold the runs with such work beside the loop.
+	beingLabelled, beingStarted map[int64]bool
+	states                      []*feedback.State
+	round                       *decide.Round
+}
+
+func (o *Operator) run(ctx context.Context, steps []step) error {
+	p := &pass{Operator: o}
+	for _, step := range steps {
+		if err := step(p, ctx); err != nil {
+			return errors.Join(p.failures, err)
+		}
+	}
+	return p.failures
+}
+
+// runTick allows another try at what failed. Within a tick nothing is tried twice, or a lasting fault would spin.
+func (o *Operator) runTick(ctx context.Context) error {
 	clear(o.tried)
 	for _, work := range o.allTasks() {
 		work.forgive()
 	}
+	return errors.Join(o.core.Declare(ctx), o.run(ctx, tick))
 }
 
 // settle follows every unsettled dispatch to its end, each beside the loop.
-func (o *Operator) settle(ctx context.Context) error {
-	if o.core.DryRun {
+func (p *pass) settle(ctx context.Context) error {
+	if p.core.DryRun {
 		return nil
 	}
-	keys, err := o.core.Store.Unsettled(ctx)
+	keys, err := p.core.Store.Unsettled(ctx)
 	for _, key := range keys {
-		o.following.start(key, func() error {
-			return o.logged(ctx, "could not settle a dispatch, and will try again", o.core.Dispatcher.Follow(ctx, key))
+		p.following.start(key, func() error {
+			return p.logged(ctx, "could not settle a dispatch, and will try again", p.core.Dispatcher.Follow(ctx, key))
 		})
 	}
-	return err
+	p.failures = errors.Join(p.failures, err)
+	return nil
 }
 
-func (o *Operator) sync(ctx context.Context) error {
-	outcome, err := o.core.Ingest.Sync(ctx, false)
+func (p *pass) sync(ctx context.Context) error {
+	outcome, err := p.core.Ingest.Sync(ctx, false)
 	if outcome.Deferred != "" {
-		o.core.Log.Debug("part of the sync is put off", "why", outcome.Deferred)
+		p.core.Log.Debug("part of the sync is put off", "why", outcome.Deferred)
 	}
-	if errors.Is(err, ingest.ErrSwitchedOff) {
-		return nil
+	if !errors.Is(err, ingest.ErrSwitchedOff) {
+		p.failures = errors.Join(p.failures, err)
 	}
+	return nil
+}
+
+func (p *pass) screen(ctx context.Context) (err error) {
+	// Read before the states are: a task that ends in between must not look as if it had never run.
+	p.beingLabelled, p.beingStarted = p.labelling.running(), p.starting.running()
+	p.states, err = p.core.Screened(ctx)
 	return err
 }
 
-// reach says how far act goes. Dispatches start only in a tick's wake, so that the schedule governs them.
-type reach bool
-
-const (
-	alerting    reach = false
-	dispatching reach = true
-)
-
-// act screens, classifies, applies the rules and the gate, and then alerts or dispatches.
-func (o *Operator) act(ctx context.Context, reach reach) error {
-	// Read before the states are: a task that ends in between must not look as if it had never run.
-	labelling, starting := o.labelling.running(), o.starting.running()
-	states, err := o.core.Screened(ctx)
-	if err != nil {
-		return err
-	}
-	if reach == dispatching {
-		o.classify(ctx, states, labelling)
-	}
-	runs, err := o.core.Decide(ctx, states, core.Round{Announce: true, Starting: starting, Tried: o.tried})
-	if err != nil {
-		return err
-	}
-	for _, run := range runs {
-		if key := run.State.Run.Key; reach == dispatching && run.Admitted() && !o.tried[key] && !starting[key] {
-			o.tried[key] = true
-			o.starting.start(key, func() error { return o.dispatch(ctx, run.State.Run) })
+func (p *pass) classify(ctx context.Context) error {
+	policy := p.core.Policy()
+	for _, state := range p.states {
+		if key := state.Run.Key; !p.beingLabelled[key] && classify.Wanted(policy, state) {
+			p.labelling.start(key, func() error { return p.logged(ctx, "could not store the model's labels", p.label(ctx, key)) })
 		}
 	}
-	return errors.Join(o.escalateShared(ctx, runs), o.escalateOutages(ctx, runs))
+	return nil
 }
 
-func (o *Operator) classify(ctx context.Context, states []*feedback.State, labelling map[int64]bool) {
-	p := o.core.Policy()
-	for _, state := range states {
-		if key := state.Run.Key; !labelling[key] && classify.Wanted(p, state) {
-			o.labelling.start(key, func() error {
-				return o.logged(ctx, "could not store the model's labels", o.label(ctx, key))
-			})
+func (p *pass) rules(ctx context.Context) (err error) {
+	p.round, err = p.core.ApplyRules(ctx, p.states)
+	return err
+}
+
+func (p *pass) gate(context.Context) error {
+	p.round.Gate(p.beingStarted, p.tried)
+	return nil
+}
+
+func (p *pass) act(ctx context.Context) error {
+	if err := p.alert(ctx); err != nil {
+		return err
+	}
+	for _, run := range p.round.Runs {
+		if key := run.State.Run.Key; run.Admitted() && !p.tried[key] && !p.beingStarted[key] {
+			p.tried[key] = true
+			p.starting.start(key, func() error { return p.dispatch(ctx, run.State.Run) })
 		}
 	}
+	return nil
+}
+
+// alert stores the decisions with their alerts, which the outbox then delivers.
+func (p *pass) alert(ctx context.Context) error {
+	if err := p.core.Record(ctx, p.round, true); err != nil {
+		return err
+	}
+	p.failures = errors.Join(p.failures, p.escalateShared(ctx, p.round.Runs), p.escalateOutages(ctx, p.round.Runs))
+	return nil
 }
 
 func (o *Operator) dispatch(ctx context.Context, run feedback.Run) error {
@@ -102,30 +144,4 @@ func (o *Operator) dispatch(ctx context.Context, run feedback.Run) error {
 		return nil // The next decision says why.
 	}
 	return o.logged(ctx, "could not start a dispatch on "+run.ID()+", and will try again", err)
-}
-
-func (o *Operator) prune(ctx context.Context) error {
-	if o.core.DryRun {
-		return nil
-	}
-	runs, err := o.core.Store.Runs(ctx)
-	if now := o.core.Now(); now.Sub(o.forgotAt).Abs() >= time.Hour {
-		o.forgotAt, err = now, errors.Join(err, o.core.Forget(ctx))
-	}
-	for _, run := range runs {
-		if dispatch.Prunable(run, o.core.Now()) {
-			o.pruning.start(run.Key, func() error {
-				return o.logged(ctx, "could not remove the files of "+run.ID(), o.core.Dispatcher.Prune(ctx, run.Key))
-			})
-		}
-	}
-	return err
-}
-
-// logged logs the failure of a task beside the loop, unless the cause is our own shutdown or has an alert of its own.
-func (o *Operator) logged(ctx context.Context, what string, err error) error {
-	if err != nil && ctx.Err() == nil && !errors.As(err, new(*feedback.Outage)) {
-		o.core.Log.Warn(what, "error", err)
-	}
-	return err
 }

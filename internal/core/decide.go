@@ -34,38 +34,33 @@ func (c *Core) Screened(ctx context.Context) ([]*feedback.State, error) {
 	return c.Store.Watched(ctx)
 }
 
-// Round is what the operator brings to a decision. A command brings nothing, and raises no alert.
-type Round struct {
-	Announce bool
-	// Starting and Tried are as for decide.All.
-	Starting, Tried map[int64]bool
-}
-
 // recordAtOnce bounds a transaction, so that other processes are not kept waiting.
 const recordAtOnce = 200
 
-// Decide applies the rules and the gate to screened runs, and stores the decisions that changed.
-func (c *Core) Decide(ctx context.Context, states []*feedback.State, round Round) ([]*decide.Run, error) {
+// ApplyRules gives the screened runs their intents under the present policy.
+func (c *Core) ApplyRules(ctx context.Context, states []*feedback.State) (*decide.Round, error) {
 	p, now := c.Policy(), c.Now()
 	usage, err := c.Store.Usage(ctx, decide.Horizon(p, now))
-	if err != nil {
-		return nil, err
-	}
-	runs := decide.All(p, states, usage, round.Starting, round.Tried, now)
+	return decide.ApplyRules(p, states, usage, now), err
+}
+
+// Record stores the decisions of a round that changed. With alert, which is for the operator alone, it also raises the alerts that are news.
+func (c *Core) Record(ctx context.Context, round *decide.Round, alert bool) (err error) {
+	p, now := round.Policy, round.Now
 	var changed []int64
 	refusals := map[int64]*decide.Refusal{}
-	for _, run := range runs {
-		if key := run.State.Run.Key; run.Changed() || round.Announce && run.HasNews() {
+	for _, run := range round.Runs {
+		if key := run.State.Run.Key; run.Changed() || alert && run.HasNews() {
 			changed, refusals[key] = append(changed, key), run.Refusal
 		}
 	}
 	if len(changed) == 0 {
-		return runs, nil
+		return nil
 	}
 	if err := c.Store.PutRules(ctx, p.RuleSet().Fingerprint(), decide.BookOf(p.RuleSet())); err != nil {
-		return runs, err
+		return err
 	}
-	ledger := decide.NewLedger(p, usage, now)
+	ledger := decide.NewLedger(p, round.Usage, now)
 	for keys := range slices.Chunk(changed, recordAtOnce) {
 		// The run may have changed since it was read, so what is stored is decided on what is stored.
 		err = errors.Join(err, c.Store.UpdateAll(ctx, keys, func(state *feedback.State) error {
@@ -73,7 +68,7 @@ func (c *Core) Decide(ctx context.Context, states []*feedback.State, round Round
 			if run.Wants {
 				run.Refusal = refusals[state.Run.Key]
 			}
-			if round.Announce {
+			if alert {
 				run.Announce()
 			}
 			return run.Store()
@@ -83,7 +78,7 @@ func (c *Core) Decide(ctx context.Context, states []*feedback.State, round Round
 	if err := c.Store.TrimHistory(ctx, store.DefaultRetention, now); err != nil && ctx.Err() == nil {
 		c.Log.Warn("could not remove old decisions", "error", err)
 	}
-	return runs, err
+	return err
 }
 
 // Reconsider brings the stored decisions up to date after a person has changed something.
@@ -92,8 +87,12 @@ func (c *Core) Reconsider(ctx context.Context) error {
 		return nil
 	}
 	states, err := c.Screened(ctx)
-	if err == nil {
-		_, err = c.Decide(ctx, states, Round{})
+	if err != nil {
+		return err
 	}
-	return err
+	round, err := c.ApplyRules(ctx, states)
+	if err != nil {
+		return err
+	}
+	return c.Record(ctx, round.Gate(nil, nil), false)
 }

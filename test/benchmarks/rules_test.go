@@ -70,7 +70,7 @@ func writeAssistHistory(w *world.World, runs, commentsEach int) {
 	}
 	record := func(state *feedback.State) {
 		screen.Apply(p, state, now)
-		w.Check(decide.All(p, []*feedback.State{state}, feedback.Usage{}, nil, nil, now)[0].Store())
+		w.Check(decide.All(p, []*feedback.State{state}, feedback.Usage{}, now)[0].Store())
 		d := state.Decision
 		_, err := tx.Exec(insert, state.Run.Key, d.At.UnixMilli(), d.Intent, d.Rule, d.Reason, d.Next, d.Digest, string(d.Record))
 		w.Check(err)

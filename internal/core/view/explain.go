@@ -48,7 +48,7 @@ func Explain(ctx context.Context, c *core.Core, runKey int64) (Explanation, erro
 	} else if record.Policy != "" && record.Policy != decide.PolicyFingerprint(p, run.PR.Repo) {
 		e.Notes = append(e.Notes, "The policy has changed since. The items are shown under the present one.")
 	}
-	e.addPresent(decide.All(p, []*feedback.State{state}, usage, nil, nil, now)[0], decide.NewLedger(p, usage, now), now)
+	e.addPresent(decide.All(p, []*feedback.State{state}, usage, now)[0], decide.NewLedger(p, usage, now), now)
 	e.Next = c.WithPolicy(e.Next)
 	return e, nil
 }

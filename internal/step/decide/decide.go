@@ -81,29 +81,43 @@ func (r *Run) assists() bool {
 // Admitted reports whether the run is to be dispatched.
 func (r *Run) Admitted() bool { return r.Wants && r.Refusal == nil }
 
-// All decides on every run, and shares out the cap and the agents: people's
-// feedback before bots', then the longest-waiting run. The runs in starting
-// were admitted earlier and keep their places. Those in tried take none.
-func All(p *policy.Policy, states []*feedback.State, usage feedback.Usage, starting, tried map[int64]bool, now time.Time) []*Run {
-	ledger := NewLedger(p, usage, now)
+// Round is one decision on all runs, which share the cap and the agents.
+type Round struct {
+	Runs   []*Run
+	Policy *policy.Policy
+	Usage  feedback.Usage
+	Now    time.Time
+}
+
+// ApplyRules gives each screened run its intent.
+func ApplyRules(p *policy.Policy, states []*feedback.State, usage feedback.Usage, now time.Time) *Round {
+	round, ledger := &Round{Policy: p, Usage: usage, Now: now}, NewLedger(p, usage, now)
+	for _, state := range states {
+		round.Runs = append(round.Runs, For(p, state, now).Evaluate(ledger))
+	}
+	return round
+}
+
+// Gate admits or refuses the runs that want a dispatch: people's feedback before bots', then the
+// longest-waiting run. The runs in starting were admitted earlier and keep their places. Those in tried take none.
+func (r *Round) Gate(starting, tried map[int64]bool) *Round {
+	ledger := NewLedger(r.Policy, r.Usage, r.Now)
 	for key := range starting {
-		ledger.Reserve(key, now)
+		ledger.Reserve(key, r.Now)
 	}
-	runs := make([]*Run, len(states))
-	var wanting []*Run
-	for i, state := range states {
-		runs[i] = For(p, state, now).Evaluate(ledger)
-		if runs[i].Wants && !starting[state.Run.Key] {
-			wanting = append(wanting, runs[i])
-		}
-	}
+	wanting := slices.DeleteFunc(slices.Clone(r.Runs), func(run *Run) bool { return !run.Wants || starting[run.State.Run.Key] })
 	slices.SortStableFunc(wanting, func(a, b *Run) int { return a.Place().Compare(b.Place()) })
 	for _, run := range wanting {
 		if run.Refusal = run.Admit(ledger); run.Refusal == nil && !tried[run.State.Run.Key] {
-			ledger.Reserve(run.State.Run.Key, now)
+			ledger.Reserve(run.State.Run.Key, r.Now)
 		}
 	}
-	return runs
+	return r
+}
+
+// All is ApplyRules and Gate, where no dispatch is being started.
+func All(p *policy.Policy, states []*feedback.State, usage feedback.Usage, now time.Time) []*Run {
+	return ApplyRules(p, states, usage, now).Gate(nil, nil).Runs
 }
 
 // Place is a run's claim to the next free slot.

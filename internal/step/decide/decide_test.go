@@ -33,7 +33,7 @@ func run(key int64, items ...*feedback.Item) *feedback.State {
 }
 
 func one(p *policy.Policy, state *feedback.State, usage feedback.Usage) *Run {
-	return All(p, []*feedback.State{state}, usage, nil, nil, now)[0]
+	return All(p, []*feedback.State{state}, usage, now)[0]
 }
 
 func used(uses ...feedback.Use) feedback.Usage { return feedback.Usage{Recent: uses} }
@@ -123,7 +123,7 @@ func TestTheQuietPeriodIsBounded(t *testing.T) {
 func TestPeopleGoFirstAndThenTheLongestWaiting(t *testing.T) {
 	states := []*feedback.State{run(1, waiting(true, 3*time.Hour)), run(2, waiting(false, time.Minute)), run(3, waiting(false, time.Hour)), run(4, waiting(true, 4*time.Hour))}
 	admitted := func(settings string, starting, tried map[int64]bool) (keys []int64) {
-		for _, r := range All(parse(t, "mode: auto, "+settings, "agent: {max_concurrent: 9}"), states, feedback.Usage{}, starting, tried, now) {
+		for _, r := range ApplyRules(parse(t, "mode: auto, "+settings, "agent: {max_concurrent: 9}"), states, feedback.Usage{}, now).Gate(starting, tried).Runs {
 			if key := r.State.Run.Key; r.Admitted() && !tried[key] {
 				keys = append(keys, key)
 			}
@@ -156,7 +156,7 @@ func announce(t *testing.T, p *policy.Policy, state *feedback.State) (alerted []
 		alerted = append(alerted, intents.Intent(alert.Intent))
 	}
 	state.Effects.Alerts = nil
-	if later := All(p, []*feedback.State{state}, feedback.Usage{}, nil, nil, now.Add(time.Second))[0]; later.HasNews() || later.Changed() || len(alerted) > 0 && !news {
+	if later := All(p, []*feedback.State{state}, feedback.Usage{}, now.Add(time.Second))[0]; later.HasNews() || later.Changed() || len(alerted) > 0 && !news {
 		t.Fatalf("the next tick would store or alert again: %+v", state.Decision)
 	}
 	return alerted

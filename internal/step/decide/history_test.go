@@ -33,7 +33,7 @@ func evaluated(t *testing.T, text string, state *feedback.State, after time.Dura
 		t.Fatal(err)
 	}
 	screen.Apply(p, state, recordedAt.Add(after))
-	return decide.All(p, []*feedback.State{state}, feedback.Usage{}, nil, nil, recordedAt.Add(after))[0]
+	return decide.All(p, []*feedback.State{state}, feedback.Usage{}, recordedAt.Add(after))[0]
 }
 
 func recordOf(t *testing.T, run *decide.Run) (record decide.Record) {

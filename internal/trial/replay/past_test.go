@@ -77,7 +77,7 @@ func (p *past) wait(length time.Duration) {
 			}
 		}
 		slices.SortFunc(usage.Recent, func(a, b feedback.Use) int { return a.StartedAt.Compare(b.StartedAt) })
-		for _, run := range decide.All(p.policy, watched, usage, nil, nil, p.now) {
+		for _, run := range decide.All(p.policy, watched, usage, p.now) {
 			if run.Changed() {
 				p.check(run.Store())
 				p.stored = append(p.stored, stored{run.State.Run.Key, run.State.Decision})

@@ -118,7 +118,7 @@ func (t *timeline) tick() {
 		}
 	}
 	slices.SortStableFunc(usage.Recent, func(a, b feedback.Use) int { return a.StartedAt.Compare(b.StartedAt) })
-	for i, decided := range decide.All(t.policy, states, usage, nil, nil, t.now) {
+	for i, decided := range decide.All(t.policy, states, usage, t.now) {
 		p := t.pulls[i]
 		p.decided = decided
 		if decided.Announce(); decided.Admitted() {
