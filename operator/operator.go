@@ -50,7 +50,7 @@ type Options struct {
 // ErrAlreadyRunning means that another operator has the same home.
 var ErrAlreadyRunning = errors.New("another operator is already running")
 
-// Operator runs the loop for one home. But for Wake and Stats, its methods must not be called concurrently.
+// Operator runs the loop for one home. But for Wake, Stats and Core, its methods must not be called concurrently.
 type Operator struct {
 	core   *core.Core
 	lock   *flock.Flock
@@ -217,6 +217,9 @@ func (o *Operator) Run(ctx context.Context) error {
 	o.core.Log.Info("stopped; agents that are at work go on")
 	return nil
 }
+
+// Core returns the open home, for what reviewloop's own command serves beside the loop. It is closed with the operator.
+func (o *Operator) Core() *core.Core { return o.core }
 
 // Wake brings the next tick of Run forward. Any goroutine may call it.
 func (o *Operator) Wake() { o.due.raise() }

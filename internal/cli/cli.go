@@ -40,8 +40,6 @@ type app struct {
 
 	policyFile          string
 	logLevel, logFormat string
-	// eventsAsJSON is the --json of `operator`, which what runs beside it follows too.
-	eventsAsJSON bool
 	// running is set once the arguments have been accepted.
 	running bool
 	// printErr is the first failure of printf. Output that was lost is no success.

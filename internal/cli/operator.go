@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reviewloop/reviewloop/internal/web"
+	"github.com/reviewloop/reviewloop/internal/web/metrics"
 	"github.com/reviewloop/reviewloop/operator"
 )
 
@@ -26,7 +28,7 @@ In the foreground of a terminal it asks an agent's questions right there. Elsewh
   reviewloop operator --once --dry-run --policy auto.yaml
   reviewloop operator --json | jq -r .message`,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
+		RunE: func(command *cobra.Command, _ []string) (err error) {
 			ctx, interrupt := context.WithCancel(command.Context())
 			defer interrupt()
 			var prompts *asker
@@ -34,11 +36,11 @@ In the foreground of a terminal it asks an agent's questions right there. Elsewh
 				prompts = a.shareTerminal()
 			}
 			options.PolicyFile, options.Env, options.Stdout, options.Log = a.policyFile, a.env, a.stdout, a.logger()
-			a.eventsAsJSON = options.JSON
 			o, err := operator.Open(ctx, options)
 			if err != nil {
 				return err
 			}
+			defer func() { err = errors.Join(err, o.Close()) }()
 			if options.DryRun {
 				options.Log.Info(dryRunNotice)
 			}
@@ -46,13 +48,13 @@ In the foreground of a terminal it asks an agent's questions right there. Elsewh
 				defer prompts.attend(ctx, interrupt)()
 			}
 			if once {
-				return errors.Join(o.Once(ctx), o.Close())
+				return o.Once(ctx)
 			}
 			if !options.DryRun {
-				defer a.serve(ctx, o)()
+				defer web.Start(ctx, o.Core(), o.Wake, metrics.Routes(o.Core(), o.Stats))()
 				defer a.answerDoctor(ctx)()
 			}
-			return errors.Join(o.Run(ctx), o.Close())
+			return o.Run(ctx)
 		},
 	}
 	command.Flags().BoolVar(&once, "once", false, "run one tick, wait for its agents, and exit")

@@ -37,7 +37,7 @@ type server struct {
 	retryAt time.Time
 }
 
-// Start serves on the policy's server.listen, wherever that moves, and keeps c's policy current.
+// Start serves on the policy's server.listen, wherever the operator's reloading moves that.
 // Wake asks the operator for a tick, and open holds the paths that need no token. Stop returns once all has ended; agents go on.
 func Start(ctx context.Context, c *core.Core, wake func(), open map[string]http.Handler) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -62,7 +62,6 @@ func Start(ctx context.Context, c *core.Core, wake func(), open map[string]http.
 				s.close()
 				return
 			case <-time.After(c.Policies.Due(time.Now())):
-				_, _ = c.Policies.Poll() // The operator reports a bad edit.
 				s.follow(ctx)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -34,7 +35,8 @@ type Writes struct {
 	Now        func() time.Time
 	Log        *slog.Logger
 
-	// backoffs is by run, and guarded by the lock.
+	// turn is to goroutines what the lock file is to processes, and guards backoffs, which is by run.
+	turn     sync.Mutex
 	backoffs map[int64]*backoff
 }
 
@@ -45,6 +47,8 @@ func (w *Writes) Flush(ctx context.Context) (again time.Time, err error) {
 		return time.Time{}, err
 	}
 	defer lock.Close()
+	w.turn.Lock()
+	defer w.turn.Unlock()
 	entries, err := w.Store.Waiting(ctx, store.GitHub)
 	if err != nil {
 		return time.Time{}, err
