@@ -1,0 +1,143 @@
+package dispatch_test
+
+import (
+	"testing"
+
+	"github.com/reviewloop/reviewloop/intents"
+	. "github.com/reviewloop/reviewloop/internal/feedback" //nolint:revive // A row has to fit on a line.
+)
+
+var (
+	addressed = items{Addressed, Addressed}
+	held      = items{Held, Held}
+	ignored   = items{Ignored, Ignored}
+	queued    = items{Queued, Queued}
+	back      = items{New, New}
+	once      = [2]int{1, 1}
+
+	bothResolved = writes{{WriteReply, "1"}, {WriteResolve, "1"}, {WriteReply, "2"}, {WriteResolve, "2"}}
+	asked        = alerts{intents.EscalateGuidance}
+
+	// pushed is the ordinary ending, and replayed the same on top of a colleague's commit.
+	pushed   = ending{Outcome: Completed, Items: addressed, Branch: "start fix", Pushes: 1, Writes: bothResolved}
+	replayed = ending{Outcome: Completed, Items: addressed, Branch: "start theirs fix", Pushes: 1, Writes: bothResolved}
+	// waits is work that a person must publish or discard.
+	waits = ending{Stage: Awaiting, Items: queued, Branch: "start", Alerts: asked, Backup: true}
+)
+
+// failed costs an attempt, keeps the work, and leaves the branch as others made it.
+func failed(branch string) ending {
+	return ending{Outcome: Failed, Items: back, Attempts: once, Branch: branch, Backup: true}
+}
+
+// stuck costs nothing, and is tried again at the next tick.
+func stuck(stage Stage) ending {
+	return ending{Stage: stage, Error: true, Items: queued, Branch: "start", Backup: true}
+}
+
+// mainPath goes through every stage of an ordinary fix.
+var mainPath = row{unclaimed, on{dispatched}, pushed}
+
+// table says how a dispatch of two items ends. The stages and events are in events_test.go.
+var table = []row{
+	{unclaimed, on{switchedToAssist, dispatched}, ending{Error: true, Items: back, Branch: "start"}},
+	{unclaimed, on{closed, dispatched}, ending{Error: true, Items: ignored, Branch: "start"}},
+	{unclaimed, on{remoteDown, dispatched}, ending{Error: true, Items: back, Branch: "start"}},
+
+	{claimed, on{}, ending{Outcome: Abandoned, Items: back, Branch: "start"}},
+	{claimed, on{stop}, ending{Outcome: Stopped, Items: held, Branch: "start"}},
+	{claimed, on{closed, synced}, ending{Outcome: Abandoned, Items: ignored, Branch: "start"}},
+
+	{working, on{stop}, ending{Outcome: Stopped, Items: held, Branch: "start", Backup: true}},
+	{working, on{closed, synced}, ending{Outcome: Closed, Items: ignored, Branch: "start", Backup: true}},
+	{working, on{agentFails}, failed("start")},
+	{working, on{onLastAttempt, agentFails}, ending{Outcome: Failed, Items: held, Attempts: [2]int{2, 2}, Branch: "start", Backup: true}},
+	{working, on{agentLimited}, ending{Outcome: Limited, Items: back, Branch: "start", Alerts: alerts{intents.EscalateBlocked}, Paused: true}},
+	{working, on{jobIsStale}, ending{Outcome: Failed, Items: back, Attempts: once, Branch: "start"}},
+	{working, on{jobIsStale, branchRewritten}, ending{Outcome: Abandoned, Items: back, Branch: "rewritten"}},
+	{working, on{onlyClaimsFixes}, ending{Outcome: Completed, Items: back, Attempts: once, Branch: "start"}},
+	{working, on{editsButAnswers}, ending{Outcome: Completed, Items: items{Answered, Held}, Branch: "start", Writes: writes{{WriteReply, "1"}}, Backup: true}},
+	{working, on{fixesUnreported}, ending{Outcome: Completed, Items: addressed, Branch: "start fix", Pushes: 1, Writes: writes{{WriteReply, "1"}, {WriteReply, "2"}}}},
+	{working, on{fixesAndDeclines}, ending{Outcome: Completed, Items: items{Addressed, Declined}, Branch: "start fix", Pushes: 1, Writes: bothResolved[:3], Alerts: asked}},
+	{working, on{noWorker, tick, anHourLater}, ending{Stage: Working, Error: true, Items: queued, Branch: "start"}},
+	{working, on{noWorker, stop}, ending{Outcome: Stopped, Items: held, Branch: "start", Backup: true}},
+	{working, on{noWorker, closed, synced}, ending{Outcome: Closed, Items: ignored, Branch: "start", Backup: true}},
+
+	{finished, on{}, pushed},
+	{finished, on{stop}, ending{Outcome: Stopped, Items: held, Branch: "start", Backup: true}},
+	{finished, on{merged}, ending{Outcome: Closed, Items: ignored, Branch: "start", Backup: true}},
+	{finished, on{publishSetToAsk}, waits},
+	{finished, on{switchedToAssist}, waits},
+	{finished, on{assistNotYetLoaded}, waits},
+	{finished, on{firstEdited}, ending{Outcome: Completed, Items: items{New, Addressed}, Branch: "start fix", Pushes: 1, Writes: bothResolved[2:]}},
+	{finished, on{branchMoves}, replayed},
+	{finished, on{githubDenies, tick, minutesLater}, stuck(Working)},
+	{finished, on{githubDenies, tick, anHourLater}, failed("start")},
+	{finished, on{githubDown, tick, anHourLater}, stuck(Working)},
+	{finished, on{githubDenies, tick, anHourLater, githubIsBack}, pushed},
+
+	{awaiting, on{}, waits},
+	{awaiting, on{publishSetToAuto}, waits},
+	{awaiting, on{publish}, ending{Outcome: Completed, Items: addressed, Branch: "start fix", Pushes: 1, Writes: bothResolved, Alerts: asked}},
+	{awaiting, on{switchedToAssist, branchMoves, publish}, ending{Outcome: Completed, Items: addressed, Branch: "start theirs fix", Pushes: 1, Writes: bothResolved, Alerts: asked}},
+	{awaiting, on{discard}, ending{Outcome: Discarded, Items: held, Branch: "start", Alerts: asked, Backup: true}},
+	{awaiting, on{stop}, ending{Outcome: Stopped, Items: held, Branch: "start", Alerts: asked, Backup: true}},
+	{awaiting, on{merged, synced}, ending{Outcome: Closed, Items: ignored, Branch: "start", Alerts: asked, Backup: true}},
+	{awaiting, on{closed, publish}, ending{Outcome: Closed, Items: ignored, Branch: "start", Alerts: asked, Backup: true}},
+	{awaiting, on{commitLost, publish}, ending{Outcome: Failed, Items: back, Attempts: once, Branch: "start", Alerts: asked}},
+
+	{beforePush, on{}, pushed},
+	{beforePush, on{stop}, ending{Outcome: Stopped, Items: held, Branch: "start", Backup: true}},
+	{beforePush, on{remoteDown, stop}, ending{Outcome: Stopped, Items: held, Branch: "start", Backup: true}},
+	{beforePush, on{closed}, ending{Outcome: Closed, Items: ignored, Branch: "start", Backup: true}},
+	{beforePush, on{switchedToAssist}, waits},
+	{beforePush, on{branchMovesDuringPush}, replayed},
+	{beforePush, on{branchRewritten}, ending{Outcome: Completed, Items: addressed, Branch: "rewritten fix", Pushes: 1, Writes: bothResolved}},
+	{beforePush, on{branchConflicts}, failed("start theirs")},
+	{beforePush, on{branchGetsTheFix}, failed("start theirs")},
+	{beforePush, on{branchKeepsMoving}, failed("start theirs theirs theirs theirs")},
+	{beforePush, on{branchDeleted}, failed("")},
+	{beforePush, on{forkDeleted}, failed("start")},
+	{beforePush, on{pushRefused}, failed("start")},
+	{beforePush, on{pushCutOff}, stuck(Publishing)},
+	{beforePush, on{remoteDown, tick, anHourLater}, stuck(Publishing)},
+	{beforePush, on{remoteDown, tick, remoteIsBack}, pushed},
+	{beforePush, on{remoteDenies, tick, anHourLater}, failed("start")},
+	{beforePush, on{commitLost}, ending{Outcome: Failed, Items: back, Attempts: once, Branch: "start"}},
+
+	{afterPush, on{}, pushed},
+	{afterPush, on{stop}, pushed},
+	{afterPush, on{switchedToAssist}, pushed},
+	{afterPush, on{commitLost}, pushed},
+	{afterPush, on{remoteDown, commitLost}, pushed},
+	{afterPush, on{branchMoves}, ending{Outcome: Completed, Items: addressed, Branch: "start fix theirs", Pushes: 1, Writes: bothResolved}},
+	{afterPush, on{merged}, ending{Outcome: Completed, Items: addressed, Branch: "start fix", Pushes: 1}},
+	{afterPush, on{remoteDown}, ending{Stage: Publishing, Error: true, Items: queued, Branch: "start fix", Pushes: 1, Backup: true}},
+
+	{verifying, on{}, replayed},
+	{verifying, on{verifyFails}, failed("start theirs")},
+	{verifying, on{stop}, ending{Outcome: Stopped, Items: held, Branch: "start theirs", Backup: true}},
+	{verifying, on{merged}, ending{Outcome: Closed, Items: ignored, Branch: "start theirs", Backup: true}},
+	{verifying, on{switchedToAssist}, ending{Stage: Awaiting, Items: queued, Branch: "start theirs", Alerts: asked, Backup: true}},
+	{verifying, on{branchConflicts}, failed("start theirs theirs")},
+
+	// These endings fall short. Each comment says what would be right.
+
+	// The hour was an outage's, so one refusal should leave it stuck.
+	{finished, on{githubDown, tick, anHourLater, githubDenies}, failed("start")},
+	// Git can prove the push, so it should be completed, at no attempt.
+	{afterPush, on{githubDenies, tick, anHourLater}, ending{Outcome: Failed, Items: back, Attempts: once, Branch: "start fix", Pushes: 1, Backup: true}},
+	// The fix was merged, so its items should be addressed.
+	{afterPush, on{branchMoves, merged}, ending{Outcome: Closed, Items: ignored, Branch: "start fix theirs", Pushes: 1, Backup: true}},
+}
+
+// TestTable plays every row. A crash must not change an ending: -short tries that on the main path alone.
+func TestTable(t *testing.T) {
+	stages := newStages(t)
+	mainPath.run(t, stages, true)
+	for _, row := range table {
+		row.run(t, stages, !testing.Short())
+	}
+	// After a crash, a push that was taken back at once cannot be told from one that was never made.
+	row{beforePush, on{branchResetAfterPush}, ending{Outcome: Failed, Items: back, Attempts: once, Branch: "start", Pushes: 1, Backup: true}}.run(t, stages, false)
+}
