@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/github"
 )
 
 // stage is how far a dispatch has got when a row's events happen. It is reached from an earlier one.
@@ -94,7 +93,7 @@ func merged(w *world)      { w.pr.Open, w.pr.Merged = false, true }
 func forkDeleted(w *world) { w.pr.HeadRepo = "" }
 func firstEdited(w *world) { w.comments[0] = "Leave this error alone." }
 func githubDenies(w *world) {
-	w.githubErr = fmt.Errorf("HTTP 403%w", &github.Error{Kind: github.Forbidden})
+	w.githubErr = fmt.Errorf("HTTP 403: %w", feedback.ErrDenied)
 }
 func githubDown(w *world)   { w.githubErr = errors.New("HTTP 502") }
 func githubIsBack(w *world) { w.githubErr = nil }
