@@ -3,7 +3,6 @@ package operator
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
@@ -19,13 +18,13 @@ const unfitWorkerFor = time.Hour
 func (o *Operator) escalateOutages(ctx context.Context, runs []*decide.Run) error {
 	now, outages := o.core.Now(), map[string]feedback.Alert{}
 	for _, run := range runs {
-		if outage := run.Outage(); outage != "" {
-			outages[feedback.OutageIn(outage)] = o.blocked(outage, "")
+		if blocked := run.Blocked(); blocked != nil && blocked.Limit == decide.Outage {
+			outages[string(blocked.Cause)] = o.blocked(blocked.Reason, "")
 		}
 	}
 	_, err := o.core.Store.ReconcileAlerts(ctx, "workers: ", outages, func(cause string, since time.Time) (bool, *feedback.Alert) {
 		switch {
-		case strings.HasPrefix(cause, feedback.UnfitWorker):
+		case feedback.Cause(cause).Is(feedback.CauseUnfitWorker):
 			return now.Sub(since) >= unfitWorkerFor, nil
 		case len(outages) == 0 && workersServed(runs, since):
 			return true, &feedback.Alert{Time: now, Intent: string(intents.Noop), Message: "dispatches reach their workers again"}

@@ -105,7 +105,7 @@ func (c *Core) Track(ctx context.Context, ref feedback.Ref, tracking Tracking) (
 	var key int64
 	settings := func(state *feedback.State) {
 		run := &state.Run
-		key, run.Tracking, run.Obstacle = run.Key, feedback.Tracked, ""
+		key, run.Tracking, run.Obstacle = run.Key, feedback.Tracked, feedback.Obstacle{}
 		for field, value := range map[*string]*string{&run.Worktree: tracking.Worktree, &run.GivenTicket: tracking.Ticket, &run.TaskType: tracking.TaskType, &run.Session: tracking.Session} {
 			if value != nil {
 				*field = *value

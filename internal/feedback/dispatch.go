@@ -64,7 +64,7 @@ type Dispatch struct {
 	Released bool
 	Cancel   Outcome
 	// Stuck is why settling cannot go on at present, and StuckSince since when.
-	Stuck      string
+	Stuck      Obstacle
 	StuckSince time.Time
 
 	Outcome   Outcome
@@ -176,6 +176,6 @@ func (s *State) Claim(dispatch *Dispatch, now time.Time) error {
 		s.move(item, Queued, "sent to the agent in dispatch "+dispatch.ID, now)
 	}
 	s.Dispatches = append(s.Dispatches, dispatch)
-	s.Run.Obstacle, s.Run.RetryAt = "", time.Time{}
+	s.Run.Obstacle, s.Run.RetryAt = Obstacle{}, time.Time{}
 	return nil
 }

@@ -36,7 +36,7 @@ func number(state *feedback.State) {
 func sync(state *feedback.State, now time.Time, items ...feedback.Content) *feedback.State {
 	state.Merge(snapshot(items...), feedback.Intake{Limit: 100}, now)
 	number(state)
-	state.Screen(func(*feedback.Item) (feedback.Status, string) { return feedback.New, "waiting" }, now)
+	state.Screen(func(*feedback.Item) feedback.Ruling { return feedback.Ruling{Status: feedback.New, Reason: "waiting"} }, now)
 	return state
 }
 

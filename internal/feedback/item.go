@@ -132,6 +132,7 @@ type Item struct {
 	SeenAt    time.Time
 
 	Status Status
+	Cause  Cause
 	Reason string
 	// Commit is the proof of an addressed item.
 	Commit   string

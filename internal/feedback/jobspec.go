@@ -2,7 +2,6 @@ package feedback
 
 import (
 	"encoding/json"
-	"strings"
 	"time"
 )
 
@@ -47,36 +46,4 @@ type Brief struct {
 	BudgetUSD    float64       `json:"budget_usd,omitempty"`
 	Session      string        `json:"session,omitempty"`
 	QuestionWait time.Duration `json:"question_wait,omitempty"`
-}
-
-// UnfitWorker starts the Reason of an Outage that one worker has caused.
-const UnfitWorker = "a worker cannot work on "
-
-const outagePrefix = "dispatch is waiting, since "
-
-// Outage is why no worker can take a job for now. It is no fault of the job, and all runs share it.
-type Outage struct {
-	// Reason names the cause and the remedy, in words that stay the same while the cause does. Detail need not.
-	Reason string `json:"reason"`
-	Detail string `json:"detail,omitempty"`
-}
-
-func (o *Outage) Error() string { return outagePrefix + o.Cause() }
-
-// Cause is the reason with its detail, for where no dispatch is spoken of.
-func (o *Outage) Cause() string {
-	if o.Detail == "" {
-		return o.Reason
-	}
-	return o.Reason + " (" + o.Detail + ")"
-}
-
-// OutageIn returns the Reason of an Outage that was stored as text, or "" for any other text.
-func OutageIn(text string) string {
-	rest, ok := strings.CutPrefix(text, outagePrefix)
-	if !ok {
-		return ""
-	}
-	reason, _, _ := strings.Cut(rest, " (")
-	return reason
 }

@@ -97,7 +97,7 @@ type Run struct {
 	MoreToTake bool
 	Pause      Pause
 	// Obstacle is why the last dispatch could not start. It is tried again at RetryAt.
-	Obstacle string
+	Obstacle Obstacle
 	RetryAt  time.Time
 	// ActiveAlert is the condition last alerted for this run, so that it alerts once.
 	ActiveAlert string

@@ -29,7 +29,7 @@ func (s *State) Settle(ending Ending, retry Retry, now time.Time) []*Item {
 		return nil
 	}
 	dispatch.Stage, dispatch.Outcome, dispatch.Reason, dispatch.SettledAt = Settled, ending.Outcome, ending.Reason, now
-	dispatch.Stuck, dispatch.StuckSince = "", time.Time{}
+	dispatch.Stuck, dispatch.StuckSince = Obstacle{}, time.Time{}
 
 	var settled []*Item
 	for _, batchItem := range dispatch.Batch {

@@ -34,9 +34,8 @@ type Effects struct {
 type Change struct {
 	Item     *Item
 	Revision string
-	Status   Status
-	Reason   string
-	At       time.Time
+	Ruling
+	At time.Time
 }
 
 // SyncEvent is a sync that changed something or failed.
@@ -103,22 +102,35 @@ func (s *State) OpenThreads() map[string]bool {
 }
 
 func (s *State) move(item *Item, to Status, reason string, now time.Time) {
-	if item.Status == to && item.Reason == reason {
+	s.apply(item, Ruling{Status: to, Reason: reason}, now)
+}
+
+func (s *State) apply(item *Item, ruling Ruling, now time.Time) {
+	if ruling == item.ruling() {
 		return
 	}
-	item.Status, item.Reason = to, reason
-	s.Effects.Changes = append(s.Effects.Changes, Change{item, item.Revision, to, reason, now})
+	item.Status, item.Cause, item.Reason = ruling.Status, ruling.Cause, ruling.Reason
+	s.Effects.Changes = append(s.Effects.Changes, Change{item, item.Revision, ruling, now})
 }
+
+// Ruling is an item's status, and why it has it.
+type Ruling struct {
+	Status Status
+	Cause  Cause
+	Reason string
+}
+
+func (i *Item) ruling() Ruling { return Ruling{i.Status, i.Cause, i.Reason} }
 
 // Screener says which of New, Held and Ignored an item should be, and why.
 // For an item that is New and stays so, the reason is not used.
-type Screener func(*Item) (Status, string)
+type Screener func(*Item) Ruling
 
 // Screen applies the screener to every item that no dispatch has claimed or settled.
 func (s *State) Screen(screen Screener, now time.Time) {
 	for _, item := range s.Items {
-		if status, reason, differs := rescreen(item, screen); differs {
-			s.move(item, status, reason, now)
+		if ruling, differs := rescreen(item, screen); differs {
+			s.apply(item, ruling, now)
 		}
 	}
 }
@@ -126,18 +138,18 @@ func (s *State) Screen(screen Screener, now time.Time) {
 // NeedsScreening reports whether Screen would change anything.
 func (s *State) NeedsScreening(screen Screener) bool {
 	return slices.ContainsFunc(s.Items, func(item *Item) bool {
-		_, _, differs := rescreen(item, screen)
+		_, differs := rescreen(item, screen)
 		return differs
 	})
 }
 
-func rescreen(item *Item, screen Screener) (status Status, reason string, differs bool) {
+func rescreen(item *Item, screen Screener) (ruling Ruling, differs bool) {
 	if !item.screened() {
-		return item.Status, item.Reason, false
+		return ruling, false
 	}
-	status, reason = screen(item)
+	ruling = screen(item)
 	// A new item keeps its reason, which may tell of a failed attempt.
-	return status, reason, status != item.Status || (status != New && reason != item.Reason)
+	return ruling, ruling.Status != item.Status || ruling.Status != New && ruling != item.ruling()
 }
 
 func (i *Item) screened() bool { return i.Status == New || i.Status == Held || i.Status == Ignored }

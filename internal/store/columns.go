@@ -25,14 +25,14 @@ func runRow(r *feedback.Run) row {
 		{"tracking", &r.Tracking}, {"viewer", &r.Viewer}, {"ticket", &r.GivenTicket}, {"task_type", &r.TaskType},
 		{"worktree", &r.Worktree}, {"session", &r.Session}, {"more_to_take", &r.MoreToTake},
 		{"pause_reason", &r.Pause.Reason}, {"pause_until", asMillis{&r.Pause.Until}},
-		{"obstacle", &r.Obstacle}, {"retry_at", asMillis{&r.RetryAt}},
+		{"obstacle", &r.Obstacle.Reason}, {"outage", &r.Obstacle.Outage}, {"retry_at", asMillis{&r.RetryAt}},
 		{"standing", asJSON{&r.HeadStatus}}, {"episode", &r.ActiveAlert}, {"has_files", &r.HasFiles}, {"failed_output", &r.FailedOutput},
 	}
 }
 
 func itemRow(i *feedback.Item) row {
 	return row{
-		{"key", &i.Key}, {"status", &i.Status}, {"reason", &i.Reason},
+		{"key", &i.Key}, {"status", &i.Status}, {"cause", &i.Cause}, {"reason", &i.Reason},
 		{"source", &i.Source}, {"source_id", &i.SourceID}, {"url", &i.URL},
 		{"author", &i.Author.Login}, {"bot", &i.Author.Bot}, {"can_write", &i.Author.CanWrite}, {"answers", asJSON{&i.Answers}},
 		{"path", &i.Path}, {"start_line", &i.StartLine}, {"line", &i.Line},
@@ -56,7 +56,7 @@ func dispatchRow(d *feedback.Dispatch) row {
 		{"id", &d.ID}, {"ordered", &d.Ordered}, {"personal", &d.Personal}, {"intent", &d.Intent}, {"batch", asJSON{&d.Batch}},
 		{"worktree", &d.Worktree}, {"task_queue", &d.TaskQueue}, {"github_access", &d.GitHubAccess}, {"started_at", asMillis{&d.StartedAt}},
 		{"stage", &d.Stage}, {"job", &d.Job}, {"replays", &d.Replays}, {"base", &d.Base}, {"commit_id", &d.Commit},
-		{"released", &d.Released}, {"cancel", &d.Cancel}, {"stuck", &d.Stuck}, {"stuck_since", asMillis{&d.StuckSince}},
+		{"released", &d.Released}, {"cancel", &d.Cancel}, {"stuck", &d.Stuck.Reason}, {"outage", &d.Stuck.Outage}, {"stuck_since", asMillis{&d.StuckSince}},
 		{"outcome", &d.Outcome}, {"reason", &d.Reason}, {"settled_at", asMillis{&d.SettledAt}},
 		{"cost_usd", &cost}, {"result", asJSON{&d.Result}},
 	}

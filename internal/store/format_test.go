@@ -190,16 +190,17 @@ func TestTheSecondFormatKeepsWhatBlocksItsRuns(t *testing.T) {
 	s := open(t, restore(t, secondFormat))
 	equal(t, "pause", stateOf(t, s, unsentReplyRun).Run.Pause, feedback.Pause{Reason: "you paused it"})
 	blocked := stateOf(t, s, dirtyCheckoutRun)
-	equal(t, "the blocked run", []any{blocked.Run.Tracking, blocked.Run.Worktree, blocked.Run.Obstacle, blocked.Run.ActiveAlert, blocked.Decision.Intent}, []any{
+	equal(t, "the blocked run", []any{blocked.Run.Tracking, blocked.Run.Worktree, blocked.Run.Obstacle.Reason, blocked.Run.ActiveAlert, blocked.Decision.Intent}, []any{
 		feedback.Tracked, "/home/me/mine",
 		"your checkout /home/me/mine has uncommitted changes or untracked files; commit and push, stash or remove them, and ignore what agent.verify builds",
 		"obstacle", "escalate_blocked",
 	})
 
+	obstacle := feedback.Obstacle{Outage: feedback.CauseUnreachable, Reason: outage}
 	waiting, stuck := stateOf(t, s, outageRun).Run, stateOf(t, s, stuckRun).Unsettled()
-	equal(t, "the run that waits for Temporal", []any{waiting.Obstacle, waiting.RetryAt.UnixMilli()}, []any{outage, int64(1798366370180)})
+	equal(t, "the run that waits for Temporal", []any{waiting.Obstacle, waiting.RetryAt.UnixMilli()}, []any{obstacle, int64(1798366370180)})
 	equal(t, "the stuck dispatch", []any{stuck.Stage, stuck.Job, stuck.TaskQueue, stuck.Stuck, stuck.StuckSince.UnixMilli()},
-		[]any{feedback.Working, "20261227-101230-4y6ecm", "reviewloop", outage, int64(1798366360007)})
+		[]any{feedback.Working, "20261227-101230-4y6ecm", "reviewloop", obstacle, int64(1798366360007)})
 	usage, err := s.Usage(t.Context(), stuck.StartedAt)
 	must(t, err)
 	idle := map[int64]bool{}
@@ -214,7 +215,7 @@ func TestTheSecondFormatKeepsWhatBlocksItsRuns(t *testing.T) {
 	for _, alert := range alerts {
 		causes = append(causes, alert.Cause)
 	}
-	equal(t, "outages that were alerted", causes, []string{"workers: a worker cannot work on acme/api; mend or stop it", "workers: " + unreachable})
+	equal(t, "outages that were alerted", causes, []string{"workers: unfit_worker:acme/api", "workers: unreachable"})
 	equal(t, "the last of them", []any{alerts[1].Message, alerts[1].Since.UnixMilli()}, []any{outage, int64(1798366360027)})
 }
 
@@ -227,7 +228,9 @@ func TestMigrationsKeepEveryRowOfEveryFormat(t *testing.T) {
 			before, after := restore(t, dump), restore(t, dump)
 			must(t, open(t, after).Check(t.Context()))
 			for _, table := range column(t, before, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('goose_db_version', 'sqlite_sequence')`) {
-				values := column(t, before, `SELECT 'quote("' || name || '")' FROM pragma_table_info(?)`, table)
+				// The test above has the codes that the causes of outages become.
+				values := column(t, before, `SELECT iif(?1 = 'episodes' AND name = 'cause', 'iif(cause GLOB ''workers: *'', 1, cause)', 'quote("' || name || '")')
+					FROM pragma_table_info(?1)`, table)
 				rows := fmt.Sprintf(`SELECT concat_ws(', ', %s) FROM %s ORDER BY 1`, strings.Join(values, ", "), table)
 				equal(t, table, column(t, after, rows), column(t, before, rows))
 			}
@@ -258,4 +261,11 @@ func column(t *testing.T, path, query string, args ...any) (values []string) {
 	}
 	must(t, rows.Err())
 	return values
+}
+
+func TestTheSecondFormatsReasonsGetTheirCauses(t *testing.T) {
+	path := restore(t, secondFormat)
+	open(t, path)
+	equal(t, "causes", column(t, path, `SELECT DISTINCT cause FROM items WHERE cause != '' ORDER BY 1`),
+		[]string{"after_our_resolve", "filter_failed", "model", "repeat", "rerun"})
 }

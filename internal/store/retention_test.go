@@ -10,7 +10,7 @@ import (
 func TestOnlyClosedAndFinishedRunsAreForgotten(t *testing.T) {
 	s := open(t, newPath(t))
 	settle := func(state *feedback.State) {
-		state.Screen(func(*feedback.Item) (feedback.Status, string) { return feedback.New, "waiting" }, noon)
+		state.Screen(func(*feedback.Item) feedback.Ruling { return feedback.Ruling{Status: feedback.New, Reason: "waiting"} }, noon)
 		item := state.Items[0]
 		must(t, state.Claim(&feedback.Dispatch{ID: state.Run.ID(), Batch: []feedback.BatchItem{{Item: item.ID, Revision: item.Revision}}, Result: &feedback.Result{CostUSD: 2}}, noon))
 	}

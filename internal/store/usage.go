@@ -41,12 +41,10 @@ func loadUsage(tx *sql.Tx, since time.Time) (usage feedback.Usage, err error) {
 	}
 	err = each(tx, func(rows *sql.Rows) error {
 		var use feedback.Use
-		var stuck, job string
-		err := rows.Scan(&use.Run, asMillis{&use.StartedAt}, &use.Ordered, &use.Stage, &stuck, &job, &use.Outcome, &use.CostUSD)
-		use.Idle = stuck != "" && job == "" || feedback.OutageIn(stuck) != ""
+		err := rows.Scan(&use.Run, asMillis{&use.StartedAt}, &use.Ordered, &use.Stage, &use.Idle, &use.Outcome, &use.CostUSD)
 		usage.Recent = append(usage.Recent, use)
 		return err
-	}, `SELECT run, started_at, ordered, stage, stuck, job, outcome, cost_usd FROM dispatches
+	}, `SELECT run, started_at, ordered, stage, stuck != '' AND job = '' OR outage != '', outcome, cost_usd FROM dispatches
 		WHERE seq IN (SELECT seq FROM dispatches WHERE started_at >= ? UNION SELECT seq FROM dispatches WHERE stage != 'settled')
 		ORDER BY started_at`, millis(since))
 	return usage, err

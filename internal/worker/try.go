@@ -78,10 +78,11 @@ func (t *try) Run(ctx context.Context) (runner.JobResponse, error) {
 	return response, nil
 }
 
-// giveBack notes an obstacle. The reason names no worker, so that all who meet it cause one alert.
+// giveBack notes an obstacle. The cause names no worker, so that all who meet it cause one alert.
 func (t *try) giveBack(cause error) error {
 	obstacle := &feedback.Outage{
-		Reason: feedback.UnfitWorker + t.request.JobSpec.PR.Repo + "; mend or stop it",
+		Cause:  feedback.CauseUnfitWorker.About(t.request.JobSpec.PR.Repo),
+		Reason: "a worker cannot work on " + t.request.JobSpec.PR.Repo + "; mend or stop it",
 		Detail: t.name + ": " + safetext.Line(safetext.Redact(cause.Error(), t.hidden...), 500),
 	}
 	t.mu.Lock()

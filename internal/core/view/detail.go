@@ -152,7 +152,7 @@ func itemDetail(state *feedback.State, item *feedback.Item) ItemDetail {
 
 func dispatchDetail(d *feedback.Dispatch) DispatchDetail {
 	detail := DispatchDetail{
-		ID: d.ID, Ordered: d.Ordered, Stage: d.Stage, Outcome: d.Outcome, Reason: cmp.Or(d.Reason, d.Stuck),
+		ID: d.ID, Ordered: d.Ordered, Stage: d.Stage, Outcome: d.Outcome, Reason: cmp.Or(d.Reason, d.Stuck.Reason),
 		StartedAt: d.StartedAt, SettledAt: d.SettledAt,
 	}
 	for _, batchItem := range d.Batch {

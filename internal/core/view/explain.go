@@ -74,7 +74,7 @@ func (e *Explanation) addPresent(present *decide.Run, ledger *decide.Ledger, now
 			e.Notes = append(e.Notes, fmt.Sprintf("The rules and the gate are shown as they last decided: %s, %s.", e.Intent, e.Reason))
 		}
 		e.Intent, e.Rule, e.Reason, e.Next = string(intents.Noop), "", waits[0].Reason, waits[0].Next
-		e.Waits = append(e.Waits, Wait{Cause: causeOf(waits[0], present.State), Reason: waits[0].Reason})
+		e.Waits = append(e.Waits, Wait{Cause: causeOf(waits[0]), Reason: waits[0].Reason})
 		return
 	}
 	waits = append(waits, present.Waits()...)
@@ -84,7 +84,7 @@ func (e *Explanation) addPresent(present *decide.Run, ledger *decide.Ledger, now
 		}
 	}
 	for _, wait := range waits {
-		e.Waits = append(e.Waits, Wait{causeOf(wait, present.State), wait.Timed(now), wait.Until})
+		e.Waits = append(e.Waits, Wait{causeOf(wait), wait.Timed(now), wait.Until})
 	}
 	if verdict := present.Verdict; string(verdict.Intent) != e.Intent || verdict.Rule != e.Rule || present.Wants != e.Gate.Asked || present.Reason() != e.Reason {
 		e.Notes = append(e.Notes, fmt.Sprintf("Decided now, it would be %s: %s.", verdict.Intent, present.Reason()))
@@ -94,19 +94,12 @@ func (e *Explanation) addPresent(present *decide.Run, ledger *decide.Ledger, now
 	}
 }
 
-// causeOf tells apart the causes that the gate has one name for.
-func causeOf(refusal decide.Refusal, state *feedback.State) string {
-	switch {
-	case refusal.Limit == decide.Paused && refusal.Next == "reviewloop diff "+state.Run.ID():
-		return "publish"
-	case refusal.Limit != decide.Unwatched:
+// causeOf is the Cause of a Wait. Outages are all one to it.
+func causeOf(refusal decide.Refusal) string {
+	if refusal.Cause == "" || refusal.Limit == decide.Outage {
 		return string(refusal.Limit)
-	case !state.Run.PR.Open:
-		return "closed"
-	case !state.Run.Watched():
-		return "untracked"
 	}
-	return "disabled"
+	return string(refusal.Cause)
 }
 
 func explainRules(record *decide.Record, book decide.RuleBook, at time.Time) []ExplainedRule {

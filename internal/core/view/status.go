@@ -138,7 +138,7 @@ func runStatus(c *core.Core, summary store.Summary, now time.Time) RunStatus {
 		}
 	}
 	for _, dispatch := range summary.Dispatches {
-		status.LastDispatch = cmp.Or(dispatch.Reason, dispatch.Stuck)
+		status.LastDispatch = cmp.Or(dispatch.Reason, dispatch.Stuck.Reason)
 		if dispatch.Result != nil {
 			status.Tokens += dispatch.Result.Tokens
 			status.CostUSD += dispatch.Result.CostUSD
@@ -154,7 +154,7 @@ func jobNews(ctx context.Context, c *core.Core, d *feedback.Dispatch) string {
 	}
 	result, whereabouts := c.Runner.StoredStatus(ctx, d.Job)
 	if result == nil {
-		return cmp.Or(d.Stuck, whereabouts)
+		return cmp.Or(d.Stuck.Reason, whereabouts)
 	}
 	return "has ended (" + cmp.Or(result.Failure, "without a failure") + ") and is not settled yet; `reviewloop review sync` settles it, or says why it cannot"
 }

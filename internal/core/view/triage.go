@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -45,8 +44,7 @@ func urgency(item *feedback.Item) int {
 		return 3
 	case item.Status == feedback.New && item.Verdict == "":
 		return 2
-	case item.Reason == screen.ReasonAfterOurResolve,
-		item.Status == feedback.Ignored && !item.Author.Bot && strings.HasPrefix(item.Reason, screen.ReasonModelIgnored):
+	case item.Cause == feedback.CauseAfterOurResolve, item.Cause == feedback.CauseModel && !item.Author.Bot:
 		return 1
 	}
 	return 0

@@ -35,7 +35,7 @@ type connection struct {
 
 func connect(settings policy.Runner, getenv func(string) string, identity string, log *slog.Logger) (*connection, error) {
 	if settings.Address == "" {
-		return nil, &feedback.Outage{Reason: "the policy names no Temporal server; set runner.address, or stop the dispatch"}
+		return nil, &feedback.Outage{Cause: feedback.CauseNoServer, Reason: "the policy names no Temporal server; set runner.address, or stop the dispatch"}
 	}
 	c := &connection{settings: settings, apiKey: strings.TrimSpace(getenv(settings.APIKeyEnv))}
 	options := client.Options{HostPort: settings.Address, Namespace: settings.Namespace, Identity: identity, Logger: quietLog{log}}
@@ -44,7 +44,7 @@ func connect(settings policy.Runner, getenv func(string) string, identity string
 	}
 	var err error
 	if options.ConnectionOptions.TLS, err = tlsConfig(settings, c.apiKey != ""); err != nil {
-		return nil, &feedback.Outage{Reason: "the files for TLS cannot be used; check runner.tls_ca, tls_cert and tls_key", Detail: err.Error()}
+		return nil, &feedback.Outage{Cause: feedback.CauseTLS, Reason: "the files for TLS cannot be used; check runner.tls_ca, tls_cert and tls_key", Detail: err.Error()}
 	}
 	options.ConnectionOptions.TLSDisabled = options.ConnectionOptions.TLS == nil
 	if c.Client, err = client.NewLazyClient(options); err != nil {
@@ -98,20 +98,20 @@ func (c *connection) call(ctx context.Context, request func(context.Context) err
 
 func (c *connection) outage(err error) error {
 	s, detail := c.settings, safetext.Line(safetext.Redact(err.Error(), c.apiKey), 300)
-	reason := "cannot be reached; check that it runs, and runner.address and runner.tls"
+	cause, reason := feedback.CauseUnreachable, "cannot be reached; check that it runs, and runner.address and runner.tls"
 	switch code := serviceerror.ToStatus(err).Code(); {
 	case errors.As(err, new(*serviceerror.NamespaceNotFound)):
-		reason = "has no namespace " + s.Namespace + "; create it, or correct runner.namespace"
+		cause, reason = feedback.CauseNoNamespace, "has no namespace "+s.Namespace+"; create it, or correct runner.namespace"
 	case code == codes.Unauthenticated || code == codes.PermissionDenied || errors.As(err, new(*serviceerror.PermissionDenied)):
-		reason = "refuses access; check the key in " + s.APIKeyEnv + " and its rights to the namespace " + s.Namespace
+		cause, reason = feedback.CauseRefused, "refuses access; check the key in "+s.APIKeyEnv+" and its rights to the namespace "+s.Namespace
 	}
-	return &feedback.Outage{Reason: "Temporal at " + s.Address + " " + reason, Detail: detail}
+	return &feedback.Outage{Cause: cause, Reason: "Temporal at " + s.Address + " " + reason, Detail: detail}
 }
 
 // Cause words an outage for where no dispatch waits.
 func Cause(err error) error {
 	if outage, ok := errors.AsType[*feedback.Outage](err); ok {
-		return errors.New(outage.Cause())
+		return errors.New(outage.Words())
 	}
 	return err
 }

@@ -76,7 +76,10 @@ func (q *Queue) Workers(ctx context.Context, queue string) (names []string, err 
 		return nil, err
 	}
 	if names, err = c.workers(ctx, queue); err == nil && len(names) == 0 {
-		err = &feedback.Outage{Reason: fmt.Sprintf("no worker serves the task queue %s; start `reviewloop worker` with that queue in its policy", queue)}
+		err = &feedback.Outage{
+			Cause:  feedback.CauseNoWorker.About(queue),
+			Reason: fmt.Sprintf("no worker serves the task queue %s; start `reviewloop worker` with that queue in its policy", queue),
+		}
 	}
 	return names, err
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -39,7 +38,7 @@ func (r *Run) notices() []notice {
 	fresh := slices.DeleteFunc(r.State.With(feedback.New), (*feedback.Item).Repair)
 	switch intent := r.Verdict.Intent; {
 	case r.blocked != nil && (r.Wants || intent == intents.EscalateBlocked && r.Verdict.BuiltIn):
-		if r.Outage() == "" {
+		if r.blocked.Limit != Outage {
 			notices = append(notices, notice{intents.EscalateBlocked, r.blocked.Reason, r.blocked.Next, r.State.With(feedback.New), string(r.blocked.Limit)})
 		}
 	case intent == intents.ReviewFeedbackReady && r.assists(), intent == intents.EscalateGuidance && !r.Verdict.BuiltIn && len(fresh) > 0:
@@ -56,7 +55,7 @@ func (r *Run) notices() []notice {
 		notices = append(notices, notice{intents.EscalateGuidance, message, next, held, ""})
 	}
 	for _, item := range r.State.Items {
-		if item.Reason == screen.ReasonAfterOurResolve {
+		if item.Cause == feedback.CauseAfterOurResolve {
 			const message = "a comment in a thread that reviewloop resolved goes to the agent only if you approve it"
 			notices = append(notices, notice{intents.EscalateGuidance, message, "reviewloop review approve " + item.Exact(), []*feedback.Item{item}, ""})
 		}

@@ -180,7 +180,7 @@ func TestAssistAlertsForNewsOnly(t *testing.T) {
 
 func TestAnObstacleAlertsOnceAndIsTriedAgain(t *testing.T) {
 	p, state := parse(t, "mode: auto", ""), run(1, waiting(false, time.Hour))
-	state.Run.Obstacle, state.Run.RetryAt = "the worktree is dirty", now.Add(time.Minute)
+	state.Run.Obstacle, state.Run.RetryAt = feedback.Obstacle{Reason: "the worktree is dirty"}, now.Add(time.Minute)
 	expect(t, announce(t, p, state), intents.EscalateBlocked)
 	if one(p, state, feedback.Usage{}).Admitted() {
 		t.Error("tried again before it was time")
@@ -191,7 +191,7 @@ func TestAnObstacleAlertsOnceAndIsTriedAgain(t *testing.T) {
 		t.Error("not tried again")
 	}
 	state.Items = nil
-	if expect(t, announce(t, p, state)); state.Run.Obstacle != "" || state.Run.ActiveAlert != "" {
+	if expect(t, announce(t, p, state)); state.Run.Obstacle.Reason != "" || state.Run.ActiveAlert != "" {
 		t.Errorf("with no feedback left, the run is still blocked: %+v", state.Run)
 	}
 }

@@ -32,7 +32,9 @@ const (
 
 // Refusal is the gate's no.
 type Refusal struct {
-	Limit  Limit
+	Limit Limit
+	// Cause tells apart the refusals that share a Limit.
+	Cause  feedback.Cause
 	Reason string
 	// Until is when it ends, if it ends by itself. Next is the command that gets past it, if any.
 	Until time.Time
@@ -63,11 +65,11 @@ func (r *Run) AdmitOrder(ledger *Ledger) *Refusal {
 func (r *Run) unwatched() *Refusal {
 	switch run := r.State.Run; {
 	case !run.PR.Open:
-		return &Refusal{Limit: Unwatched, Reason: run.ID() + " is closed; reopen it on GitHub first"}
+		return &Refusal{Limit: Unwatched, Cause: "closed", Reason: run.ID() + " is closed; reopen it on GitHub first"}
 	case !run.Watched():
-		return &Refusal{Limit: Unwatched, Reason: run.ID() + " is not watched", Next: r.command("track")}
+		return &Refusal{Limit: Unwatched, Cause: "untracked", Reason: run.ID() + " is not watched", Next: r.command("track")}
 	case !r.settings.Enabled:
-		return &Refusal{Limit: Unwatched, Reason: "review feedback is switched off; set git_pr.review_feedback.enabled to true"}
+		return &Refusal{Limit: Unwatched, Cause: "disabled", Reason: "review feedback is switched off; set git_pr.review_feedback.enabled to true"}
 	}
 	return nil
 }
@@ -82,11 +84,11 @@ func (r *Run) assistOnly() *Refusal {
 func (r *Run) paused(ledger *Ledger) *Refusal {
 	for _, pause := range ledger.pauses {
 		if pause.Active(r.now) {
-			return &Refusal{Paused, "all dispatch is paused: " + pause.Reason, pause.Until, "reviewloop resume"}
+			return &Refusal{Limit: Paused, Reason: "all dispatch is paused: " + pause.Reason, Until: pause.Until, Next: "reviewloop resume"}
 		}
 	}
 	if pause := r.State.Run.Pause; pause.Active(r.now) {
-		return &Refusal{Paused, "this run is paused: " + pause.Reason, pause.Until, r.command("resume")}
+		return &Refusal{Limit: Paused, Reason: "this run is paused: " + pause.Reason, Until: pause.Until, Next: r.command("resume")}
 	}
 	return nil
 }
@@ -96,7 +98,7 @@ func (r *Run) busy() *Refusal {
 	case dispatch == nil:
 		return nil
 	case dispatch.Stage == feedback.Awaiting:
-		return &Refusal{Limit: Paused, Reason: "the last dispatch waits for you to publish or discard it", Next: r.command("diff")}
+		return &Refusal{Limit: Paused, Cause: "publish", Reason: "the last dispatch waits for you to publish or discard it", Next: r.command("diff")}
 	case dispatch.TaskQueue != "":
 		return &Refusal{Limit: Busy, Reason: "a dispatch of this run is with the workers", Next: r.command("logs -f")}
 	}
@@ -114,7 +116,7 @@ func (r *Run) exhausted(ledger *Ledger) *Refusal {
 	}
 	if today, limit := ledger.today[r.State.Run.Key], r.settings.MaxDispatchesPerDay; len(today) >= limit {
 		reason := fmt.Sprintf("max_dispatches_per_day is reached: %s in 24 hours", feedback.Count(len(today), "automatic dispatch"))
-		return &Refusal{Daily, reason, nextSlot(today, limit, day), r.dispatchCommand()}
+		return &Refusal{Limit: Daily, Reason: reason, Until: nextSlot(today, limit, day), Next: r.dispatchCommand()}
 	}
 	return nil
 }
@@ -135,10 +137,10 @@ func (r *Run) overBudget(ledger *Ledger) *Refusal {
 
 func (r *Run) obstacle() *Refusal {
 	switch obstacle := r.State.Run.Obstacle; {
-	case feedback.OutageIn(obstacle) != "":
-		return &Refusal{Limit: Outage, Reason: obstacle}
-	case obstacle != "":
-		return &Refusal{Limit: Obstacle, Reason: obstacle}
+	case obstacle.Outage != "":
+		return &Refusal{Limit: Outage, Cause: obstacle.Outage, Reason: obstacle.Reason}
+	case obstacle.Reason != "":
+		return &Refusal{Limit: Obstacle, Reason: obstacle.Reason}
 	}
 	return nil
 }
@@ -155,21 +157,13 @@ const stuckAfter = 2 * time.Minute
 
 func (r *Run) stuck() *Refusal {
 	switch dispatch := r.State.Unsettled(); {
-	case dispatch == nil || dispatch.Stuck == "":
-	case feedback.OutageIn(dispatch.Stuck) != "":
-		return &Refusal{Limit: Outage, Reason: dispatch.Stuck}
+	case dispatch == nil || dispatch.Stuck.Reason == "":
+	case dispatch.Stuck.Outage != "":
+		return &Refusal{Limit: Outage, Cause: dispatch.Stuck.Outage, Reason: dispatch.Stuck.Reason}
 	case r.now.Sub(dispatch.StuckSince) >= stuckAfter:
-		return &Refusal{Limit: Stuck, Reason: "the dispatch cannot be settled, and is tried again on every tick: " + dispatch.Stuck, Next: r.command("stop")}
+		return &Refusal{Limit: Stuck, Reason: "the dispatch cannot be settled, and is tried again on every tick: " + dispatch.Stuck.Reason, Next: r.command("stop")}
 	}
 	return nil
-}
-
-// Outage says why the run waits for a worker, or is "". All such runs alert together.
-func (r *Run) Outage() string {
-	if r.blocked == nil || r.blocked.Limit != Outage {
-		return ""
-	}
-	return r.blocked.Reason
 }
 
 func (r *Run) nothingDue() *Refusal {

@@ -189,7 +189,7 @@ func upToPolicy(item *feedback.Item) bool {
 	}
 	withdrawn := item.Deleted || item.Resolved || item.Minimized || item.Notice != "" || item.Verdict == feedback.Dismissed
 	// These two depend on earlier items and on GitHub, which a record does not hold.
-	return !withdrawn && !strings.HasPrefix(item.Reason, "repeats item") && !strings.HasPrefix(item.Reason, "it is run once more")
+	return !withdrawn && item.Cause != feedback.CauseRepeat && item.Cause != feedback.CauseRerun
 }
 
 func (r *Run) pausedWithWork() bool {

@@ -24,7 +24,7 @@ func (r *Run) Changed() bool {
 // Store puts the decision into the state, if it differs from the last one.
 func (r *Run) Store() error {
 	if r.obstacleIsObsolete() {
-		r.State.Run.Obstacle = ""
+		r.State.Run.Obstacle = feedback.Obstacle{}
 	}
 	decision := r.decision()
 	if decision.Digest == r.State.Decision.Digest {

@@ -46,14 +46,19 @@ func (d *Dispatcher) Advance(ctx context.Context, key int64) (running string, er
 	return running, errors.Join(err, d.noteStuck(ctx, key, err))
 }
 
+// noteStuck stores why a dispatch cannot go on. While the cause stays the same, so do its words and its time.
 func (d *Dispatcher) noteStuck(ctx context.Context, key int64, cause error) error {
+	var obstacle feedback.Obstacle
+	if cause != nil {
+		obstacle = feedback.ObstacleOf(cause, d.oneLine(cause.Error()))
+	}
 	return d.Store.Update(ctx, key, func(state *feedback.State) error {
 		switch dispatch := state.Unsettled(); {
 		case dispatch == nil:
 		case cause == nil:
-			dispatch.Stuck, dispatch.StuckSince = "", time.Time{}
-		case dispatch.Stuck == "" || feedback.OutageIn(dispatch.Stuck) != feedback.OutageIn(cause.Error()):
-			dispatch.Stuck, dispatch.StuckSince = d.oneLine(cause.Error()), d.Now()
+			dispatch.Stuck, dispatch.StuckSince = obstacle, time.Time{}
+		case dispatch.Stuck.Reason == "" || dispatch.Stuck.Outage != obstacle.Outage:
+			dispatch.Stuck, dispatch.StuckSince = obstacle, d.Now()
 		}
 		return nil
 	})
@@ -97,7 +102,7 @@ const deniedFor = time.Hour
 // hopeless reports whether a dispatch has been refused access for too long. An outage is waited out.
 func hopeless(dispatch *feedback.Dispatch, cause error, now time.Time) bool {
 	refused := errors.Is(cause, feedback.ErrDenied) || errors.As(cause, new(*worktree.Blocked))
-	return refused && dispatch.Job == "" && dispatch.Stuck != "" && now.Sub(dispatch.StuckSince) >= deniedFor
+	return refused && dispatch.Job == "" && dispatch.Stuck.Reason != "" && now.Sub(dispatch.StuckSince) >= deniedFor
 }
 
 func (s *settling) step(ctx context.Context) error {

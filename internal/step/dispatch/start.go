@@ -101,7 +101,7 @@ func (d *Dispatcher) obstructed(ctx context.Context, key int64, cause error) err
 	}
 	refusal := &decide.Refusal{Limit: decide.Obstacle, Reason: d.oneLine(cause.Error())}
 	err := d.Store.Update(ctx, key, func(state *feedback.State) error {
-		state.Run.Obstacle, state.Run.RetryAt = refusal.Reason, d.Now().Add(d.Policy().GitPR.ReviewFeedback.DispatchInterval)
+		state.Run.Obstacle, state.Run.RetryAt = feedback.ObstacleOf(cause, refusal.Reason), d.Now().Add(d.Policy().GitPR.ReviewFeedback.DispatchInterval)
 		return nil
 	})
 	return errors.Join(refusal, err)

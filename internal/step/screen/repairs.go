@@ -26,29 +26,25 @@ func (s *Screen) Mode(source feedback.Source) string {
 }
 
 // judgeRepair screens a failed check or a conflict. Nobody wrote it, so there is nobody to trust and nothing to label.
-func (s *Screen) judgeRepair(item *feedback.Item) (feedback.Status, string) {
+func (s *Screen) judgeRepair(item *feedback.Item) feedback.Ruling {
 	_, name := item.RepairOf()
 	check, isCheck := s.state.Run.HeadStatus.Check(name)
 	switch {
 	case item.Notice != "":
-		return feedback.Ignored, item.Notice
+		return ignored(item.Notice)
 	case s.Mode(item.Source) == policy.Off:
-		return feedback.Ignored, "switched off in the policy"
+		return ignored("switched off in the policy")
 	case item.Source == feedback.FailedCheck && IgnoresCheck(s.policy, name):
-		return feedback.Ignored, "the check is in git_pr.checks.ignore"
+		return ignored("the check is in git_pr.checks.ignore")
 	case item.Hold != "":
-		return feedback.Held, item.Hold
+		return held(item.Hold)
 	case isCheck && s.awaitsRerun(check):
-		return feedback.Ignored, reasonRerun
+		return because(feedback.CauseRerun, ignored("it is run once more first"))
 	}
-	if status, reason := s.filter(item); status != feedback.New {
-		return status, reason
-	}
-	return feedback.New, reasonWaiting
+	return s.filter(item)
 }
 
 const (
-	reasonRerun = "it is run once more first"
 	// rerunPatience bounds the wait for a rerun to begin, since GitHub may refuse it, or a pause keep us from asking.
 	rerunPatience = 10 * time.Minute
 	// checksAppearWithin is how long after a push a commit may still show no checks, or GitHub the old head.
@@ -76,7 +72,7 @@ func (s *Screen) running() bool {
 func (s *Screen) Rerun() (feedback.Check, bool) {
 	status := s.state.Run.HeadStatus
 	for _, item := range s.state.Items {
-		if item.Reason != reasonRerun || item.Source != feedback.FailedCheck || s.running() {
+		if item.Cause != feedback.CauseRerun || s.running() {
 			continue
 		}
 		_, name := item.RepairOf()

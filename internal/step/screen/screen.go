@@ -41,29 +41,50 @@ func Apply(p *policy.Policy, state *feedback.State, now time.Time) {
 }
 
 // Judge is a feedback.Screener. The first check that has something to say decides.
-func (s *Screen) Judge(item *feedback.Item) (feedback.Status, string) {
+func (s *Screen) Judge(item *feedback.Item) feedback.Ruling {
 	switch {
 	case !s.state.Run.PR.Open:
-		return feedback.Ignored, ClosedReason(s.state.Run.PR)
+		return ignored(ClosedReason(s.state.Run.PR))
 	case item.Verdict == feedback.Dismissed:
-		return feedback.Ignored, feedback.ReasonDismissed
+		return ignored(feedback.ReasonDismissed)
 	case item.Verdict == feedback.Approved && item.Hold == "":
-		return feedback.New, feedback.ReasonApproved
+		return feedback.Ruling{Status: feedback.New, Reason: feedback.ReasonApproved}
 	case item.Verdict == feedback.Approved:
-		return feedback.Held, item.Hold
+		return held(item.Hold)
 	case item.Repair():
 		return s.judgeRepair(item)
 	}
-	if reason := cmp.Or(s.withdrawn(item), item.Notice, s.repeated(item)); reason != "" {
-		return feedback.Ignored, reason
+	if s.objectsToOurResolve(item) {
+		return because(feedback.CauseAfterOurResolve, ignored("the thread is resolved, but reviewloop did that before this was written"))
+	}
+	if reason := cmp.Or(s.withdrawn(item), item.Notice); reason != "" {
+		return ignored(reason)
+	}
+	if reason := s.repeated(item); reason != "" {
+		return because(feedback.CauseRepeat, ignored(reason))
 	}
 	if reason := cmp.Or(item.Hold, s.distrust(item), item.Oversize, s.backlog(item)); reason != "" {
-		return feedback.Held, reason
+		return held(reason)
 	}
-	if status, reason := s.filter(item); status != feedback.New {
-		return status, reason
+	if ruling := s.filter(item); ruling.Status != feedback.New {
+		return ruling
 	}
 	return s.route(item)
+}
+
+var waiting = feedback.Ruling{Status: feedback.New, Reason: "waiting for a dispatch"}
+
+func ignored(reason string) feedback.Ruling {
+	return feedback.Ruling{Status: feedback.Ignored, Reason: reason}
+}
+
+func held(reason string) feedback.Ruling {
+	return feedback.Ruling{Status: feedback.Held, Reason: reason}
+}
+
+func because(cause feedback.Cause, ruling feedback.Ruling) feedback.Ruling {
+	ruling.Cause = cause
+	return ruling
 }
 
 // ClosedReason is the reason of the items that a closed pull request leaves behind.
@@ -74,8 +95,11 @@ func ClosedReason(pr feedback.PullRequest) string {
 	return "the pull request was closed"
 }
 
-// ReasonAfterOurResolve is the reason of an ignored item that the user must hear of: it may say that a fix is wrong.
-const ReasonAfterOurResolve = "the thread is resolved, but reviewloop did that before this was written"
+// objectsToOurResolve reports whether the user must hear of an ignored item: it may say that a fix is wrong.
+func (s *Screen) objectsToOurResolve(item *feedback.Item) bool {
+	stands := !item.Deleted && !item.Minimized && item.Notice == "" && !s.ignoresAuthor(item.Author)
+	return item.Resolved && stands && !item.Author.Bot && s.state.FollowsOurResolve(item) && s.Trusts(item.Author)
+}
 
 // withdrawn says why an item no longer stands, or was never wanted.
 func (s *Screen) withdrawn(item *feedback.Item) string {
@@ -84,8 +108,6 @@ func (s *Screen) withdrawn(item *feedback.Item) string {
 		return item.Author.String() + " is in ignore_authors"
 	case item.Deleted:
 		return "the comment was deleted"
-	case item.Resolved && !item.Minimized && !item.Author.Bot && item.Notice == "" && s.state.FollowsOurResolve(item) && s.Trusts(item.Author):
-		return ReasonAfterOurResolve
 	case item.Resolved:
 		return "the thread is resolved"
 	case item.Minimized:
@@ -144,44 +166,39 @@ func (s *Screen) backlog(item *feedback.Item) string {
 	return ""
 }
 
-func (s *Screen) filter(item *feedback.Item) (feedback.Status, string) {
+func (s *Screen) filter(item *feedback.Item) feedback.Ruling {
 	if len(s.policy.Filters) == 0 {
-		return feedback.New, ""
+		return waiting
 	}
 	facts := s.ItemFacts(item)
 	switch found := s.policy.RuleSet().Screen(&s.run, &s.pr, &facts, s.now); {
 	case found.Error != "":
-		return feedback.Held, fmt.Sprintf("the filter %s failed: %s", found.Filter, found.Error)
+		return because(feedback.CauseFilterFailed, held(fmt.Sprintf("the filter %s failed: %s", found.Filter, found.Error)))
 	case found.Action == "hold":
-		return feedback.Held, "held by the filter " + found.Filter
+		return held("held by the filter " + found.Filter)
 	case found.Action == "ignore":
-		return feedback.Ignored, "ignored by the filter " + found.Filter
+		return ignored("ignored by the filter " + found.Filter)
 	}
-	return feedback.New, ""
+	return waiting
 }
 
 // route applies the model's label. It comes last, so that it can only hold an item back.
-func (s *Screen) route(item *feedback.Item) (feedback.Status, string) {
+func (s *Screen) route(item *feedback.Item) feedback.Ruling {
 	llm, label := s.policy.Operator.LLM, item.Label
 	intent := intents.Intent(label.Intent)
 	switch {
 	case llm.Mode != policy.Auto:
 	case s.state.Run.TaskType == feedback.TaskReview && s.state.Run.IsViewer(item.Author): // The user is talking to the agent.
 	case label.Failure != "" && llm.OnError == "hold":
-		return feedback.Held, "the model gave no label: " + label.Failure
+		return held("the model gave no label: " + label.Failure)
 	case label.Confidence < llm.MinConfidence || !slices.Contains(llm.AllowedIntents, intent):
 	case intent == intents.Noop:
-		return feedback.Ignored, ReasonModelIgnored + label.Reason
+		return because(feedback.CauseModel, ignored("the model says that it asks for nothing: "+label.Reason))
 	case intent == intents.EscalateGuidance:
-		return feedback.Held, "the model says that a person should judge it: " + label.Reason
+		return held("the model says that a person should judge it: " + label.Reason)
 	}
-	return feedback.New, reasonWaiting
+	return waiting
 }
-
-const reasonWaiting = "waiting for a dispatch"
-
-// ReasonModelIgnored begins the reason of an item that the model's label set aside.
-const ReasonModelIgnored = "the model says that it asks for nothing: "
 
 // NeedsLabel reports whether the model has yet to be asked about an item.
 func NeedsLabel(item *feedback.Item) bool {
@@ -202,8 +219,7 @@ func (s *Screen) Quotable(item *feedback.Item) bool {
 		return true
 	}
 	// Being ignored may hide a hold, which is checked later.
-	status, _ := s.filter(item)
-	return item.Hold == "" && s.backlog(item) == "" && status == feedback.New
+	return item.Hold == "" && s.backlog(item) == "" && s.filter(item).Status == feedback.New
 }
 
 // Thread returns the other items in an item's thread, oldest first.

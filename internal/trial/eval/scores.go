@@ -132,7 +132,7 @@ func route(llm policy.LLM, results []Result) []Result {
 		if r.Screened {
 			item.Notice = screened
 		}
-		routed[i].Status, _ = judge(&item)
+		routed[i].Status = judge(&item).Status
 	}
 	return routed
 }

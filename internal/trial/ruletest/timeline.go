@@ -12,7 +12,6 @@ import (
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/policy"
-	"github.com/reviewloop/reviewloop/rules"
 )
 
 // timeline is an operator whose GitHub, store, agent and clock are the steps of a case.
@@ -167,7 +166,7 @@ func (t *timeline) collect(p *pull) {
 			name = strings.TrimSpace(string(change.Item.Source) + " " + check)
 		}
 		note("%s is %s: %s", name, change.Status, change.Reason)
-		if slices.ContainsFunc(t.policy.Filters, func(f rules.Filter) bool { return strings.HasPrefix(change.Reason, "the filter "+f.Name+" failed") }) {
+		if change.Cause == feedback.CauseFilterFailed {
 			t.broken = append(t.broken, name+": "+change.Reason)
 		}
 	}

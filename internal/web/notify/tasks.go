@@ -131,8 +131,8 @@ func (n *Notices) summarize(state *feedback.State, refusal *decide.Refusal, noti
 		return "working", "waiting for a free agent: " + refusal.Reason
 	case notice.sending && len(waiting) > 0:
 		return "working", "sending " + items + " to the agent"
-	case notice.failure != "" || len(waiting) > 0 && state.Run.Obstacle != "":
-		return "blocked", "not sent: " + cmp.Or(notice.failure, state.Run.Obstacle)
+	case notice.failure != "" || len(waiting) > 0 && state.Run.Obstacle.Reason != "":
+		return "blocked", "not sent: " + cmp.Or(notice.failure, state.Run.Obstacle.Reason)
 	case slices.ContainsFunc(waiting, func(item *feedback.Item) bool { return item.Attempts > 0 }):
 		return "waiting", items + " waiting after a failed attempt; see: reviewloop logs " + state.Run.ID()
 	case len(waiting) > 0:
