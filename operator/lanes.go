@@ -52,7 +52,7 @@ func (o *Operator) stdoutSink() outbox.Sink {
 	if !o.core.Policy().Alerts.Stdout && !o.events.JSON && !o.core.DryRun {
 		return nil
 	}
-	return func(_ context.Context, alerts []feedback.Alert) error { return o.events.Alert(alerts[0]) }
+	return func(_ context.Context, alerts []feedback.Alert) error { return o.events.Alert(alerts[0], alert.Print) }
 }
 
 func (o *Operator) slackSink() outbox.Sink {

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/alert"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
@@ -22,8 +21,8 @@ type Events struct {
 	mu sync.Mutex
 }
 
-// Alert writes an alert.
-func (e *Events) Alert(a feedback.Alert) error {
+// Alert writes an alert, as JSON or through inWords.
+func (e *Events) Alert(a feedback.Alert, inWords func(io.Writer, safetext.Style, feedback.Alert) error) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.JSON {
@@ -33,7 +32,7 @@ func (e *Events) Alert(a feedback.Alert) error {
 		}{feedback.EventAlert, a})
 	}
 	a.Time = a.Time.Local()
-	return alert.Print(e.Out, e.Style, a)
+	return inWords(e.Out, e.Style, a)
 }
 
 // Report writes that a dispatch began or ended. The store has the record, so a failed write loses nothing.
