@@ -88,7 +88,7 @@ func (b *headBuffer) Write(p []byte) (int, error) {
 }
 
 func (b *headBuffer) quoted(secrets []string) string {
-	text := safetext.Line(safetext.Redact(safetext.Terminal(string(*b)), secrets...), 500)
+	text := safetext.RedactedLine(string(*b), 500, secrets...)
 	if text == "" {
 		return ""
 	}

@@ -78,7 +78,7 @@ func networkCause(err error, webhook *url.URL) string {
 		err = wrapper.Err
 	}
 	secrets := append(strings.Split(webhook.Path, "/"), webhook.String(), webhook.RequestURI())
-	return safetext.Line(safetext.Redact(err.Error(), secrets...), maxLineRunes)
+	return safetext.RedactedLine(err.Error(), maxLineRunes, secrets...)
 }
 
 var (

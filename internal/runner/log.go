@@ -10,21 +10,23 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
-	"github.com/reviewloop/reviewloop/internal/runner/agent"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 const (
 	maxLogBytes = 4 << 20
 	// maxOutputBytes bounds Result.Output, which goes into the next prompt.
 	maxOutputBytes = 8 << 10
+	// maxLineRunes bounds a heading or a reason.
+	maxLineRunes = 500
 	// maxPendingBytes is how much of an unfinished line is held back.
 	maxPendingBytes = 64 << 10
 	// droppedNotice opens a log that has lost its start. Follow finds its place again by the number.
 	droppedNotice = "[%d earlier bytes were dropped]\n"
 )
 
+// terminalEscape also matches titles and links, of which safetext would leave the words.
 var terminalEscape = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)
 
 // jobLog is a capped text file. A log that cannot be written never fails a job.
@@ -91,7 +93,7 @@ func (l *jobLog) emit(text string) {
 
 // clean makes text safe to show in a terminal and to pass on.
 func (l *jobLog) clean(text string) string {
-	return agent.Redact(printable(text), l.secrets)
+	return safetext.RedactValues(printable(text), l.secrets...)
 }
 
 // dropStart replaces the file with its second half.
@@ -156,23 +158,7 @@ func (l *jobLog) close() {
 
 // printable removes what a terminal would act on.
 func printable(text string) string {
-	text = terminalEscape.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "")
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\r':
-			return '\n'
-		case r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)):
-			return -1
-		}
-		return r
-	}, text)
+	return safetext.Terminal(terminalEscape.ReplaceAllString(text, ""))
 }
 
-func oneLine(text string) string {
-	const limit = 500
-	runes := []rune(strings.Join(strings.Fields(printable(text)), " "))
-	if len(runes) > limit {
-		return string(runes[:limit]) + "…"
-	}
-	return string(runes)
-}
+func oneLine(text string) string { return safetext.Line(printable(text), maxLineRunes) }

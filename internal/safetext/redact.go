@@ -33,15 +33,15 @@ var (
 // Redact replaces the given secrets, and whatever has the shape of a well-known
 // credential, with "[redacted]". It ignores secrets shorter than six bytes.
 func Redact(s string, secrets ...string) string {
-	s = redactValues(s, secrets)
+	s = RedactValues(s, secrets...)
 	s = urlCredentials().ReplaceAllString(s, "${1}"+Redacted+"@")
 	s = awsSecret().ReplaceAllString(s, "${1}"+Redacted)
 	return tokenShapes.ReplaceAllLiteralString(s, Redacted)
 }
 
-// redactValues finds every match before it replaces any, so that secrets which
-// overlap leave no part of each other behind.
-func redactValues(s string, secrets []string) string {
+// RedactValues is Redact for the given secrets alone. It finds every match before
+// it replaces any, so that secrets which overlap leave no part of each other behind.
+func RedactValues(s string, secrets ...string) string {
 	hidden := make([]bool, len(s))
 	for _, secret := range secrets {
 		secret = strings.TrimSpace(secret)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 const (
@@ -154,16 +156,7 @@ func (g git) contains(ctx context.Context, head, commit string) (bool, error) {
 
 // printable makes a message from git or a remote fit to show: one line, no escapes, no token.
 func (g git) printable(message string) string {
-	if g.secret != "" {
-		message = strings.ReplaceAll(message, g.secret, "[redacted]")
-	}
-	message = strings.Map(func(r rune) rune {
-		if r < ' ' || (r >= 0x7f && r < 0xa0) {
-			return ' '
-		}
-		return r
-	}, urlPassword.ReplaceAllString(message, "://[redacted]@"))
-	return strings.Join(strings.Fields(message), " ")
+	return safetext.RedactedLine(message, maxMessage, g.secret)
 }
 
 type gitError struct {

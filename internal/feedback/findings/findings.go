@@ -6,10 +6,10 @@ package findings
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/lazy"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 const (
@@ -101,12 +101,8 @@ func trim(text string) string {
 }
 
 func oversize(text string) Finding {
-	end := keptStart
-	for end > keptStart-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-		end--
-	}
 	return Finding{
-		Body:     strings.Clone(text[:end]),
+		Body:     strings.Clone(safetext.Head(text, keptStart)),
 		Oversize: fmt.Sprintf("the text is longer than the limit of %d KiB", maxBody>>10),
 	}
 }

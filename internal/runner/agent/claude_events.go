@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 type claudeEvent struct {
@@ -142,7 +144,7 @@ func (e claudeEvent) conclude(t *transcript) {
 	case e.Subtype == "error_max_budget_usd":
 		t.failure = "it spent what was left of agent.daily_budget_usd"
 	case e.IsError:
-		t.failure = fmt.Sprintf("%.300s", Redact(cmp.Or(strings.Join(e.Errors, "; "), e.Result, e.Subtype, "no reason given"), t.secrets))
+		t.failure = fmt.Sprintf("%.300s", safetext.RedactValues(cmp.Or(strings.Join(e.Errors, "; "), e.Result, e.Subtype, "no reason given"), t.secrets...))
 	}
 }
 

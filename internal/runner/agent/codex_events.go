@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 type codexEvent struct {
@@ -56,7 +57,7 @@ func readCodex(t *transcript, line []byte) bool {
 		t.concluded, t.total = true, e.Usage.usage()
 	case "turn.failed":
 		t.concluded, t.limit = true, codexLimit(e.Error.Message, t.now())
-		t.failure = fmt.Sprintf("%.300s", Redact(cmp.Or(e.Error.Message, "no reason given"), t.secrets))
+		t.failure = fmt.Sprintf("%.300s", safetext.RedactValues(cmp.Or(e.Error.Message, "no reason given"), t.secrets...))
 	}
 	return e.Type != ""
 }

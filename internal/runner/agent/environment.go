@@ -115,14 +115,6 @@ func Credentials(env []string) []string {
 	return values
 }
 
-// Redact replaces every secret in text.
-func Redact(text string, secrets []string) string {
-	for _, secret := range secrets {
-		text = strings.ReplaceAll(text, secret, "[redacted]")
-	}
-	return text
-}
-
 // getenv lets the last entry win, as os/exec does.
 func getenv(env []string, name string) string {
 	for _, entry := range slices.Backward(env) {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 const maxReportBytes = 1 << 20
@@ -107,7 +108,7 @@ func parseReport(data []byte, ids []int64) (*feedback.Report, error) {
 func redactReplies(report *feedback.Report, secrets []string) *feedback.Report {
 	if report != nil {
 		for i := range report.Items {
-			report.Items[i].Reply = Redact(report.Items[i].Reply, secrets)
+			report.Items[i].Reply = safetext.RedactValues(report.Items[i].Reply, secrets...)
 		}
 	}
 	return report

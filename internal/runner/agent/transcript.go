@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 const (
@@ -63,13 +64,13 @@ func (t *transcript) result(task feedback.AgentTask, exit error) feedback.Result
 		}
 		result.Report = redactReplies(report, t.secrets)
 	}
-	result.Failure = Redact(result.Failure, t.secrets)
+	result.Failure = safetext.RedactValues(result.Failure, t.secrets...)
 	return result
 }
 
 func (t *transcript) say(text string) {
 	if text = strings.TrimSpace(text); text != "" {
-		fmt.Fprintln(t.log, Redact(text, t.secrets))
+		fmt.Fprintln(t.log, safetext.RedactValues(text, t.secrets...))
 	}
 }
 
@@ -81,7 +82,7 @@ func (t *transcript) detail(text string) {
 }
 
 func (t *transcript) excerpt(prefix, text string) {
-	lines := strings.SplitN(strings.TrimSpace(Redact(text, t.secrets)), "\n", detailLines+1)
+	lines := strings.SplitN(strings.TrimSpace(safetext.RedactValues(text, t.secrets...)), "\n", detailLines+1)
 	if len(lines) > detailLines {
 		lines[detailLines] = fmt.Sprintf("… %d more lines", strings.Count(lines[detailLines], "\n")+1)
 	}
@@ -106,7 +107,7 @@ func (t *transcript) complain(line []byte) {
 	t.detail(string(line))
 	// A usage message ends with a hint, after the line that matters.
 	if !strings.HasPrefix(strings.ToLower(t.complaint), "error") {
-		t.complaint = fmt.Sprintf("%.*s", detailWidth, Redact(string(line), t.secrets))
+		t.complaint = fmt.Sprintf("%.*s", detailWidth, safetext.RedactValues(string(line), t.secrets...))
 	}
 }
 

@@ -97,7 +97,7 @@ func (c *connection) call(ctx context.Context, request func(context.Context) err
 }
 
 func (c *connection) outage(err error) error {
-	s, detail := c.settings, safetext.Line(safetext.Redact(err.Error(), c.apiKey), 300)
+	s, detail := c.settings, safetext.RedactedLine(err.Error(), 300, c.apiKey)
 	cause, reason := feedback.CauseUnreachable, "cannot be reached; check that it runs, and runner.address and runner.tls"
 	switch code := serviceerror.ToStatus(err).Code(); {
 	case errors.As(err, new(*serviceerror.NamespaceNotFound)):
