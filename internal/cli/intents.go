@@ -7,11 +7,11 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/reviewloop/reviewloop/internal/clock"
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/home"
@@ -137,7 +137,7 @@ func (a *app) eval(ctx context.Context, p *policy.Policy, all []eval.Case, noun 
 		return fmt.Errorf("the part %s has none of the %s; leave out --part", options.part, feedback.Count(len(all), "comment"))
 	}
 	progress, end := a.evalProgress()
-	scores, err := eval.Trial{Policy: p, Batch: options.batch, Getenv: a.env.Get, Now: a.now, Progress: progress, Rest: restForModel}.Run(ctx, cases)
+	scores, err := eval.Trial{Policy: p, Batch: options.batch, Getenv: a.env.Get, Now: a.now, Progress: progress, Sleep: clock.Sleep}.Run(ctx, cases)
 	end()
 	if ctx.Err() != nil && err != nil {
 		err = errors.New("interrupted before every comment was scored")
@@ -150,13 +150,6 @@ func (a *app) eval(ctx context.Context, p *policy.Policy, all []eval.Case, noun 
 		a.printf("%s", scores.Text(noun))
 	}
 	return err
-}
-
-func restForModel(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
 }
 
 // evalProgress draws a bar on a terminal. Elsewhere it writes a line for each tenth.

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/reviewloop/reviewloop/internal/clock"
 )
 
 const requestTimeout = 30 * time.Second
@@ -58,7 +60,7 @@ func New(config Config) *Client {
 		config.Now = time.Now
 	}
 	if config.Sleep == nil {
-		config.Sleep = sleep
+		config.Sleep = clock.Sleep
 	}
 	config.UserAgent = cmp.Or(config.UserAgent, "reviewloop")
 	c := &Client{
@@ -95,12 +97,3 @@ func (t turn) take(ctx context.Context) error {
 }
 
 func (t turn) release() { <-t }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

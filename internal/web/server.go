@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reviewloop/reviewloop/internal/clock"
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/web/notify"
@@ -56,15 +57,10 @@ func Start(ctx context.Context, c *core.Core, wake func(), open map[string]http.
 	_ = os.Remove(addressFile(c.Home)) // An operator that was killed leaves it behind.
 	s.follow(ctx)
 	s.work.start(func(ctx context.Context) {
-		for {
-			select {
-			case <-ctx.Done():
-				s.close()
-				return
-			case <-time.After(c.Policies.Due(time.Now())):
-				s.follow(ctx)
-			}
+		for clock.Sleep(ctx, c.Policies.Due(time.Now())) == nil {
+			s.follow(ctx)
 		}
+		s.close()
 	})
 	return func() {
 		cancel()

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/reviewloop/reviewloop/internal/clock"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/home"
@@ -144,12 +145,7 @@ func (w *worker) occupy(ctx context.Context, tree worktree.Tree) (leave func(), 
 }
 
 func (w *worker) followPolicy(ctx context.Context) {
-	for problem := ""; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(w.Policies.Due(time.Now())):
-		}
+	for problem := ""; clock.Sleep(ctx, w.Policies.Due(time.Now())) == nil; {
 		changed, err := w.Policies.Poll()
 		switch {
 		case changed:

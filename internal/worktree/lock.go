@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/reviewloop/reviewloop/internal/clock"
 )
 
 const (
@@ -35,7 +37,7 @@ func acquire(ctx context.Context, path string) (*os.File, error) {
 			return file, nil
 		}
 		if errors.Is(err, syscall.EWOULDBLOCK) || errors.Is(err, syscall.EINTR) {
-			err = pause(ctx)
+			err = clock.Sleep(ctx, lockPoll)
 		}
 		if err != nil {
 			file.Close()
@@ -50,15 +52,6 @@ func release(file *os.File) {
 	file.Close()
 }
 
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(lockPoll):
-		return nil
-	}
-}
-
 // outlives waits for a lock file of git's to go, and reports whether it grew stale instead.
 func outlives(ctx context.Context, path string) bool {
 	for start := time.Now(); ; {
@@ -69,7 +62,7 @@ func outlives(ctx context.Context, path string) bool {
 		if time.Since(info.ModTime()) > staleAfter || time.Since(start) > staleAfter {
 			return true
 		}
-		if pause(ctx) != nil {
+		if clock.Sleep(ctx, lockPoll) != nil {
 			return false
 		}
 	}

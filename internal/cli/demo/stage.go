@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/fixtures"
+	"github.com/reviewloop/reviewloop/internal/clock"
 )
 
 // stage is the demo's temporary world.
@@ -134,10 +135,8 @@ func (s *stage) showOnce(ctx context.Context, text string, args ...string) error
 
 func waitFor(ctx context.Context, done func() bool) error {
 	for !done() {
-		select {
-		case <-ctx.Done():
+		if clock.Sleep(ctx, 50*time.Millisecond) != nil {
 			return context.Cause(ctx)
-		case <-time.After(50 * time.Millisecond):
 		}
 	}
 	return nil

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/reviewloop/reviewloop/internal/clock"
 )
 
 // The doctor and the operator talk through files in the private home, which works with the
@@ -51,12 +53,7 @@ func (d Doctor) ask(ctx context.Context, request Request) []Result {
 
 // Answer examines this process's surroundings for each doctor that asks, until ctx ends.
 func (d Doctor) Answer(ctx context.Context, log *slog.Logger) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Until(time.Now().Truncate(lookEvery).Add(lookEvery))): // It shares its waking with the policy's poll.
-		}
+	for clock.Sleep(ctx, lookEvery) == nil {
 		entries, _ := os.ReadDir(d.exchange()) // The first doctor makes the folder.
 		for _, entry := range entries {
 			path := filepath.Join(d.exchange(), entry.Name())

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	sdk "go.temporal.io/sdk/temporal"
 
+	"github.com/reviewloop/reviewloop/internal/clock"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/runner"
 )
@@ -32,12 +33,12 @@ func (s *Service) perform(ctx context.Context, request runner.JobRequest) error 
 	beating, stopBeating := context.WithCancel(context.WithoutCancel(ctx))
 	var beside sync.WaitGroup
 	beside.Go(func() {
-		for ok := true; ok; ok = pause(beating, beatEvery) {
+		for ok := true; ok; ok = clock.Sleep(beating, beatEvery) == nil {
 			windUpIf(s.heartbeat(beating, info, try), windUp)
 		}
 	})
 	beside.Go(func() {
-		for pause(beating, beatEvery/2) {
+		for clock.Sleep(beating, beatEvery/2) == nil {
 			s.fetchAnswer(beating, info, try)
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/reviewloop/reviewloop/internal/clock"
 	"github.com/reviewloop/reviewloop/internal/runner"
 	"github.com/reviewloop/reviewloop/policy"
 )
@@ -78,7 +79,7 @@ func (s *Service) probe(ctx context.Context) error {
 func (s *Service) awaitListing(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for ok := true; ok; ok = pause(ctx, 20*time.Millisecond) {
+	for ; ctx.Err() == nil; _ = clock.Sleep(ctx, 20*time.Millisecond) {
 		if names, _ := s.connection.workers(ctx, s.Settings.TaskQueue); slices.Contains(names, s.Name) {
 			return
 		}
@@ -95,24 +96,15 @@ func (s *Service) awaitServer(ctx context.Context) bool {
 		if !warned {
 			s.Log.Warn("waiting for the server", "error", Cause(err))
 		}
-		pause(ctx, time.Second)
+		_ = clock.Sleep(ctx, time.Second) // The next probe sees that ctx has ended.
 	}
 }
 
-// watchServer tells of a lost connection, which the SDK mends without a word, until ctx ends.
+// watchServer tells of a lost connection, which the SDK restores silently, until ctx ends.
 func (s *Service) watchServer(ctx context.Context) {
-	for pause(ctx, 30*time.Second) {
+	for clock.Sleep(ctx, 30*time.Second) == nil {
 		if s.probe(ctx) != nil && s.awaitServer(ctx) {
 			s.Log.Info("the server is back")
 		}
 	}
-}
-
-// pause reports false if ctx has ended.
-func pause(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(span):
-	}
-	return ctx.Err() == nil
 }

@@ -28,8 +28,8 @@ type Trial struct {
 	Getenv   func(string) string
 	Now      func() time.Time
 	Progress func(done, total int)
-	// Rest waits for as long as the server asked, or until ctx ends.
-	Rest func(context.Context, time.Duration)
+	// Sleep waits for as long as the server asked, or until ctx ends.
+	Sleep func(context.Context, time.Duration) error
 }
 
 // Run scores the cases. When it is cut short it returns the scores so far with the error,
@@ -62,7 +62,7 @@ func (t Trial) results(ctx context.Context, model *classify.Model, cases []Case,
 		case outages == maxOutages || rest > maxRest:
 			return results, outage
 		case rest > 0:
-			t.Rest(ctx, rest) // A rate limit says nothing about the model, so these are asked again.
+			_ = t.Sleep(ctx, rest) // A rate limit says nothing about the model, so these are asked again.
 			continue
 		case outage != nil && !hasAnswered():
 			return results, outage

@@ -134,7 +134,7 @@ func TestARateLimitIsWaitedOut(t *testing.T) {
 	}))
 	defer server.Close()
 	run, now := trial(server.URL), time.Time{}
-	run.Now, run.Rest = func() time.Time { return now }, func(_ context.Context, rest time.Duration) { now = now.Add(rest) }
+	run.Now, run.Sleep = func() time.Time { return now }, func(_ context.Context, rest time.Duration) error { now = now.Add(rest); return nil }
 	scores, err := run.Run(t.Context(), numbered(t, 1))
 	if err != nil || scores.Results[0].Intent != "noop" || now.Second() != 7 {
 		t.Errorf("got %+v, %v after %d s", scores, err, now.Second())
