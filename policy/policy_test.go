@@ -83,7 +83,7 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 	for name, text := range map[string]string{
 		"BOM and CRLF":    "\uFEFF" + edit("\n", "\r\n"),
 		"UTF-16 LE":       inUTF16("\uFEFF"+clean, binary.LittleEndian),
-		"UTF-16 BE bare":  inUTF16(clean, binary.BigEndian),
+		"UTF-16 BE":       inUTF16("\uFEFF"+clean, binary.BigEndian),
 		"letter case":     edit("auto", "Auto", "false", "NO", "noop", "NOOP", "agent", "Agent", "[bot]", "[BOT]"),
 		"lone strings":    edit("[make test]", "make test", `["noisy[bot]"]`, `"@noisy[bot]"`, "[acme/web, acme/api]", "acme/web, acme/api"),
 		"URLs":            edit("acme/web", "https://github.com/acme/web/pull/3", "acme/api", `"git@github.com:acme/api.git", github.com/ACME/web/`),
@@ -111,6 +111,7 @@ func TestMistakes(t *testing.T) {
 		feedback("auto_dispatch_cap_per_intreval: 2"):                    "p.yaml:1: git_pr.review_feedback.auto_dispatch_cap_per_intreval: unknown key; did you mean auto_dispatch_cap_per_interval?",
 		"quiet_period: 5s":                                               "did you mean git_pr.review_feedback.quiet_period?",
 		"watch: {verfy: []}":                                             "did you mean agent.verify?",
+		inUTF16(clean, binary.BigEndian):                                 "p.yaml:1: this line is not plain UTF-8 text; save the file as UTF-8",
 		"agent.kind: codex":                                              "dotted key",
 		"repos: [{repo: a/b, mode: assist}]":                             "repos[].review_feedback.mode",
 		feedback("quiet_period: 30"):                                     "needs a unit",

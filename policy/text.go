@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -11,28 +10,16 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
+
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // textOf undoes what editors do to a file: UTF-16, a byte order mark, other line endings.
 func textOf(data []byte) string {
-	if len(data) >= 2 {
-		little := bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || (data[0] != 0 && data[1] == 0)
-		big := bytes.HasPrefix(data, []byte{0xFE, 0xFF}) || (data[0] == 0 && data[1] != 0)
-		if little || big {
-			order := unicode.BigEndian
-			if little {
-				order = unicode.LittleEndian
-			}
-			if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
-				data = decoded
-			}
-		}
-	}
 	// Files that were joined have a mark at the start of each.
-	return strings.ReplaceAll(newlines.Replace(strings.TrimLeft(string(data), "\uFEFF")), "\n\uFEFF", "\n")
+	return strings.ReplaceAll(newlines.Replace(string(safetext.Decode(data))), "\n\uFEFF", "\n")
 }
 
 // hiddenBreaks end a line for the YAML parser and for hardly any editor.

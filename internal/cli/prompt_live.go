@@ -14,6 +14,7 @@ import (
 	"charm.land/huh/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/terminal"
 )
 
@@ -246,5 +247,5 @@ func edit(editor, text string) tea.Cmd {
 
 // textOfFile drops what editors add to a text.
 func textOfFile(content []byte) string {
-	return strings.TrimRight(strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"), "\n")
+	return strings.TrimRight(strings.ReplaceAll(string(safetext.Decode(content)), "\r\n", "\n"), "\n")
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"time"
+
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 // MaxMessage is the size in bytes of the longest line that the server takes.
@@ -136,7 +138,7 @@ func ReadLine(r *bufio.Reader, limit int) ([]byte, error) {
 		case tooLarge:
 			return line, ErrTooLarge
 		default:
-			return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))), nil
+			return bytes.TrimSpace(safetext.Decode(line)), nil
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -90,10 +89,10 @@ func decode(body io.Reader, into any) error {
 	if err != nil {
 		return err
 	}
-	if !utf8.Valid(text) {
+	if text = safetext.Decode(text); !utf8.Valid(text) {
 		return errors.New("the body is not UTF-8")
 	}
-	err = json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), into)
+	err = json.Unmarshal(text, into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if wrong.Field == "" {
 			return errors.New("the body must be a JSON object")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/lazy"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 func tokenFile(h home.Home) string { return filepath.Join(h.State, "token") }
@@ -29,7 +30,7 @@ func Token(h home.Home) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot get the API's token: %w; check that reviewloop's folder is yours, and writable", err)
 	}
-	token := strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
+	token := strings.TrimSpace(string(safetext.Decode(text)))
 	if !tokenForm().MatchString(token) {
 		return "", fmt.Errorf("%s holds no usable token; make a new one with: reviewloop token --rotate", tokenFile(h))
 	}

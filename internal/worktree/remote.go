@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 const (
@@ -129,7 +131,7 @@ func (t Tree) Conventions(ctx context.Context, baseURL, baseBranch string, names
 		if id, ok := strings.CutPrefix(out, "blob "); ok && commitID.MatchString(id) {
 			r.git.limit = maxConventions + 1
 			text, err := r.git.raw(ctx, "cat-file", "blob", id)
-			return name, strings.TrimPrefix(cut(text, maxConventions), "\ufeff"), err
+			return name, safetext.Decode(cut(text, maxConventions)), err
 		}
 	}
 	return "", "", nil

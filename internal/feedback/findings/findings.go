@@ -96,9 +96,7 @@ func Read(c Comment) []Finding {
 
 var leadingNit = lazy.Regexp(`(?i)^[*_\[(]{0,3}nit(?:pick)?(?: ?\([\w -]{1,20}\))?[*_]{0,2} ?[:\])]`)
 
-func trim(text string) string {
-	return strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
-}
+func trim(text string) string { return strings.TrimSpace(safetext.Decode(text)) }
 
 func oversize(text string) Finding {
 	return Finding{

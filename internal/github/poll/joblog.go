@@ -18,7 +18,7 @@ const (
 	rawLine = 16 << 10
 )
 
-var timestamp = regexp.MustCompile(`^\x{FEFF}?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z ?`)
+var timestamp = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z ?`)
 
 // signs are how test runners and compilers mark a failure.
 var signs = []string{errorMark, "FAIL", "panic:", "Traceback (", "error:", "Error:", "ERROR", "error[", "ERR!", "not ok ", "✕", "● "}
@@ -56,7 +56,7 @@ func logExcerpt(log string, maxBytes int, secrets []string) string {
 	return strings.TrimSpace(out.String())
 }
 
-// split leaves out private keys here, since an excerpt may hold the middle of one.
+// splitLog leaves out private keys here, since an excerpt may hold the middle of one.
 func splitLog(log string) (lines []string) {
 	inKey := false
 	for line := range strings.Lines(log) {
@@ -127,7 +127,7 @@ func (e *excerpt) take(i int) bool {
 	if _, done := e.taken[i]; done {
 		return true
 	}
-	line := timestamp.ReplaceAllString(e.lines[i], "")
+	line := timestamp.ReplaceAllString(safetext.Decode(e.lines[i]), "")
 	line = line[strings.LastIndexByte(line, '\r')+1:] // A progress bar's last state.
 	if line = safetext.Redact(safetext.Terminal(line), e.secrets...); len(line) > longestLine {
 		line = safetext.Head(line, longestLine) + "…"

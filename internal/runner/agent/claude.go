@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 var (
@@ -104,7 +106,7 @@ func claudeSettings(a Assignment) (settings []byte, secrets []string, err error)
 	}
 	path := filepath.Join(claudeDir(a.Env), "settings.json")
 	data, err := os.ReadFile(path)
-	if data = withoutBOM(data); err == nil && len(data) > 0 {
+	if data = bytes.TrimSpace(safetext.Decode(data)); err == nil && len(data) > 0 {
 		if err = json.Unmarshal(data, &all); err == nil {
 			err = json.Unmarshal(data, &user)
 		}

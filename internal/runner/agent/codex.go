@@ -14,6 +14,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 type table = map[string]any
@@ -96,7 +97,7 @@ func readCodexConfig(env []string) (table, error) {
 	config := table{}
 	data, err := os.ReadFile(path)
 	if err == nil {
-		err = toml.Unmarshal(withoutBOM(data), &config)
+		err = toml.Unmarshal(safetext.Decode(data), &config)
 	}
 	var syntax toml.ParseError
 	switch {

@@ -12,9 +12,6 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
@@ -69,7 +66,7 @@ func decodeReport(data []byte) ([]rawClaim, error) {
 		return nil, errReportTooLarge
 	}
 	var raw struct{ Items *[]rawClaim }
-	if err := json.Unmarshal(withoutBOM(data), &raw); err != nil {
+	if err := json.Unmarshal(bytes.TrimSpace(safetext.Decode(data)), &raw); err != nil {
 		var wrongType *json.UnmarshalTypeError
 		if errors.As(err, &wrongType) {
 			err = fmt.Errorf("unexpected %.40s at byte %d", wrongType.Value, wrongType.Offset)
@@ -112,12 +109,4 @@ func redactReplies(report *feedback.Report, secrets []string) *feedback.Report {
 		}
 	}
 	return report
-}
-
-// withoutBOM returns UTF-8, whichever byte order mark the text starts with.
-func withoutBOM(data []byte) []byte {
-	if text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		data = text
-	}
-	return bytes.TrimSpace(data)
 }

@@ -8,9 +8,6 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/feedback/findings"
@@ -32,16 +29,13 @@ func Read(file io.Reader, name string) ([]Case, error) {
 	if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB; score a part of it", name, maxFileBytes>>20)
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-		return nil, fmt.Errorf("%s cannot be decoded; save it as UTF-8: %w", name, err)
-	}
 	var cases []Case
 	var mistakes []error
 	var number int64
-	for line := range bytes.Lines(data) {
+	for line := range bytes.Lines(safetext.Decode(data)) {
 		number++
 		// Files that were joined have a BOM each.
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+		if line = bytes.TrimSpace(safetext.Decode(line)); len(line) == 0 {
 			continue
 		}
 		c, err := readCase(line)

@@ -12,10 +12,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
 
+	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -74,23 +75,12 @@ func readFile(path string) ([]byte, error) {
 	return data, nil
 }
 
-// asUTF8 decodes UTF-16 that lacks a byte order mark. The YAML parser knows the rest.
-func asUTF8(data []byte) []byte {
-	if len(data) < 2 || (data[0] == 0) == (data[1] == 0) {
-		return data
-	}
-	order := unicode.LittleEndian
-	if data[0] == 0 {
-		order = unicode.BigEndian
-	}
-	if decoded, err := unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data); err == nil {
-		return decoded
-	}
-	return data
-}
-
 func (r *reader) parse(data []byte) (root *yaml.Node) {
-	decoder := yaml.NewDecoder(bytes.NewReader(asUTF8(data)))
+	if data = safetext.Decode(data); !utf8.Valid(data) || bytes.ContainsRune(data, 0) {
+		r.fail(1, "the file is not plain UTF-8 text; save it as UTF-8")
+		return nil
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {

@@ -106,12 +106,15 @@ Tests:
 	}
 	for _, saved := range []string{
 		text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"), "---\n" + text + "---\n",
-		utf16(unicode.LittleEndian, unicode.UseBOM), utf16(unicode.BigEndian, unicode.UseBOM), utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		utf16(unicode.LittleEndian, unicode.UseBOM), utf16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		file, err := load(t, saved)
 		if pass(t, file, err); len(file.Cases) != 2 || file.Cases[0].Name != "café" {
 			t.Errorf("%q was read as %+v", saved, file.Cases)
 		}
+	}
+	if _, err := load(t, utf16(unicode.LittleEndian, unicode.IgnoreBOM)); err == nil || !strings.Contains(err.Error(), "save it as UTF-8") {
+		t.Errorf("UTF-16 without a byte order mark: got %v", err)
 	}
 }
 

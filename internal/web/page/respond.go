@@ -120,7 +120,7 @@ type input struct {
 // read decodes an action's body. An empty one is an empty object.
 func read(r *http.Request) (in input, err error) {
 	body, err := io.ReadAll(r.Body)
-	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
+	body = bytes.TrimSpace(safetext.Decode(body))
 	if err != nil || len(body) == 0 {
 		return in, err
 	}

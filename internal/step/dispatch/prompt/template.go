@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 const (
@@ -62,15 +63,16 @@ func readTemplate(path string) (string, error) {
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxTemplateBytes+1))
+	text := string(safetext.Decode(data))
 	switch {
 	case err != nil:
 		return "", err
 	case len(data) > maxTemplateBytes:
 		return "", fmt.Errorf("larger than %d KiB", maxTemplateBytes>>10)
-	case !utf8.Valid(data):
+	case !utf8.ValidString(text):
 		return "", errors.New("not UTF-8")
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n"), nil
+	return strings.ReplaceAll(text, "\r\n", "\n"), nil
 }
 
 // samples take both branches of each condition that a template can test.

@@ -71,7 +71,7 @@ func TestBadTemplatesAreRefusedAtLoad(t *testing.T) {
 		templateFile(t, ""):                                                 {"add {{.Feedback}}"},
 		templateFile(t, "{{if .Verify}}{{.Feedback}}{{end}}"):               {"add {{.Feedback}}"},
 		templateFile(t, "{{range 99999999}}{{$.Report}}{{end}}"):            {"larger than 4 MiB"},
-		templateFile(t, "\xff\xfe{\x00"):                                    {"not UTF-8"},
+		templateFile(t, "caf\xe9"):                                          {"not UTF-8"},
 		templateFile(t, strings.Repeat("x", maxTemplateBytes+1)):            {"larger than 64 KiB"},
 		filepath.Join(t.TempDir(), "absent"):                                {"no such file", "default prompt"},
 		t.TempDir():                                                         {"not a regular file"},
