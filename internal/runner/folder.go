@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
@@ -112,19 +114,19 @@ func (f folder) read(name string, into any) error {
 	return nil
 }
 
-// write replaces a file atomically and durably.
+// write replaces a file atomically and durably. It does not bring back a folder that was removed.
 func (f folder) write(name string, value any) error {
-	draft, err := os.CreateTemp(string(f), name+".*")
+	draft, err := renameio.TempFile(string(f), f.path(name))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
+	defer func() { _ = draft.Cleanup() }()
 	encoder := json.NewEncoder(draft)
 	encoder.SetEscapeHTML(false)
-	if err := errors.Join(encoder.Encode(envelope{formatVersion, value}), draft.Sync(), draft.Close()); err != nil {
+	if err := encoder.Encode(envelope{formatVersion, value}); err != nil {
 		return err
 	}
-	if err := os.Rename(draft.Name(), f.path(name)); err != nil {
+	if err := draft.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
 	if dir, err := os.Open(string(f)); err == nil {

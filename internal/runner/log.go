@@ -2,14 +2,16 @@ package runner
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
@@ -100,17 +102,12 @@ func (l *jobLog) clean(text string) string {
 func (l *jobLog) dropStart() error {
 	dropped, noticeSize := readNotice(l.file)
 	from := max(noticeSize, l.size-maxLogBytes/2)
-	draft, err := os.OpenFile(l.path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
+	kept := bytes.NewBufferString(fmt.Sprintf(droppedNotice, dropped+from-noticeSize))
+	if _, err := kept.ReadFrom(io.NewSectionReader(l.file, from, l.size-from)); err != nil {
 		return err
 	}
-	notice := strings.NewReader(fmt.Sprintf(droppedNotice, dropped+from-noticeSize))
-	_, err = io.Copy(draft, io.MultiReader(notice, io.NewSectionReader(l.file, from, l.size-from)))
-	if err = errors.Join(err, draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), l.path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
+	if err := renameio.WriteFile(l.path, kept.Bytes(), 0o600, renameio.WithTempDir(filepath.Dir(l.path))); err != nil {
+		return err
 	}
 	_ = l.file.Close()
 	l.open()

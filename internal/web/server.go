@@ -126,7 +126,7 @@ func (s *server) listen(ctx context.Context) error {
 		defer cancel()
 		_, _ = web.Shutdown(patience), web.Close()
 	}
-	if err := place(addressFile(h), address, os.Rename); err != nil {
+	if err := home.WriteFile(addressFile(h), []byte(address+"\n"), 0o600); err != nil {
 		s.close()
 		return err
 	}

@@ -22,8 +22,7 @@ var tokenForm = lazy.Regexp(`^[\w.~+/=-]{20,200}$`)
 func Token(h home.Home) (string, error) {
 	text, err := os.ReadFile(tokenFile(h))
 	if errors.Is(err, fs.ErrNotExist) {
-		// A link fails where the file exists, so all who come at once read the first one's token.
-		if err = place(tokenFile(h), newToken(), os.Link); err == nil || errors.Is(err, fs.ErrExist) {
+		if err = createToken(tokenFile(h)); err == nil || errors.Is(err, fs.ErrExist) {
 			text, err = os.ReadFile(tokenFile(h))
 		}
 	}
@@ -40,7 +39,7 @@ func Token(h home.Home) (string, error) {
 // Rotate replaces the token, which signs out every script, browser and extension at once.
 func Rotate(h home.Home) (string, error) {
 	token := newToken()
-	if err := place(tokenFile(h), token, os.Rename); err != nil {
+	if err := home.WriteFile(tokenFile(h), []byte(token+"\n"), 0o600); err != nil {
 		return "", fmt.Errorf("cannot replace the API's token: %w", err)
 	}
 	return token, nil
@@ -48,19 +47,12 @@ func Rotate(h home.Home) (string, error) {
 
 func newToken() string { return "rl_" + strings.ToLower(rand.Text()+rand.Text()) }
 
-// place writes a line to a private file, and then moves that to path, so that nobody reads half of it.
-func place(path, line string, move func(from, to string) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+// createToken links a finished file into place. That fails if one is there, so all who come at once share the first token.
+func createToken(path string) error {
+	draft := path + "." + rand.Text()
+	if err := home.WriteFile(draft, []byte(newToken()+"\n"), 0o600); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.WriteString(line + "\n")
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return move(file.Name(), path)
+	defer func() { _ = os.Remove(draft) }()
+	return os.Link(draft, path)
 }

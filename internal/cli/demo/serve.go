@@ -2,12 +2,10 @@ package demo
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -102,6 +100,5 @@ func (s *stage) stopAgents(ctx context.Context) {
 }
 
 func (s *stage) writeFile(name, text string) error {
-	path := filepath.Join(s.dir, name)
-	return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+	return home.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600)
 }

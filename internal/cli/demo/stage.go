@@ -74,11 +74,7 @@ server: {listen: ""}
 
 func (s *stage) writePolicy(mode string) error {
 	text := fmt.Sprintf(policyText, s.github.URL, s.model.URL, mode, s.Executable, filepath.Join(s.dir, "agent"))
-	draft := filepath.Join(s.dir, "policy.draft")
-	if err := os.WriteFile(draft, []byte(text), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, filepath.Join(s.dir, "policy.yaml"))
+	return s.writeFile("policy.yaml", text)
 }
 
 func (s *stage) command(ctx context.Context, args ...string) *exec.Cmd {

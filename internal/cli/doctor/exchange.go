@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/clock"
+	"github.com/reviewloop/reviewloop/internal/home"
 )
 
 // The doctor and the operator talk through files in the private home, which works with the
@@ -20,7 +21,7 @@ const (
 	askSuffix, answerSuffix = ".ask", ".answer"
 
 	lookEvery = time.Second
-	// abandonedAfter is the age at which a file's doctor must have been killed.
+	// abandonedAfter is the age at which a file counts as left behind by a doctor that was killed.
 	abandonedAfter = time.Minute
 )
 
@@ -31,7 +32,7 @@ func (d Doctor) ask(ctx context.Context, request Request) []Result {
 	name := filepath.Join(d.exchange(), rand.Text())
 	defer os.Remove(name + askSuffix)
 	defer os.Remove(name + answerSuffix)
-	if err := place(name+askSuffix, request); err != nil {
+	if err := writeJSON(name+askSuffix, request); err != nil {
 		return one("operator", Failed, "cannot be asked (%v): free some space, and make the folder writable", err)
 	}
 	// The database, the token and the search come before the repositories.
@@ -81,21 +82,14 @@ func (d Doctor) answer(ctx context.Context, name string) error {
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // The checks were cut short, and the doctor sees the operator end.
 	}
-	return place(name+answerSuffix, results)
+	return writeJSON(name+answerSuffix, results)
 }
 
-// place makes a file appear whole.
-func place(path string, value any) error {
+// writeJSON makes a file appear whole.
+func writeJSON(path string, value any) error {
 	data, err := json.Marshal(value)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o700)
-	}
 	if err != nil {
 		return err
 	}
-	defer os.Remove(path + ".draft")
-	if err := os.WriteFile(path+".draft", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".draft", path)
+	return home.WriteFile(path, data, 0o600)
 }

@@ -192,21 +192,11 @@ func (s *Service) installedFor() (string, error) {
 	return "", fmt.Errorf("%s was not written by reviewloop and is left alone; move it away to let reviewloop manage the service", s.File)
 }
 
-// replaceFile writes all of text or none of it, and is at no moment more open than mode.
 func replaceFile(path, text string, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return fmt.Errorf("cannot write %s: %w; make its folder writable", path, err)
+	if err := home.WriteFile(path, []byte(text), mode); err != nil {
+		return fmt.Errorf("cannot write %s: %w; make its folder writable, or free some space", path, err)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w; make its folder writable", path, errors.Unwrap(err))
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(text)
-	if err := errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
-		return fmt.Errorf("cannot write %s; is the disk full? %w", path, err)
-	}
-	return os.Rename(draft.Name(), path)
+	return nil
 }
 
 // control runs a manager's command. Stopping a unit may take systemd 90 seconds.

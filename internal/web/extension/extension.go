@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/reviewloop/reviewloop/internal/home"
 )
 
 //go:embed source/*.js
@@ -35,7 +37,7 @@ func Write(dir string, pairing Pairing) error {
 		return err
 	}
 	for name, text := range files {
-		if err := replace(filepath.Join(dir, name), text); err != nil {
+		if err := home.WriteFile(filepath.Join(dir, name), text, 0o600); err != nil {
 			return fmt.Errorf("cannot write the extension: %w", err)
 		}
 	}
@@ -53,7 +55,7 @@ func claim(dir string) error {
 	if len(entries) > 0 && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == marker }) {
 		return fmt.Errorf("%s holds other files, and was left as it is; name a new or empty folder", dir)
 	}
-	return replace(filepath.Join(dir, marker), []byte("`reviewloop extension` wrote this folder, and may write it again.\n"))
+	return home.WriteFile(filepath.Join(dir, marker), []byte("`reviewloop extension` wrote this folder, and may write it again.\n"), 0o600)
 }
 
 func contents(pairing Pairing) (map[string][]byte, error) {
@@ -86,18 +88,4 @@ func manifest(pairing Pairing) map[string]any {
 			"run_at":  "document_start",
 		}},
 	}
-}
-
-// replace writes a private file in one step, and not through a link that is in its place.
-func replace(path string, text []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".new")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(text)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }
