@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/reviewloop/reviewloop/internal/spelling"
 )
 
 // key describes one key of the file. The tree of keys comes from the struct
@@ -93,10 +93,10 @@ func (k *key) adviseOnKey(name string) string {
 	}
 	homes := k.homesOf(name)
 	if homes == nil {
-		if near := nearest(name, namesOf(k.children)); near != "" {
+		if near := spelling.Nearest(name, namesOf(k.children)); near != "" {
 			return "did you mean " + near + "?"
 		}
-		homes = k.homesOf(nearest(name, namesOf(schema.descendants())))
+		homes = k.homesOf(spelling.Nearest(name, namesOf(schema.descendants())))
 	}
 	if homes != nil {
 		return "did you mean " + strings.Join(homes, " or ") + "? Check its section and indentation"
@@ -119,22 +119,4 @@ func (k *key) homesOf(name string) []string {
 		}
 	}
 	return nil
-}
-
-// nearest returns the choice that word is a plausible typo or abbreviation of, or "".
-func nearest(word string, choices []string) string {
-	best, least := "", max(2, len(word)/3)+1
-	for _, choice := range choices {
-		if len(word) > 2*len(choice) {
-			continue
-		}
-		distance := levenshtein.ComputeDistance(word, choice)
-		if len(word) >= 4 && strings.HasPrefix(choice, word) {
-			distance = min(distance, 2)
-		}
-		if distance < least {
-			best, least = choice, distance
-		}
-	}
-	return best
 }

@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/reviewloop/reviewloop/internal/spelling"
 	"github.com/reviewloop/reviewloop/rules"
 )
 
@@ -182,7 +183,7 @@ func word(text string, choices []string) (string, error) {
 			return "", fmt.Errorf("%q is not a mode; use assist for alerts only, or enabled: false for nothing at all", text)
 		}
 	}
-	if near := nearest(lower, choices); near != "" {
+	if near := spelling.Nearest(lower, choices); near != "" {
 		return "", fmt.Errorf("%.40q is not one of %s; did you mean %s?", text, strings.Join(choices, ", "), near)
 	}
 	return "", fmt.Errorf("%.40q is not allowed here; use one of %s", text, strings.Join(choices, ", "))

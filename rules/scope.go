@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/reviewloop/reviewloop/internal/spelling"
 )
 
 // Names that only rewritten expressions use.
@@ -75,29 +75,15 @@ func (s *scope) adviseOnFact(group, field string) string {
 	if s.facts[group] == nil {
 		return suggest(field, s.groups()) + " (text goes in double quotes)"
 	}
-	if near := nearest(field, s.facts[group]); near != "" {
+	if near := spelling.Nearest(field, s.facts[group]); near != "" {
 		return fmt.Sprintf("did you mean %s.%s?", group, near)
 	}
 	return fmt.Sprintf("%s has %s", group, strings.Join(s.facts[group], ", "))
 }
 
 func suggest(word string, choices []string) string {
-	if near := nearest(word, choices); near != "" {
+	if near := spelling.Nearest(word, choices); near != "" {
 		return "did you mean " + near + "?"
 	}
 	return "use one of " + strings.Join(choices, ", ")
-}
-
-// nearest returns the choice that word is a plausible typo of, or "".
-func nearest(word string, choices []string) string {
-	best, least := "", max(2, len(word)/3)+1
-	for _, choice := range choices {
-		if len(word) > 2*len(choice) {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)); distance < least {
-			best, least = choice, distance
-		}
-	}
-	return best
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/reviewloop/reviewloop/internal/spelling"
 	"github.com/reviewloop/reviewloop/rules"
 )
 
@@ -207,11 +207,8 @@ func suggest(word string, choices []string) string {
 	if len(choices) == 0 {
 		return "there is none at this point"
 	}
-	if len(word) < 100 {
-		distance := func(choice string) int { return levenshtein.ComputeDistance(strings.ToLower(word), choice) }
-		if near := slices.MinFunc(choices, func(a, b string) int { return distance(a) - distance(b) }); distance(near) <= 2 && len(word) > 3 {
-			return "did you mean " + near + "?"
-		}
+	if near := spelling.Within(2, word, choices); near != "" && len(word) > 3 {
+		return "did you mean " + near + "?"
 	}
 	return "use one of " + strings.Join(choices, ", ")
 }
