@@ -80,7 +80,7 @@ func (w *work) onlyVerify(ctx context.Context) error {
 	if err := w.setUp(ctx); err != nil {
 		return err
 	}
-	return w.verify(ctx, found.head)
+	return w.verify(ctx, found.Head)
 }
 
 func checkWorktree(dir string) error {

@@ -2,7 +2,11 @@ package worktree
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -119,4 +123,39 @@ func parseStatus(out string) (status, error) {
 		}
 	}
 	return s, nil
+}
+
+// CheckoutState is a checkout's commit, and a digest of each tracked file that differs from it.
+type CheckoutState struct {
+	Head    string
+	Changed map[string]string
+}
+
+// State leaves out untracked files, also those in submodules.
+func (l Local) State(ctx context.Context) (CheckoutState, error) {
+	out, err := newGit(l.Env).in(l.Dir).raw(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--ignore-submodules=untracked", "--untracked-files=no")
+	if err != nil {
+		return CheckoutState{}, fmt.Errorf("compare the worktree with its commit: %w", err)
+	}
+	st, err := parseStatus(out)
+	s := CheckoutState{Head: st.head, Changed: map[string]string{}}
+	for _, file := range st.tracked {
+		s.Changed[file.path] = digestFile(filepath.Join(l.Dir, file.path))
+	}
+	return s, err
+}
+
+// digestFile is never empty, also for a file that is missing.
+func digestFile(path string) string {
+	hash := sha256.New()
+	if target, err := os.Readlink(path); err == nil {
+		hash.Write([]byte(target))
+	} else if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		if file, err := os.Open(path); err == nil {
+			_, _ = io.Copy(hash, file) // A short read shows as a change.
+			_ = file.Close()
+		}
+	}
+	return string(hash.Sum(nil))
 }
