@@ -118,7 +118,7 @@ func (l *Local) spawn(f folder, job feedback.Job, lock *os.File) (exited <-chan 
 	}
 	defer stderr.Close()
 	cmd := exec.Command(program, o.Supervisor[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr = string(f), append([]string{"GOGC=" + slimGC}, o.environment(l.env)...), stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = string(f), o.environment(l.env), stderr
 	cmd.ExtraFiles = []*os.File{lock}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {

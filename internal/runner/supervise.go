@@ -7,11 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
-	"github.com/reviewloop/reviewloop/internal/lazy"
 	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/runner/proctree"
 )
@@ -53,29 +51,14 @@ func (f folder) inheritedLock() bool {
 	return held.Dev == wanted.Dev && held.Ino == wanted.Ino
 }
 
-// pulse marks the lock's file until ctx ends, so that whoever clears up can tell how long ago the supervisor died.
+// pulse touches the lock file until ctx ends, so that recovery can tell how long ago the supervisor died.
 func (f folder) pulse(ctx context.Context) {
 	for beats := time.Tick(time.Second); ctx.Err() == nil; <-beats {
 		_ = os.Chtimes(f.path(lockFile), time.Time{}, time.Now()) // A missed heartbeat only makes recovery more careful.
 	}
 }
 
-// slimGC is set in a supervisor's environment, since the peak of its memory comes before main.
-// The leading zero tells it from a setting of the user's, which the job must keep.
-const slimGC = "025"
-
-// slim trades time for memory: many supervisors may run at once, and none is short of time.
-func slim() {
-	if os.Getenv("GOGC") == slimGC {
-		_ = os.Unsetenv("GOGC") // It fails only for a malformed name.
-	}
-	debug.SetGCPercent(25)
-	debug.FreeOSMemory()
-	lazy.ShedPages()
-}
-
 func supervise(f folder) error {
-	slim()
 	var o order
 	if err := f.read(orderFile, &o); err != nil {
 		return err

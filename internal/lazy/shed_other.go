@@ -1,6 +1,0 @@
-//go:build !linux
-
-package lazy
-
-// ShedPages does nothing here.
-func ShedPages() {}
