@@ -5,9 +5,12 @@
 package replay
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"encoding/json"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
@@ -64,11 +67,21 @@ func Run(p *policy.Policy, history History, since, now time.Time) (Report, error
 	if err := r.loadDispatches(); err != nil {
 		return Report{}, err
 	}
-	if err := readAhead(history, r.follow); err != nil {
+	if err := history.Decisions(r.read); err != nil {
 		return Report{}, err
 	}
 	r.advance(now)
 	return r.conclude(), nil
+}
+
+// read decodes a stored decision, and follows it.
+func (r *replay) read(run int64, decision feedback.Decision) error {
+	var record decide.Record
+	if err := json.Unmarshal(decision.Record, &record); err != nil {
+		return fmt.Errorf("cannot read the decision of %s: %w", decision.At.Format(time.RFC3339), err)
+	}
+	decision.Record = nil // The store reuses these bytes.
+	return r.follow(run, decision, &record)
 }
 
 func (r *replay) survey() {
