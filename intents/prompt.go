@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sashabaranov/go-openai"
 )
@@ -154,9 +153,7 @@ func shorten(text string, limit int) string {
 
 // controlTokens finds what chat templates end a turn with, such as <|im_end|> and [INST].
 // Servers take it for the real thing even inside a message.
-var controlTokens = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<(?:[|｜]|/?s>|/?think>|[be]os>|\w+_of_\w+>|\w+\|>)|\[/?(?:INST|SYSTEM_PROMPT)\]`)
-})
+var controlTokens = regexp.MustCompile(`<(?:[|｜]|/?s>|/?think>|[be]os>|\w+_of_\w+>|\w+\|>)|\[/?(?:INST|SYSTEM_PROMPT)\]`)
 
 // encode escapes the start of a control token, but no other <, > or &: that would make code unreadable.
 func encode(value any) string {
@@ -164,7 +161,7 @@ func encode(value any) string {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // Strings and integers always encode.
-	return controlTokens().ReplaceAllStringFunc(out.String(), func(token string) string {
+	return controlTokens.ReplaceAllStringFunc(out.String(), func(token string) string {
 		return fmt.Sprintf(`\u%04x%s`, token[0], token[1:])
 	})
 }

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -39,8 +38,8 @@ var forms = map[string]func(string) (string, error){
 }
 
 var (
-	validLogin  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}(?i:\[bot\])?$`) })
-	validRepo   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w*?][\w*?.-]{0,99}/[\w*?.-]{1,100}$`) })
+	validLogin  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}(?i:\[bot\])?$`)
+	validRepo   = regexp.MustCompile(`^[\w*?][\w*?.-]{0,99}/[\w*?.-]{1,100}$`)
 	repoHost    = regexp.MustCompile(`^(?:(?i:https?|ssh|git)://[^/]+/|[\w.-]+@[\w.-]+:|[\w-]+(?:\.[\w-]+)+/)([^/]+/[^/?#]+)(?:[/?#].*)?$`)
 	apiRoot     = regexp.MustCompile(`^(?:((?:https?://)?api\.[^/]+)|((?:https?://)?[^/]+)/api/v3)/repos/`)
 	accountPage = regexp.MustCompile(`^(?:orgs|users)/`)
@@ -56,7 +55,7 @@ func login(text string) (string, error) {
 	if app, ok := strings.CutPrefix(name, "app/"); ok { // As gh prints a bot.
 		name = app + "[bot]"
 	}
-	if !validLogin().MatchString(name) {
+	if !validLogin.MatchString(name) {
 		return "", fmt.Errorf(`%.60q is not a GitHub login; write one account's name, "@me" or "*"`, text)
 	}
 	if base, _, isBot := strings.Cut(name, "["); isBot {
@@ -75,7 +74,7 @@ func repoPattern(text string) (string, error) {
 	}
 	name = strings.TrimSuffix(strings.TrimSuffix(name, "/"), ".git")
 	owner, rest, _ := strings.Cut(name, "/")
-	if validRepo().MatchString(name) && !strings.Contains(owner, ".") && rest != "." && rest != ".." {
+	if validRepo.MatchString(name) && !strings.Contains(owner, ".") && rest != "." && rest != ".." {
 		return name, nil
 	}
 	if strings.Contains(text, "@") {

@@ -10,13 +10,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/lazy"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
@@ -83,7 +83,7 @@ func networkCause(err error, webhook *url.URL) string {
 
 var (
 	// Any other body is not shown: a proxy's error page may repeat the URL.
-	errorCode    = lazy.Regexp(`^[a-z]{1,20}(_[a-z]{1,20}){1,7}$`)
+	errorCode    = regexp.MustCompile(`^[a-z]{1,20}(_[a-z]{1,20}){1,7}$`)
 	webhookCodes = []string{"no_service", "no_service_id", "no_team", "no_active_hooks", "invalid_token", "team_disabled", "channel_not_found", "channel_is_archived", "action_prohibited"}
 )
 
@@ -92,7 +92,7 @@ func refusal(response *http.Response) *Failure {
 	cause := "HTTP " + strconv.Itoa(status)
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 256)) // The status alone will do.
 	code := strings.TrimSpace(string(body))
-	if errorCode().MatchString(code) {
+	if errorCode.MatchString(code) {
 		cause += " " + code
 	}
 	switch {

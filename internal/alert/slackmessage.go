@@ -3,12 +3,12 @@ package alert
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/lazy"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
@@ -102,15 +102,15 @@ func digest(alerts []feedback.Alert) []block {
 }
 
 var (
-	runID    = lazy.Regexp(`^[\w.-]{1,100}/[\w.-]{1,100}#\d{1,10}$`)
-	plainURL = lazy.Regexp(`^https?://[\w.:/#%~+=?-]{1,400}$`)
+	runID    = regexp.MustCompile(`^[\w.-]{1,100}/[\w.-]{1,100}#\d{1,10}$`)
+	plainURL = regexp.MustCompile(`^https?://[\w.:/#%~+=?-]{1,400}$`)
 )
 
 // summary is what a notification shows. Slack links whatever looks like an
 // address there, so it holds nothing that other people wrote.
 func summary(a feedback.Alert) string {
 	headline, _ := describe(a.Intent)
-	if !runID().MatchString(a.Run) {
+	if !runID.MatchString(a.Run) {
 		return "reviewloop: " + escape(headline, 100)
 	}
 	return a.Run + ": " + escape(headline, 100)
@@ -122,7 +122,7 @@ func heading(a feedback.Alert) block {
 	switch {
 	case a.Run == "":
 		return formatted("*" + headline + "*")
-	case runID().MatchString(a.Run) && plainURL().MatchString(a.URL):
+	case runID.MatchString(a.Run) && plainURL.MatchString(a.URL):
 		return formatted(fmt.Sprintf("*%s* <%s|%s>", headline, a.URL, a.Run))
 	}
 	return plain(headline + ": " + escape(a.Run, 220))

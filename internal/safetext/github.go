@@ -3,8 +3,6 @@ package safetext
 import (
 	"regexp"
 	"strings"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 const (
@@ -70,19 +68,19 @@ func longestTicks(s string) int {
 
 var (
 	fenceOpening = regexp.MustCompile("^([ \t]*)(`{3,}|~{3,})[ \t]*([\\w+#.-]*)[^`]*$")
-	tableRule    = lazy.Regexp(`(?m)^[> \t|:-]*(?:-[ \t]*[|:]|[|:][ \t]*-)[ \t|:-]*$`)
+	tableRule    = regexp.MustCompile(`(?m)^[> \t|:-]*(?:-[ \t]*[|:]|[|:][ \t]*-)[ \t|:-]*$`)
 
 	// Bots read the raw text, so these are disarmed even inside code.
-	slashCommand = lazy.Regexp(`(?m)^([ \t]*)(/[A-Za-z][\w-]*(?:[ \t]|$))`)
-	botHandle    = lazy.Regexp(`(?i)@((?:dependabot|renovate|coderabbit|copilot|cursor|claude|codex|gemini|greptile|mergify|bors)[\w-]*(?:[^\w/-]|$))`)
-	ourMarker    = lazy.Regexp(`(?i)<(!--\s*reviewloop)`)
+	slashCommand = regexp.MustCompile(`(?m)^([ \t]*)(/[A-Za-z][\w-]*(?:[ \t]|$))`)
+	botHandle    = regexp.MustCompile(`(?i)@((?:dependabot|renovate|coderabbit|copilot|cursor|claude|codex|gemini|greptile|mergify|bors)[\w-]*(?:[^\w/-]|$))`)
+	ourMarker    = regexp.MustCompile(`(?i)<(!--\s*reviewloop)`)
 )
 
 // disarm does not guess how GitHub would read an odd text. It rewrites the text
 // so that there is one reading: each fence starts at the margin and is closed,
 // and each code span lies within a line.
 func disarm(s string, mayMention []string) string {
-	inline := prose{mayMention: mayMention, hasTable: tableRule().MatchString(s)}
+	inline := prose{mayMention: mayMention, hasTable: tableRule.MatchString(s)}
 	var out []string
 	for lines := strings.Split(s, "\n"); len(lines) > 0; {
 		var block string
@@ -94,11 +92,11 @@ func disarm(s string, mayMention []string) string {
 		}
 		out = append(out, block)
 	}
-	s = slashCommand().ReplaceAllString(strings.Join(out, "\n"), "${1}"+gap+"${2}")
-	for botHandle().MatchString(s) { // One match may take the @ of the next.
-		s = botHandle().ReplaceAllString(s, "@"+gap+"${1}")
+	s = slashCommand.ReplaceAllString(strings.Join(out, "\n"), "${1}"+gap+"${2}")
+	for botHandle.MatchString(s) { // One match may take the @ of the next.
+		s = botHandle.ReplaceAllString(s, "@"+gap+"${1}")
 	}
-	return ourMarker().ReplaceAllString(s, "<"+gap+"${1}")
+	return ourMarker.ReplaceAllString(s, "<"+gap+"${1}")
 }
 
 // takeCode returns the lines before the closing fence, and those after it.

@@ -1,10 +1,9 @@
 package safetext
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 // prose disarms the lines of a reply that are not in a code block.
@@ -15,9 +14,9 @@ type prose struct {
 }
 
 var (
-	entity       = lazy.Regexp(`^&#?\w{1,32};`)
-	plainTarget  = lazy.Regexp(`^\]\([\w:/.?=&#%+~,;@-]*\)`)
-	plainMention = lazy.Regexp(`^@([A-Za-z0-9][\w-]{0,63})(?:$|[ \t,.:;!?)'])`)
+	entity       = regexp.MustCompile(`^&#?\w{1,32};`)
+	plainTarget  = regexp.MustCompile(`^\]\([\w:/.?=&#%+~,;@-]*\)`)
+	plainMention = regexp.MustCompile(`^@([A-Za-z0-9][\w-]{0,63})(?:$|[ \t,.:;!?)'])`)
 )
 
 func (p prose) line(line string) string {
@@ -49,7 +48,7 @@ func (p prose) next(word, rest string) (text string, taken int) {
 	case '<':
 		return escapes['<'], 1
 	case '&':
-		if entity().MatchString(rest) { // It could spell an @ or a login.
+		if entity.MatchString(rest) { // It could spell an @ or a login.
 			return escapes['&'], 1
 		}
 	case '~':
@@ -67,7 +66,7 @@ func (p prose) next(word, rest string) (text string, taken int) {
 		}
 	case ']':
 		// An odd link target or a definition could take the backtick of a code span.
-		if strings.HasPrefix(rest, "]:") || strings.HasPrefix(rest, "](") && !plainTarget().MatchString(rest) {
+		if strings.HasPrefix(rest, "]:") || strings.HasPrefix(rest, "](") && !plainTarget.MatchString(rest) {
 			return "]" + gap, 1
 		}
 	case '@':
@@ -110,7 +109,7 @@ func (p prose) mayKeep(word, rest string) bool {
 	if word != "" && isAlphanumeric(word[len(word)-1]) {
 		return !strings.ContainsAny(word, "@#") // An address, or module@version.
 	}
-	login := plainMention().FindStringSubmatch(rest)
+	login := plainMention.FindStringSubmatch(rest)
 	return login != nil && slices.ContainsFunc(p.mayMention, func(allowed string) bool {
 		return strings.EqualFold(strings.TrimPrefix(allowed, "@"), login[1])
 	})

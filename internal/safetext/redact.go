@@ -3,8 +3,6 @@ package safetext
 import (
 	"regexp"
 	"strings"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 const (
@@ -26,16 +24,16 @@ var (
 		`(?:AKIA|ASIA)[A-Z0-9]{16}`,
 		`eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*`,
 	}, "|"))
-	awsSecret      = lazy.Regexp(`(?i)((?:secret_?access_?key|aws_session_token)["']?\s*[:=]\s*["']?)[A-Za-z0-9/+=]{30,}`)
-	urlCredentials = lazy.Regexp(`(://)(?:[^\s/:@]*:[^\s/]+|[\w-]{20,})@`)
+	awsSecret      = regexp.MustCompile(`(?i)((?:secret_?access_?key|aws_session_token)["']?\s*[:=]\s*["']?)[A-Za-z0-9/+=]{30,}`)
+	urlCredentials = regexp.MustCompile(`(://)(?:[^\s/:@]*:[^\s/]+|[\w-]{20,})@`)
 )
 
 // Redact replaces the given secrets, and whatever has the shape of a well-known
 // credential, with "[redacted]". It ignores secrets shorter than six bytes.
 func Redact(s string, secrets ...string) string {
 	s = RedactValues(s, secrets...)
-	s = urlCredentials().ReplaceAllString(s, "${1}"+Redacted+"@")
-	s = awsSecret().ReplaceAllString(s, "${1}"+Redacted)
+	s = urlCredentials.ReplaceAllString(s, "${1}"+Redacted+"@")
+	s = awsSecret.ReplaceAllString(s, "${1}"+Redacted)
 	return tokenShapes.ReplaceAllLiteralString(s, Redacted)
 }
 

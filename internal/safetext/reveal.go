@@ -2,10 +2,9 @@ package safetext
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 // Reveal spells out the characters that an agent would read and a person would not see, such as <U+200B>.
@@ -29,9 +28,9 @@ func invisible(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
-var unrendered = lazy.Regexp(`(?im)<!--|<details\b|<(?:img|source)\b[^>]*\b(?:alt|title)=|^ {0,3}\[[^\]]+\]:\s*(?:#|<>)`)
+var unrendered = regexp.MustCompile(`(?im)<!--|<details\b|<(?:img|source)\b[^>]*\b(?:alt|title)=|^ {0,3}\[[^\]]+\]:\s*(?:#|<>)`)
 
 // Hides reports whether a comment holds text that GitHub's page does not show, or folds away.
 func Hides(s string) bool {
-	return unrendered().MatchString(s) || strings.ContainsFunc(strings.ReplaceAll(s, "\r\n", "\n"), invisible)
+	return unrendered.MatchString(s) || strings.ContainsFunc(strings.ReplaceAll(s, "\r\n", "\n"), invisible)
 }

@@ -7,16 +7,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/lazy"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 func tokenFile(h home.Home) string { return filepath.Join(h.State, "token") }
 
-var tokenForm = lazy.Regexp(`^[\w.~+/=-]{20,200}$`)
+var tokenForm = regexp.MustCompile(`^[\w.~+/=-]{20,200}$`)
 
 // Token returns the home's bearer token, and makes it on first use.
 func Token(h home.Home) (string, error) {
@@ -30,7 +30,7 @@ func Token(h home.Home) (string, error) {
 		return "", fmt.Errorf("cannot get the API's token: %w; check that reviewloop's folder is yours, and writable", err)
 	}
 	token := strings.TrimSpace(string(safetext.Decode(text)))
-	if !tokenForm().MatchString(token) {
+	if !tokenForm.MatchString(token) {
 		return "", fmt.Errorf("%s holds no usable token; make a new one with: reviewloop token --rotate", tokenFile(h))
 	}
 	return token, nil

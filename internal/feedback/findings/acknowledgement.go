@@ -3,8 +3,6 @@ package findings
 import (
 	"regexp"
 	"strings"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 const (
@@ -18,9 +16,9 @@ const (
 
 var (
 	acknowledgement = phrases(acknowledging + `(?: ` + acknowledging + `)*`)
-	commitURL       = lazy.Regexp(`https://[\w./-]+/commits?/`)
-	quotedCommit    = lazy.Regexp("`" + commit + "`")
-	mention         = lazy.Regexp(`@[\w-]+(?:\[bot\])?`)
+	commitURL       = regexp.MustCompile(`https://[\w./-]+/commits?/`)
+	quotedCommit    = regexp.MustCompile("`" + commit + "`")
+	mention         = regexp.MustCompile(`@[\w-]+(?:\[bot\])?`)
 	emoticons       = strings.NewReplacer(
 		":+1:", " ok ", ":thumbsup:", " ok ", ":shipit:", " ok ", ":tada:", " ok ", ":rocket:", " ok ",
 		":white_check_mark:", " ok ", ":(", "?", ":-(", "?")
@@ -33,11 +31,11 @@ func isAcknowledgement(text string) bool {
 		return false
 	}
 	// Code is what somebody wants written, even if it reads `ok` or `+1`.
-	if text = strings.ToLower(text); strings.Contains(text, "`") && strings.Contains(quotedCommit().ReplaceAllString(text, ""), "`") {
+	if text = strings.ToLower(text); strings.Contains(text, "`") && strings.Contains(quotedCommit.ReplaceAllString(text, ""), "`") {
 		return false
 	}
 	if strings.ContainsAny(text, ":@") {
-		text = emoticons.Replace(mention().ReplaceAllString(commitURL().ReplaceAllString(text, ""), ""))
+		text = emoticons.Replace(mention.ReplaceAllString(commitURL.ReplaceAllString(text, ""), ""))
 	}
 	var out strings.Builder
 	for _, r := range text {
@@ -59,7 +57,7 @@ func isAcknowledgement(text string) bool {
 const subject = `(?:(?:the|this|that|it|your|these) (?:\w+ ){0,4})?`
 
 var (
-	clauseEnd = lazy.Regexp(`[,;:.!]\s|[\n—–(]| - | (?:and|so|then|because|since|as) `)
+	clauseEnd = regexp.MustCompile(`[,;:.!]\s|[\n—–(]| - | (?:and|so|then|because|since|as) `)
 	// asking holds the words with which a request or a reservation hides among thanks.
 	asking = regexp.MustCompile(`\b(?:but|however|though|although|yet|still|please|should|could|would|must|needs?|needed|` +
 		`consider\w*|recommend\w*|suggest|also|too|instead|except|unless|until|if|once|when|while|only|just|remain\w*|missing|` +
@@ -81,7 +79,7 @@ func onlyThanks(text string) bool {
 		return false
 	}
 	approves := false
-	for _, clause := range clauseEnd().Split(mention().ReplaceAllString(text, ""), -1) {
+	for _, clause := range clauseEnd.Split(mention.ReplaceAllString(text, ""), -1) {
 		label := strings.TrimPrefix(words(clause), "and ")
 		if label == "" {
 			continue

@@ -1,9 +1,8 @@
 package findings
 
 import (
+	"regexp"
 	"strings"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 type kind int
@@ -92,11 +91,11 @@ func (d *document) foldDetails(marks []mark, depth int) []mark {
 	return folded
 }
 
-var summaryTag = lazy.Regexp(`(?is)^\s*<summary\b[^>]*>(.*?)</summary>`)
+var summaryTag = regexp.MustCompile(`(?is)^\s*<summary\b[^>]*>(.*?)</summary>`)
 
 // cutSummary parts the content of a <details>, and unwraps the <blockquote> that indents it.
 func cutSummary(content string) (summary, inner string) {
-	if at := summaryTag().FindStringSubmatchIndex(content); at != nil {
+	if at := summaryTag.FindStringSubmatchIndex(content); at != nil {
 		summary, content = content[at[2]:at[3]], content[at[1]:]
 	}
 	if rest, ok := strings.CutPrefix(strings.TrimSpace(content), "<blockquote>"); ok {
@@ -106,8 +105,8 @@ func cutSummary(content string) (summary, inner string) {
 }
 
 var (
-	quotePrefix = lazy.Regexp(`^ {0,3}> ?`)
-	itemPrefix  = lazy.Regexp(`^ {0,3}(?:[-*+]|\d{1,9}[.)]) ?`)
+	quotePrefix = regexp.MustCompile(`^ {0,3}> ?`)
+	itemPrefix  = regexp.MustCompile(`^ {0,3}(?:[-*+]|\d{1,9}[.)]) ?`)
 )
 
 // content is the Markdown inside a container, without its quote marks or indentation.
@@ -118,10 +117,10 @@ func (b block) content() string {
 		return b.inner
 	case quote:
 		for line := range strings.Lines(b.raw) {
-			out.WriteString(line[len(quotePrefix().FindString(line)):])
+			out.WriteString(line[len(quotePrefix.FindString(line)):])
 		}
 	case item:
-		width := len(itemPrefix().FindString(b.raw))
+		width := len(itemPrefix.FindString(b.raw))
 		for line := range strings.Lines(b.raw[width:]) {
 			out.WriteString(line[min(width, len(line)-len(strings.TrimLeft(line, " "))):])
 		}

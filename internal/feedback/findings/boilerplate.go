@@ -1,9 +1,8 @@
 package findings
 
 import (
+	"regexp"
 	"strings"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 // strip drops hidden comments and the bot's boilerplate. It never looks into code.
@@ -27,7 +26,7 @@ func matches(pattern phrasing, label string) bool {
 func (b *bot) isFold(c block) bool { return c.kind == details && matches(b.folds, c.label) }
 
 // button is a line of linked images that send a finding to some tool.
-var button = lazy.Regexp(`^<(?:a|p|div)\b.*\balt="(?:Fix|Open|View) `)
+var button = regexp.MustCompile(`^<(?:a|p|div)\b.*\balt="(?:Fix|Open|View) `)
 
 func (b *bot) withoutFooters(c block) block {
 	raw := c.raw
@@ -38,7 +37,7 @@ func (b *bot) withoutFooters(c block) block {
 		if c.kind == item && (start == 0 || strings.HasPrefix(line, " ")) {
 			break
 		}
-		if label := words(line); !matches(b.footers, label) && (label != "" || !button().MatchString(line)) {
+		if label := words(line); !matches(b.footers, label) && (label != "" || !button.MatchString(line)) {
 			break
 		}
 		raw = raw[:start]
@@ -50,13 +49,13 @@ func (b *bot) withoutFooters(c block) block {
 	return c.rewritten(raw)
 }
 
-var alertWord = lazy.Regexp(`^(?:note|tip|important|warning|caution) `)
+var alertWord = regexp.MustCompile(`^(?:note|tip|important|warning|caution) `)
 
 func (b *bot) noticeIn(c block) string {
 	switch {
 	case c.kind == code || c.label == "":
 		return ""
-	case alertWord().MatchString(c.label) && !strings.Contains(c.raw, "[!"):
+	case alertWord.MatchString(c.label) && !strings.Contains(c.raw, "[!"):
 		// Prose may begin "Warning: rate limit exceeded" too.
 		return ""
 	case matches(b.quota, c.label):

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 // bot describes what one review bot posts. Its patterns match labels: see words.
@@ -138,19 +137,19 @@ func (r *reading) add(f Finding) {
 	r.found = append(r.found, f)
 }
 
-var number = lazy.Regexp(`\d+`)
+var number = regexp.MustCompile(`\d+`)
 
 // addSection saves the findings split from a section, and the stray text between
 // them. If they are not as many as its label says, it saves the section whole instead.
 func (r *reading) addSection(label string, whole []block, found []Finding, stray []block) {
-	stated, err := strconv.Atoi(number().FindString(label))
+	stated, err := strconv.Atoi(number.FindString(label))
 	if err == nil && stated == 0 && len(found) == 0 {
 		r.keep(stray...)
 		return
 	}
 	blank := slices.ContainsFunc(found, func(f Finding) bool { return f.Body == "" })
 	if blank || len(found) == 0 || err == nil && stated != len(found) {
-		r.add(Finding{Key: Fingerprint("", number().ReplaceAllString(label, "")), Body: join(whole)})
+		r.add(Finding{Key: Fingerprint("", number.ReplaceAllString(label, "")), Body: join(whole)})
 		return
 	}
 	r.keep(stray...)
@@ -159,10 +158,10 @@ func (r *reading) addSection(label string, whole []block, found []Finding, stray
 	}
 }
 
-var titlePattern = lazy.Regexp(`^(?:\*\*.+?\*\*|#.+|.+?(?:[.?!]\s|\n|$))`)
+var titlePattern = regexp.MustCompile(`^(?:\*\*.+?\*\*|#.+|.+?(?:[.?!]\s|\n|$))`)
 
 // title is the bold text or heading that opens a finding, else its first sentence.
-func title(body string) string { return titlePattern().FindString(body) }
+func title(body string) string { return titlePattern.FindString(body) }
 
 // makeKeysUnique tells namesakes apart by their text, so that their order does not matter.
 func makeKeysUnique(found []Finding) {

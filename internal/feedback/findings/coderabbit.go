@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 var _ = register(&bot{
@@ -44,13 +42,13 @@ var (
 		`(?:note )?due to the large number of review comments(?: \w+){1,8} prioritized as inline comments`,
 		`no actionable comments were generated(?: in the recent review)?`,
 	)
-	rabbitCount   = lazy.Regexp(`\bcomments (?:failed to post )?\d`)
-	rabbitFile    = lazy.Regexp(`^(.+?)(?:-\d+-\d+)? \(\d+\)$`)
+	rabbitCount   = regexp.MustCompile(`\bcomments (?:failed to post )?\d`)
+	rabbitFile    = regexp.MustCompile(`^(.+?)(?:-\d+-\d+)? \(\d+\)$`)
 	rabbitLines   = regexp.MustCompile("^\\s*(?:Line range hint )?`?" + lineRange + "`?:[ \t]*")
 	rabbitPlace   = regexp.MustCompile(`([^\s<>]+\.\w+):` + lineRange)
-	rabbitID      = lazy.Regexp(`^cr-comment:v1:([\w-]{1,64})$`)
-	rabbitField   = lazy.Regexp(`^_([^\w\s])?[^_]+_$`)
-	rabbitRegion  = lazy.Regexp(`^(walkthrough|tips|pre_merge_checks_walkthrough|finishing_touch_checkbox)_start$`)
+	rabbitID      = regexp.MustCompile(`^cr-comment:v1:([\w-]{1,64})$`)
+	rabbitField   = regexp.MustCompile(`^_([^\w\s])?[^_]+_$`)
+	rabbitRegion  = regexp.MustCompile(`^(walkthrough|tips|pre_merge_checks_walkthrough|finishing_touch_checkbox)_start$`)
 	olderSeverity = map[string]string{"potential issue": major, "refactor suggestion": minor}
 )
 
@@ -64,7 +62,7 @@ func rabbitBody(r *reading, blocks []block) {
 	skipTo := 0
 	for i := 0; i < len(blocks); i++ {
 		b := blocks[i]
-		if match := rabbitRegion().FindStringSubmatch(b.comment()); match != nil {
+		if match := rabbitRegion.FindStringSubmatch(b.comment()); match != nil {
 			skipTo = max(skipTo, regionEnds[match[1]])
 		}
 		isSection := rabbitSection.MatchString(b.label) && !r.bot.isFold(b)
@@ -79,7 +77,7 @@ func rabbitBody(r *reading, blocks []block) {
 				rabbitSplit(r, b.label, blocks[i:i+1+n], blocks[i+1:i+1+n])
 			}
 			i += n
-		case b.kind == quote && rabbitCount().MatchString(b.label):
+		case b.kind == quote && rabbitCount.MatchString(b.label):
 			rabbitBody(r, b.children())
 		case i < skipTo:
 		case b.kind == details || !rabbitFiller.MatchString(b.label):
@@ -98,7 +96,7 @@ func rabbitSplit(r *reading, label string, whole, parts []block) {
 			continue
 		}
 		blocks := part.children()
-		file := rabbitFile().FindStringSubmatch(part.summary)
+		file := rabbitFile.FindStringSubmatch(part.summary)
 		if file == nil {
 			found = append(found, rabbitFolded(r, part, blocks))
 			continue
@@ -138,7 +136,7 @@ func rabbitFolded(r *reading, part block, blocks []block) Finding {
 func rabbitFinding(r *reading, blocks []block) Finding {
 	var f Finding
 	for _, b := range blocks {
-		if match := rabbitID().FindStringSubmatch(b.comment()); match != nil {
+		if match := rabbitID.FindStringSubmatch(b.comment()); match != nil {
 			f.Key = match[1]
 		}
 	}
@@ -159,7 +157,7 @@ func rabbitFinding(r *reading, blocks []block) Finding {
 func rabbitHeader(line string) (severity string, ok bool) {
 	older := ""
 	for field := range strings.SplitSeq(line, "|") {
-		match := rabbitField().FindStringSubmatch(strings.TrimSpace(field))
+		match := rabbitField.FindStringSubmatch(strings.TrimSpace(field))
 		if match == nil {
 			return "", false
 		}

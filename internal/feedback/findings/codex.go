@@ -3,8 +3,6 @@ package findings
 import (
 	"net/url"
 	"regexp"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 var _ = register(&bot{
@@ -24,7 +22,7 @@ var _ = register(&bot{
 
 var (
 	codexClean       = phrases(`codex review didn t find any major issues(?: \w+){0,8}`)
-	codexReservation = lazy.Regexp(`\b(?:but|however|though|except|should|consider|minor)\b`)
+	codexReservation = regexp.MustCompile(`\b(?:but|however|though|except|should|consider|minor)\b`)
 	codexPermalink   = regexp.MustCompile(`^https://\S+?/blob/[0-9a-f]+/([^#\s]+)#L` + lineRange + `\s*`)
 )
 
@@ -43,7 +41,7 @@ func codexBody(r *reading, blocks []block) {
 		return bareLink(i) && badged(i+1) || badged(i) && !bareLink(i-1)
 	})
 	for _, b := range before {
-		clean := codexClean.MatchString(b.label) && !codexReservation().MatchString(b.label)
+		clean := codexClean.MatchString(b.label) && !codexReservation.MatchString(b.label)
 		if !clean && b.label != "codex review" {
 			r.keep(b)
 		}

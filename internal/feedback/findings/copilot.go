@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 var _ = register(&bot{
@@ -35,8 +33,8 @@ var (
 		`(?:previously missed \d+ )?in code that has(?:n t| not) changed since (?:the )?last review`, `previously missed \d+`,
 		`files reviewed \d+ \d+ changed files|comments generated \d+(?: new)?|review effort(?: level)? \w+`,
 	)
-	copilotAdvert = lazy.Regexp(`(?is)^(?:💡|\*\*Tip:\*\*) .*(?:copilot|mcp servers)`)
-	copilotTable  = lazy.Regexp(`^\| *File *\| *Description *\|`)
+	copilotAdvert = regexp.MustCompile(`(?is)^(?:💡|\*\*Tip:\*\*) .*(?:copilot|mcp servers)`)
+	copilotTable  = regexp.MustCompile(`^\| *File *\| *Description *\|`)
 	copilotEntry  = regexp.MustCompile(`^\*\*([^*\n]+):` + lineRange + `\*\*:?[ \t\r]*\n?`)
 )
 
@@ -70,12 +68,12 @@ func copilotWalk(r *reading, blocks []block, inOverview bool) (verdict []block, 
 		case b.kind == heading && copilotOverview.MatchString(b.label):
 			inOverview = true
 			continue
-		case b.kind == prose && copilotTable().MatchString(b.raw):
+		case b.kind == prose && copilotTable.MatchString(b.raw):
 		case strings.HasPrefix(b.label, "copilot reviewed "):
 			r.keep(b) // It ends the overview.
 		case inOverview && isNarrative(b) && !copilotEntry.MatchString(b.raw), b.kind == hidden:
 			continue
-		case b.kind == prose && copilotAdvert().MatchString(b.raw):
+		case b.kind == prose && copilotAdvert.MatchString(b.raw):
 		case !copilotFiller.MatchString(b.label) || b.kind == details:
 			r.keep(b)
 		}

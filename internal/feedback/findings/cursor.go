@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 var _ = register(&bot{
@@ -25,8 +23,8 @@ var _ = register(&bot{
 })
 
 var (
-	cursorSeverity = lazy.Regexp(`^(critical|high|medium|low) severity$`)
-	cursorID       = lazy.Regexp(`^BUGBOT_BUG_ID: *([\w-]{1,64})$`)
+	cursorSeverity = regexp.MustCompile(`^(critical|high|medium|low) severity$`)
+	cursorID       = regexp.MustCompile(`^BUGBOT_BUG_ID: *([\w-]{1,64})$`)
 	cursorLocation = regexp.MustCompile(`(?m)^(.+)#L` + lineRange)
 )
 
@@ -47,7 +45,7 @@ func cursorFinding(r *reading, blocks []block) Finding {
 	var f Finding
 	var locations [][]string
 	for _, b := range blocks {
-		if match := cursorID().FindStringSubmatch(b.comment()); match != nil {
+		if match := cursorID.FindStringSubmatch(b.comment()); match != nil {
 			f.Key = match[1]
 		} else if list, ok := strings.CutPrefix(b.comment(), "LOCATIONS START"); ok {
 			locations = cursorLocation.FindAllStringSubmatch(list, -1)
@@ -55,7 +53,7 @@ func cursorFinding(r *reading, blocks []block) Finding {
 	}
 	blocks = r.strip(blocks)
 	for i, b := range blocks[:min(2, len(blocks))] {
-		if match := cursorSeverity().FindStringSubmatch(b.label); match != nil && b.kind == prose {
+		if match := cursorSeverity.FindStringSubmatch(b.label); match != nil && b.kind == prose {
 			f.Severity, blocks = severities[match[1]], slices.Delete(blocks, i, i+1)
 			break
 		}

@@ -5,10 +5,10 @@ package findings
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/lazy"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
@@ -83,7 +83,7 @@ func Read(c Comment) []Finding {
 		return []Finding{{Body: c.Body, Notice: noticeAcknowledgement}}
 	case known != nil:
 		found = known.read(c)
-	case c.Bot == "" && leadingNit().MatchString(c.Body):
+	case c.Bot == "" && leadingNit.MatchString(c.Body):
 		return []Finding{{Body: c.Body, Severity: nit}}
 	default:
 		return []Finding{{Body: c.Body}}
@@ -94,7 +94,7 @@ func Read(c Comment) []Finding {
 	return found
 }
 
-var leadingNit = lazy.Regexp(`(?i)^[*_\[(]{0,3}nit(?:pick)?(?: ?\([\w -]{1,20}\))?[*_]{0,2} ?[:\])]`)
+var leadingNit = regexp.MustCompile(`(?i)^[*_\[(]{0,3}nit(?:pick)?(?: ?\([\w -]{1,20}\))?[*_]{0,2} ?[:\])]`)
 
 func trim(text string) string { return strings.TrimSpace(safetext.Decode(text)) }
 

@@ -6,15 +6,13 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 var (
 	// preamble is what bots put before a finding's words: its lines and its severity.
 	preamble = regexp.MustCompile("^(?:\\s*(?:`\\d+(?:-\\d+)?`:|_[^_\n]+_(?: *\\| *_[^_\n]+_)+|_[^\\w\\s][^_\n]+_|\\[p[0-3]\\]|nit:))+")
-	rating   = lazy.Regexp(`(?m)^[*_]*(?:critical|high|medium|low) severity[*_]*\s*$`)
-	position = lazy.Regexp(`(?:\blines? |#l|also applies to: )\d+(?:(?: ?[-–] ?l?|, | to | and )\d+)*|(\.[a-z]\w*):\d+(?:[-:]\d+)?|/blob/[0-9a-f]{7,40}/`)
+	rating   = regexp.MustCompile(`(?m)^[*_]*(?:critical|high|medium|low) severity[*_]*\s*$`)
+	position = regexp.MustCompile(`(?:\blines? |#l|also applies to: )\d+(?:(?: ?[-–] ?l?|, | to | and )\d+)*|(\.[a-z]\w*):\d+(?:[-:]\d+)?|/blob/[0-9a-f]{7,40}/`)
 )
 
 // Fingerprint is equal for the same finding posted again: the same file and the
@@ -42,7 +40,7 @@ func Fingerprint(path, body string) string {
 
 func writeProse(out *strings.Builder, text string) {
 	if strings.Contains(text, " severity") {
-		text = rating().ReplaceAllString(text, "")
+		text = rating.ReplaceAllString(text, "")
 	}
 	spans := strings.Split(text, "`")
 	for i := 1; i < len(spans); i += 2 {
@@ -50,7 +48,7 @@ func writeProse(out *strings.Builder, text string) {
 	}
 	text = plain(strings.Join(spans, "`"))
 	if strings.ContainsAny(text, "0123456789") {
-		text = position().ReplaceAllString(text, "$1 ")
+		text = position.ReplaceAllString(text, "$1 ")
 	}
 	inCode := false
 	for _, r := range text {

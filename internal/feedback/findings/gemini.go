@@ -1,10 +1,10 @@
 package findings
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 var _ = register(&bot{
@@ -20,7 +20,7 @@ var _ = register(&bot{
 
 var (
 	geminiChanges = phrases(`summary of changes|highlights|changelog`)
-	geminiContent = lazy.Regexp(`\b(?:i have no|there (?:is|are) no)(?: further| additional| specific)? (?:feedback|review comments|comments)(?: to (?:provide|address|add))?$`)
+	geminiContent = regexp.MustCompile(`\b(?:i have no|there (?:is|are) no)(?: further| additional| specific)? (?:feedback|review comments|comments)(?: to (?:provide|address|add))?$`)
 )
 
 func geminiBody(r *reading, blocks []block) {
@@ -52,5 +52,5 @@ func geminiBody(r *reading, blocks []block) {
 // geminiIsContent reports whether a review ends by saying that it has nothing to say, and has no reservation.
 func geminiIsContent(text string) bool {
 	label := words(text)
-	return geminiContent().MatchString(label) && !asking.MatchString(label) && !strings.Contains(text, "?")
+	return geminiContent.MatchString(label) && !asking.MatchString(label) && !strings.Contains(text, "?")
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 var greptile = register(&bot{
@@ -110,7 +109,7 @@ func InDescription(prBody string) []Finding {
 
 const greptileMarker = "<!-- greptile_"
 
-var greptileBracket = lazy.Regexp(`^\s*<!-- (/?)(greptile_comment|greptile_failed_comments) -->`)
+var greptileBracket = regexp.MustCompile(`^\s*<!-- (/?)(greptile_comment|greptile_failed_comments) -->`)
 
 // greptilePart is what stands between Greptile's markers, other than markers shown as code.
 func greptilePart(prBody string) string {
@@ -124,7 +123,7 @@ func greptilePart(prBody string) string {
 		if m.kind != hidden {
 			continue
 		}
-		switch match := greptileBracket().FindStringSubmatch(prBody[m.at:]); {
+		switch match := greptileBracket.FindStringSubmatch(prBody[m.at:]); {
 		case match == nil:
 		case open == "" && match[1] == "":
 			open, from = match[2], m.at

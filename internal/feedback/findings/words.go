@@ -8,21 +8,19 @@ import (
 	"unicode"
 
 	"golang.org/x/net/html"
-
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 var (
-	markdownImage = lazy.Regexp(`!\[[^\[\]]*\]\([^()\s]*\)`)
-	markdownLink  = lazy.Regexp(`\[([^\[\]]*)\]\([^()\s]*\)`)
+	markdownImage = regexp.MustCompile(`!\[[^\[\]]*\]\([^()\s]*\)`)
+	markdownLink  = regexp.MustCompile(`\[([^\[\]]*)\]\([^()\s]*\)`)
 	// layoutTag leaves alone what only looks like a tag, such as List<String>.
-	layoutTag = lazy.Regexp(`^(?:a|b|i|p|br|em|h[1-6]|div|img|sub|sup|code|source|strong|details|picture|summary|blockquote)$`)
+	layoutTag = regexp.MustCompile(`^(?:a|b|i|p|br|em|h[1-6]|div|img|sub|sup|code|source|strong|details|picture|summary|blockquote)$`)
 )
 
 // plain is the text that Markdown shows, without images, link targets and layout tags.
 func plain(text string) string {
 	if strings.Contains(text, "](") {
-		text = markdownLink().ReplaceAllString(markdownImage().ReplaceAllString(text, " "), "$1")
+		text = markdownLink.ReplaceAllString(markdownImage.ReplaceAllString(text, " "), "$1")
 	}
 	if !strings.Contains(text, ">") {
 		return html.UnescapeString(text)
@@ -35,7 +33,7 @@ func plain(text string) string {
 		raw := text[at : at+len(tokens.Raw())]
 		at += len(raw)
 		name, _ := tokens.TagName()
-		if layoutTag().Match(name) || strings.HasPrefix(raw, "<!--") && strings.HasSuffix(raw, "-->") {
+		if layoutTag.Match(name) || strings.HasPrefix(raw, "<!--") && strings.HasSuffix(raw, "-->") {
 			raw = " "
 		}
 		out.WriteString(raw)

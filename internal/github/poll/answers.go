@@ -2,12 +2,12 @@ package poll
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 // askers returns, by the id of a bot's review or conversation comment, the authors whom it may be answering:
@@ -53,13 +53,13 @@ func (b *builder) opensThread(review string) bool {
 func compareNumbers(x, y string) int { return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y)) }
 
 var (
-	mention = lazy.Regexp(`(?:^|[^\w])@([\w-]+)`)
+	mention = regexp.MustCompile(`(?:^|[^\w])@([\w-]+)`)
 	// greeting leaves out a text that starts with code, such as `@Override` or @types/node.
-	greeting = lazy.Regexp("^\\s*(?:@([\\w-]+)(?:[\\s,:]|$)|`@([\\w-]+)`[,:])")
+	greeting = regexp.MustCompile("^\\s*(?:@([\\w-]+)(?:[\\s,:]|$)|`@([\\w-]+)`[,:])")
 )
 
 func mentionsIn(body string) (logins []string) {
-	for _, match := range mention().FindAllStringSubmatch(body, -1) {
+	for _, match := range mention.FindAllStringSubmatch(body, -1) {
 		logins = append(logins, strings.ToLower(match[1]))
 	}
 	return logins
@@ -85,7 +85,7 @@ func (b *builder) hands(post github.Post, asked []feedback.Actor) []feedback.Act
 	if editor := post.Editor.Actor(); editor.Bot && editor != author {
 		asked = feedback.JoinActors(asked, editor)
 	}
-	match := greeting().FindStringSubmatch(post.Body)
+	match := greeting.FindStringSubmatch(post.Body)
 	if !author.Bot || match == nil {
 		return asked
 	}

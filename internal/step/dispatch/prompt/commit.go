@@ -2,11 +2,11 @@ package prompt
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/lazy"
 )
 
 const (
@@ -17,8 +17,8 @@ const (
 // A path with any other character could spell a mention, an issue reference or
 // an order to CI such as [skip ci], and is not named.
 var (
-	plainPath      = lazy.Regexp(`^[\w./+-]{1,200}$`)
-	issueReference = lazy.Regexp(`(?i)\bgh-\d|/(?:issues|pull)/\d`)
+	plainPath      = regexp.MustCompile(`^[\w./+-]{1,200}$`)
+	issueReference = regexp.MustCompile(`(?i)\bgh-\d|/(?:issues|pull)/\d`)
 )
 
 // CommitMessage describes a commit made for the items. It names files and counts,
@@ -30,7 +30,7 @@ func CommitMessage(items []feedback.Item) string {
 	perFile := map[string]int{}
 	var files []string
 	for _, item := range items {
-		if plainPath().MatchString(item.Path) && !issueReference().MatchString(item.Path) {
+		if plainPath.MatchString(item.Path) && !issueReference.MatchString(item.Path) {
 			perFile[item.Path]++
 			files = append(files, item.Path)
 		}

@@ -2,10 +2,10 @@ package prompt
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/lazy"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
@@ -84,8 +84,8 @@ func (in Answers) lead(item feedback.Item, named bool) string {
 }
 
 var (
-	plainURL   = lazy.Regexp(`^https?://[\w.:/#%~+=?-]{1,400}$`)
-	plainLogin = lazy.Regexp(`^[A-Za-z0-9][\w-]{0,63}$`)
+	plainURL   = regexp.MustCompile(`^https?://[\w.:/#%~+=?-]{1,400}$`)
+	plainLogin = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,63}$`)
 )
 
 // name points to an item without quoting it or pinging its author.
@@ -94,10 +94,10 @@ func (in Answers) name(item feedback.Item) string {
 	if item.Source == feedback.Review {
 		name = "the review"
 	}
-	if plainLogin().MatchString(item.Author.Login) {
+	if plainLogin.MatchString(item.Author.Login) {
 		name += " by " + item.Author.Login
 	}
-	if plainURL().MatchString(item.URL) {
+	if plainURL.MatchString(item.URL) {
 		name = "[" + name + "](" + item.URL + ")"
 	}
 	if item.Path != "" && item.ThreadID == "" {
