@@ -58,10 +58,16 @@ func (o *Outage) Words() string {
 
 // Obstacle is why a dispatch cannot start or go on. The zero value is none.
 type Obstacle struct {
-	// Outage is the cause, if the obstacle is an Outage.
-	Outage Cause
+	// Cause is an Outage's, CauseDenied, or empty.
+	Cause  Cause
 	Reason string
 }
+
+// CauseDenied is an obstacle that lasts until a person restores our access.
+const CauseDenied Cause = "denied"
+
+// IsOutage reports whether the obstacle is an Outage.
+func (o Obstacle) IsOutage() bool { return o.Cause != "" && o.Cause != CauseDenied }
 
 // ObstacleOf returns the obstacle that an error is, with its words as they are to be stored.
 func ObstacleOf(err error, reason string) Obstacle {

@@ -56,7 +56,7 @@ func TestAStoredOutageGetsItsCause(t *testing.T) {
 		words := "dispatch is waiting, since " + reason + " (a detail)"
 		state, alerts := upgraded(t, fmt.Sprintf(`UPDATE runs SET obstacle = '%[1]s'; UPDATE dispatches SET stuck = '%[1]s' WHERE stage != 'settled';
 			INSERT INTO episodes VALUES ('workers: %[2]s', 1, '%[1]s');`, words, reason))
-		obstacle := feedback.Obstacle{Outage: want, Reason: words}
+		obstacle := feedback.Obstacle{Cause: want, Reason: words}
 		equal(t, reason, []any{state.Run.Obstacle, state.Unsettled().Stuck, alerts}, []any{obstacle, obstacle, []string{"workers: " + string(want)}})
 	}
 	state, _ := upgraded(t, "UPDATE runs SET obstacle = 'the worktree is dirty';")

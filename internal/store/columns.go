@@ -25,7 +25,7 @@ func runRow(r *feedback.Run) row {
 		{"tracking", &r.Tracking}, {"viewer", &r.Viewer}, {"ticket", &r.GivenTicket}, {"task_type", &r.TaskType},
 		{"worktree", &r.Worktree}, {"session", &r.Session}, {"more_to_take", &r.MoreToTake},
 		{"pause_reason", &r.Pause.Reason}, {"pause_until", asMillis{&r.Pause.Until}},
-		{"obstacle", &r.Obstacle.Reason}, {"outage", &r.Obstacle.Outage}, {"retry_at", asMillis{&r.RetryAt}},
+		{"obstacle", &r.Obstacle.Reason}, {"obstacle_cause", &r.Obstacle.Cause}, {"retry_at", asMillis{&r.RetryAt}},
 		{"standing", asJSON{&r.HeadStatus}}, {"episode", &r.ActiveAlert}, {"has_files", &r.HasFiles}, {"failed_output", &r.FailedOutput},
 	}
 }
@@ -56,7 +56,7 @@ func dispatchRow(d *feedback.Dispatch) row {
 		{"id", &d.ID}, {"ordered", &d.Ordered}, {"personal", &d.Personal}, {"intent", &d.Intent}, {"batch", asJSON{&d.Batch}},
 		{"worktree", &d.Worktree}, {"task_queue", &d.TaskQueue}, {"github_access", &d.GitHubAccess}, {"started_at", asMillis{&d.StartedAt}},
 		{"stage", &d.Stage}, {"job", &d.Job}, {"replays", &d.Replays}, {"base", &d.Base}, {"commit_id", &d.Commit},
-		{"released", &d.Released}, {"cancel", &d.Cancel}, {"stuck", &d.Stuck.Reason}, {"outage", &d.Stuck.Outage}, {"stuck_since", asMillis{&d.StuckSince}},
+		{"released", &d.Released}, {"cancel", &d.Cancel}, {"stuck", &d.Stuck.Reason}, {"stuck_cause", &d.Stuck.Cause}, {"stuck_since", asMillis{&d.StuckSince}},
 		{"outcome", &d.Outcome}, {"reason", &d.Reason}, {"settled_at", asMillis{&d.SettledAt}},
 		{"cost_usd", &cost}, {"result", asJSON{&d.Result}},
 	}

@@ -196,7 +196,7 @@ func TestTheSecondFormatKeepsWhatBlocksItsRuns(t *testing.T) {
 		"obstacle", "escalate_blocked",
 	})
 
-	obstacle := feedback.Obstacle{Outage: feedback.CauseUnreachable, Reason: outage}
+	obstacle := feedback.Obstacle{Cause: feedback.CauseUnreachable, Reason: outage}
 	waiting, stuck := stateOf(t, s, outageRun).Run, stateOf(t, s, stuckRun).Unsettled()
 	equal(t, "the run that waits for Temporal", []any{waiting.Obstacle, waiting.RetryAt.UnixMilli()}, []any{obstacle, int64(1798366370180)})
 	equal(t, "the stuck dispatch", []any{stuck.Stage, stuck.Job, stuck.TaskQueue, stuck.Stuck, stuck.StuckSince.UnixMilli()},

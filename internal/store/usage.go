@@ -44,7 +44,7 @@ func loadUsage(tx *sql.Tx, since time.Time) (usage feedback.Usage, err error) {
 		err := rows.Scan(&use.Run, asMillis{&use.StartedAt}, &use.Ordered, &use.Stage, &use.Idle, &use.Outcome, &use.CostUSD)
 		usage.Recent = append(usage.Recent, use)
 		return err
-	}, `SELECT run, started_at, ordered, stage, stuck != '' AND job = '' OR outage != '', outcome, cost_usd FROM dispatches
+	}, `SELECT run, started_at, ordered, stage, stuck != '' AND job = '' OR stuck_cause NOT IN ('', 'denied'), outcome, cost_usd FROM dispatches
 		WHERE seq IN (SELECT seq FROM dispatches WHERE started_at >= ? UNION SELECT seq FROM dispatches WHERE stage != 'settled')
 		ORDER BY started_at`, millis(since))
 	return usage, err

@@ -137,8 +137,8 @@ func (r *Run) overBudget(ledger *Ledger) *Refusal {
 
 func (r *Run) obstacle() *Refusal {
 	switch obstacle := r.State.Run.Obstacle; {
-	case obstacle.Outage != "":
-		return &Refusal{Limit: Outage, Cause: obstacle.Outage, Reason: obstacle.Reason}
+	case obstacle.IsOutage():
+		return &Refusal{Limit: Outage, Cause: obstacle.Cause, Reason: obstacle.Reason}
 	case obstacle.Reason != "":
 		return &Refusal{Limit: Obstacle, Reason: obstacle.Reason}
 	}
@@ -158,8 +158,8 @@ const stuckAfter = 2 * time.Minute
 func (r *Run) stuck() *Refusal {
 	switch dispatch := r.State.Unsettled(); {
 	case dispatch == nil || dispatch.Stuck.Reason == "":
-	case dispatch.Stuck.Outage != "":
-		return &Refusal{Limit: Outage, Cause: dispatch.Stuck.Outage, Reason: dispatch.Stuck.Reason}
+	case dispatch.Stuck.IsOutage():
+		return &Refusal{Limit: Outage, Cause: dispatch.Stuck.Cause, Reason: dispatch.Stuck.Reason}
 	case r.now.Sub(dispatch.StuckSince) >= stuckAfter:
 		return &Refusal{Limit: Stuck, Reason: "the dispatch cannot be settled, and is tried again on every tick: " + dispatch.Stuck.Reason, Next: r.command("stop")}
 	}

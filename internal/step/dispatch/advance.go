@@ -50,14 +50,16 @@ func (d *Dispatcher) Advance(ctx context.Context, key int64) (running string, er
 func (d *Dispatcher) noteStuck(ctx context.Context, key int64, cause error) error {
 	var obstacle feedback.Obstacle
 	if cause != nil {
-		obstacle = feedback.ObstacleOf(cause, d.oneLine(cause.Error()))
+		if obstacle = feedback.ObstacleOf(cause, d.oneLine(cause.Error())); denied(cause) {
+			obstacle.Cause = feedback.CauseDenied
+		}
 	}
 	return d.Store.Update(ctx, key, func(state *feedback.State) error {
 		switch dispatch := state.Unsettled(); {
 		case dispatch == nil:
 		case cause == nil:
 			dispatch.Stuck, dispatch.StuckSince = obstacle, time.Time{}
-		case dispatch.Stuck.Reason == "" || dispatch.Stuck.Outage != obstacle.Outage:
+		case dispatch.Stuck.Reason == "" || dispatch.Stuck.Cause != obstacle.Cause:
 			dispatch.Stuck, dispatch.StuckSince = obstacle, d.Now()
 		}
 		return nil
@@ -87,7 +89,7 @@ func (d *Dispatcher) advance(ctx context.Context, key int64) (running string, er
 		}
 		err := s.step(ctx)
 		if hopeless(s.dispatch, err, d.Now()) {
-			err = s.fail(ctx, err.Error())
+			err = s.giveUp(ctx, err)
 		}
 		if err != nil {
 			return "", err
@@ -99,10 +101,14 @@ func (d *Dispatcher) advance(ctx context.Context, key int64) (running string, er
 // deniedFor is how long a dispatch waits for access to come back, since it takes up an agent's place.
 const deniedFor = time.Hour
 
+// denied reports whether GitHub or git wants something that only a person can give.
+func denied(err error) bool {
+	return errors.Is(err, feedback.ErrDenied) || errors.As(err, new(*worktree.Blocked))
+}
+
 // hopeless reports whether a dispatch has been refused access for too long. An outage is waited out.
 func hopeless(dispatch *feedback.Dispatch, cause error, now time.Time) bool {
-	refused := errors.Is(cause, feedback.ErrDenied) || errors.As(cause, new(*worktree.Blocked))
-	return refused && dispatch.Job == "" && dispatch.Stuck.Reason != "" && now.Sub(dispatch.StuckSince) >= deniedFor
+	return denied(cause) && dispatch.Job == "" && dispatch.Stuck.Cause == feedback.CauseDenied && now.Sub(dispatch.StuckSince) >= deniedFor
 }
 
 func (s *settling) step(ctx context.Context) error {
@@ -275,6 +281,9 @@ func (s *settling) closed(ctx context.Context) error {
 	if s.dispatch.HasFix() && pr.Head == s.dispatch.Commit {
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Completed, Proof: pr.Head})
 	}
+	if proved, err := s.endIfPushed(ctx); proved { // Others may have built on it before the merge.
+		return err
+	}
 	return s.end(ctx, feedback.Ending{Outcome: feedback.Closed, Reason: screen.ClosedReason(pr)})
 }
 
@@ -292,6 +301,14 @@ func (s *settling) stale(ctx context.Context) error {
 		return s.fail(ctx, s.dispatch.Result.Failure)
 	}
 	return s.end(ctx, feedback.Ending{Outcome: feedback.Abandoned, Reason: "the branch was rewritten while its dispatch waited for a worker"})
+}
+
+// giveUp fails a dispatch that has no access, unless git can still prove its push.
+func (s *settling) giveUp(ctx context.Context, cause error) error {
+	if proved, err := s.endIfPushed(ctx); proved {
+		return err
+	}
+	return s.fail(ctx, cause.Error())
 }
 
 func (s *settling) fail(ctx context.Context, reason string) error {

@@ -74,6 +74,7 @@ var table = []row{
 	{finished, on{githubDenies, tick, minutesLater}, stuck(Working)},
 	{finished, on{githubDenies, tick, anHourLater}, failed("start")},
 	{finished, on{githubDown, tick, anHourLater}, stuck(Working)},
+	{finished, on{githubDown, tick, anHourLater, githubDenies}, stuck(Working)},
 	{finished, on{githubDenies, tick, anHourLater, githubIsBack}, pushed},
 
 	{awaiting, on{}, waits},
@@ -112,6 +113,8 @@ var table = []row{
 	{afterPush, on{remoteDown, commitLost}, pushed},
 	{afterPush, on{branchMoves}, ending{Outcome: Completed, Items: addressed, Branch: "start fix theirs", Pushes: 1, Writes: bothResolved}},
 	{afterPush, on{merged}, ending{Outcome: Completed, Items: addressed, Branch: "start fix", Pushes: 1}},
+	{afterPush, on{branchMoves, merged}, ending{Outcome: Completed, Items: addressed, Branch: "start fix theirs", Pushes: 1}},
+	{afterPush, on{githubDenies, tick, anHourLater}, pushed},
 	{afterPush, on{remoteDown}, ending{Stage: Publishing, Error: true, Items: queued, Branch: "start fix", Pushes: 1, Backup: true}},
 
 	{verifying, on{}, replayed},
@@ -120,15 +123,6 @@ var table = []row{
 	{verifying, on{merged}, ending{Outcome: Closed, Items: ignored, Branch: "start theirs", Backup: true}},
 	{verifying, on{switchedToAssist}, ending{Stage: Awaiting, Items: queued, Branch: "start theirs", Alerts: asked, Backup: true}},
 	{verifying, on{branchConflicts}, failed("start theirs theirs")},
-
-	// These endings fall short. Each comment says what would be right.
-
-	// The hour was an outage's, so one refusal should leave it stuck.
-	{finished, on{githubDown, tick, anHourLater, githubDenies}, failed("start")},
-	// Git can prove the push, so it should be completed, at no attempt.
-	{afterPush, on{githubDenies, tick, anHourLater}, ending{Outcome: Failed, Items: back, Attempts: once, Branch: "start fix", Pushes: 1, Backup: true}},
-	// The fix was merged, so its items should be addressed.
-	{afterPush, on{branchMoves, merged}, ending{Outcome: Closed, Items: ignored, Branch: "start fix theirs", Pushes: 1, Backup: true}},
 }
 
 // TestTable plays every row. A crash must not change an ending: -short tries that on the main path alone.

@@ -2,8 +2,8 @@
 
 -- +goose Up
 ALTER TABLE items ADD COLUMN cause TEXT NOT NULL DEFAULT '';
-ALTER TABLE runs ADD COLUMN outage TEXT NOT NULL DEFAULT '';
-ALTER TABLE dispatches ADD COLUMN outage TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN obstacle_cause TEXT NOT NULL DEFAULT '';
+ALTER TABLE dispatches ADD COLUMN stuck_cause TEXT NOT NULL DEFAULT '';
 
 UPDATE items SET cause = CASE
     WHEN status = 'ignored' AND reason GLOB 'repeats item *' THEN 'repeat'
@@ -28,7 +28,7 @@ SELECT words, CASE
     ELSE 'unreachable'
 END AS code FROM reasons;
 
-UPDATE runs SET outage = code FROM outages WHERE words = obstacle;
-UPDATE dispatches SET outage = code FROM outages WHERE words = stuck;
+UPDATE runs SET obstacle_cause = code FROM outages WHERE words = obstacle;
+UPDATE dispatches SET stuck_cause = code FROM outages WHERE words = stuck;
 UPDATE OR IGNORE episodes SET cause = 'workers: ' || code FROM outages WHERE words = message AND cause GLOB 'workers: *';
 DROP TABLE outages;
