@@ -59,6 +59,12 @@ agent:
   allow: []
   setup: []
   verify: []
+  repair_rounds: 0
+  commit:
+    signoff: auto
+    name: ""
+    email: ""
+    signing_key: ""
   timeout: 30m
   idle_timeout: 10m
   max_concurrent: 2

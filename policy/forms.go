@@ -31,6 +31,7 @@ var forms = map[string]func(string) (string, error){
 	"word":         oneWord,
 	"glob":         folderGlob,
 	"shell":        shellLine,
+	"identity":     identity,
 	"schedule": func(text string) (string, error) {
 		_, err := parseSchedule(text)
 		return text, err
@@ -192,4 +193,12 @@ func absolute(name, policyFile string) (string, error) {
 		name = filepath.Join(filepath.Dir(policyFile), name)
 	}
 	return filepath.Abs(name)
+}
+
+// identity refuses what git would drop from a name or an address.
+func identity(text string) (string, error) {
+	if strings.ContainsAny(text, "<>") || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", fmt.Errorf("%.60q cannot stand in a commit; write one line without < or >", text)
+	}
+	return strings.TrimSpace(text), nil
 }

@@ -144,6 +144,10 @@ type Agent struct {
 	Setup   []string `yaml:"setup" as:"shell"`
 	Verify  []string `yaml:"verify" as:"shell"`
 
+	// RepairRounds is how often a failed Verify goes back to the agent within one dispatch.
+	RepairRounds int    `yaml:"repair_rounds" max:"10"`
+	Commit       Commit `yaml:"commit"`
+
 	Timeout time.Duration `yaml:"timeout" min:"1ms"`
 	// IdleTimeout and DailyBudgetUSD are 0 for no limit.
 	IdleTimeout    time.Duration `yaml:"idle_timeout"`
@@ -155,6 +159,14 @@ type Agent struct {
 	SelfReview    bool `yaml:"self_review"`
 	// PromptTemplate is an absolute path, or empty for the built-in prompt.
 	PromptTemplate string `yaml:"prompt_template" as:"path"`
+}
+
+// Commit says how fixes are committed. An empty field leaves it to git's own configuration.
+type Commit struct {
+	Signoff    string `yaml:"signoff" enum:"auto,always,never"`
+	Name       string `yaml:"name" as:"identity"`
+	Email      string `yaml:"email" as:"identity"`
+	SigningKey string `yaml:"signing_key" as:"identity"`
 }
 
 // Runner says where agents run: on this machine, or on workers that a Temporal server feeds.

@@ -27,13 +27,15 @@ const (
 	Failed    Outcome = "failed"
 	Stopped   Outcome = "stopped"
 	Discarded Outcome = "discarded"
+	Revised   Outcome = "revised"   // a person sent the work back, for the next dispatch to carry on from
+	Stranded  Outcome = "stranded"  // the work cannot leave its worker, and no agent can mend that
 	Closed    Outcome = "closed"    // the pull request closed meanwhile
 	Limited   Outcome = "limited"   // the agent could not work at all
 	Abandoned Outcome = "abandoned" // claimed, but never started, or settled by another copy of the database
 )
 
 // Outcomes lists every outcome.
-var Outcomes = []Outcome{Completed, Failed, Stopped, Discarded, Closed, Limited, Abandoned}
+var Outcomes = []Outcome{Completed, Failed, Stopped, Discarded, Revised, Stranded, Closed, Limited, Abandoned}
 
 // Dispatch is one execution of the agent on one run, for a fixed batch of items.
 type Dispatch struct {
@@ -60,6 +62,15 @@ type Dispatch struct {
 	Commit string
 	// Result is the agent's, once it has ended.
 	Result *Result
+	// Inspection is nil until the commit has been inspected. Holds says why the work waits, or last waited.
+	Inspection *Inspection
+	Holds      []Hold
+	// Waived holds the causes over which a person has told us to publish.
+	Waived []Cause
+	// Reworded holds the replies that a person has edited, by item.
+	Reworded map[int64]string
+	// Undoes is set for a dispatch with no agent and no batch, whose commit reverts the named one's.
+	Undoes string
 	// Released is a person's leave to publish, and Cancel their order to end the dispatch, Closed or Abandoned.
 	Released bool
 	Cancel   Outcome

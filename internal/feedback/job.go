@@ -104,6 +104,8 @@ type Result struct {
 	// Limit is set when the agent cannot work at all: a usage limit or an expired login.
 	Limit *Pause `json:"limit,omitempty"`
 
+	// Stranded is set with Failure when the work cannot leave its worker, and another try would end the same way.
+	Stranded bool `json:"stranded,omitempty"`
 	// Commit holds the job's work on top of its base, also after a failure. It is
 	// empty when nothing changed but the feedback files.
 	Commit string `json:"commit,omitempty"`

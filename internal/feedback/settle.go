@@ -43,11 +43,11 @@ func (s *State) Settle(ending Ending, retry Retry, now time.Time) []*Item {
 			s.settleClaim(item, dispatch, ending.Proof, retry, now)
 		case Failed:
 			s.fail(item, ending.Reason, retry, now)
-		case Stopped, Discarded:
+		case Stopped, Discarded, Stranded:
 			s.hold(item, ending.Reason, now)
 		case Closed:
 			s.move(item, Ignored, ending.Reason, now)
-		case Limited, Abandoned:
+		case Limited, Abandoned, Revised:
 			s.move(item, New, ending.Reason, now)
 		}
 	}

@@ -128,6 +128,8 @@ func (s *settling) step(ctx context.Context) error {
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Limited, Reason: dispatch.Result.Limit.Reason})
 	case dispatch.Result.Stale:
 		return s.stale(ctx)
+	case dispatch.Result.Stranded:
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Stranded, Reason: dispatch.Result.Failure})
 	case dispatch.Result.Failure != "":
 		return s.fail(ctx, dispatch.Result.Failure)
 	case !dispatch.HasFix() && !dispatch.HasAnswers():

@@ -1,0 +1,84 @@
+package feedback
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Why finished work waits for a person.
+const (
+	CauseAsk         Cause = "ask"          // publish is set to ask
+	CauseAssist      Cause = "assist"       // auto mode was switched off while the agent worked
+	CauseGuard       Cause = "guard"        // a guard holds it, or failed; the subject is its name
+	CauseSecret      Cause = "secret"       // it holds a secret that we know, and can never be published
+	CauseTokenShape  Cause = "token_shape"  // it holds something that looks like a credential
+	CauseUnchecked   Cause = "unchecked"    // it could not be read whole, so it may hold anything
+	CausePushRefused Cause = "push_refused" // the remote refused the push
+)
+
+// Hold is one reason why finished work waits for a person. The JSON names are a storage format, and those of `status --json`.
+type Hold struct {
+	Cause Cause `json:"cause"`
+	// Reason completes "the work waits, since", and names any remedy. It does not list the files.
+	Reason string `json:"reason"`
+	// Files names the first few files at fault, with a line where one is known, and More counts the rest.
+	Files []string `json:"files,omitempty"`
+	More  int      `json:"more,omitempty"`
+}
+
+// String is the reason with its files.
+func (h Hold) String() string {
+	files := strings.Join(h.Files, ", ")
+	if h.More > 0 {
+		files += fmt.Sprintf(" and %d more", h.More)
+	}
+	if files == "" {
+		return h.Reason
+	}
+	return h.Reason + " (" + files + ")"
+}
+
+// Inspection is what was last found in a dispatch's commit. The JSON names are a storage format.
+type Inspection struct {
+	Commit string `json:"commit"`
+	// Own holds the commits that the agent made, oldest first, without any that a merge or a pull brought in.
+	Own []string `json:"own,omitempty"`
+	// Touched holds the items of the batch whose file the fix changes.
+	Touched []int64 `json:"touched,omitempty"`
+	// Paths names the first few of the changed files, and Files counts them all.
+	Paths []string `json:"paths,omitempty"`
+	Files int      `json:"files,omitempty"`
+	// Guards holds what the guards saw and said as JSON, to be explained and replayed.
+	Guards string `json:"guards,omitempty"`
+}
+
+// WhyWaiting says in one sentence why a dispatch is Awaiting.
+func (d *Dispatch) WhyWaiting() string {
+	var reasons []string
+	for _, hold := range d.Holds {
+		reasons = append(reasons, hold.String())
+	}
+	if len(reasons) == 0 { // Format 2 did not store them.
+		return "the agent's work waits for you to publish or discard it"
+	}
+	return "the agent's work waits for you to publish or discard it, since " + strings.Join(reasons, ", and ")
+}
+
+// HeldFor reports whether one of the dispatch's holds has the cause.
+func (d *Dispatch) HeldFor(cause Cause) bool {
+	return slices.ContainsFunc(d.Holds, func(h Hold) bool { return h.Cause.Is(cause) })
+}
+
+// Draft returns the dispatch whose work the next one is to carry on from, or nil.
+func (s *State) Draft() *Dispatch {
+	for _, dispatch := range slices.Backward(s.Dispatches) {
+		switch {
+		case dispatch.Outcome == Revised && dispatch.Commit != "":
+			return dispatch
+		case dispatch.Stage == Settled && dispatch.Outcome != Limited && dispatch.Outcome != Abandoned && dispatch.Outcome != Failed:
+			return nil
+		}
+	}
+	return nil
+}
