@@ -102,11 +102,16 @@ func (l *jobLog) clean(text string) string {
 func (l *jobLog) dropStart() error {
 	dropped, noticeSize := readNotice(l.file)
 	from := max(noticeSize, l.size-maxLogBytes/2)
-	kept := bytes.NewBufferString(fmt.Sprintf(droppedNotice, dropped+from-noticeSize))
-	if _, err := kept.ReadFrom(io.NewSectionReader(l.file, from, l.size-from)); err != nil {
+	draft, err := renameio.TempFile(filepath.Dir(l.path), l.path)
+	if err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(l.path, kept.Bytes(), 0o600, renameio.WithTempDir(filepath.Dir(l.path))); err != nil {
+	defer func() { _ = draft.Cleanup() }()
+	notice := strings.NewReader(fmt.Sprintf(droppedNotice, dropped+from-noticeSize))
+	if _, err := io.Copy(draft, io.MultiReader(notice, io.NewSectionReader(l.file, from, l.size-from))); err != nil {
+		return err
+	}
+	if err := draft.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
 	_ = l.file.Close()

@@ -50,6 +50,5 @@ func BenchmarkAnswer(b *testing.B) {
 	for name, list := range times {
 		slices.Sort(list)
 		b.ReportMetric(milliseconds(list[len(list)/2]), name+"-median-ms")
-		b.ReportMetric(milliseconds(list[len(list)-1]), name+"-max-ms")
 	}
 }

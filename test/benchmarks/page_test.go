@@ -46,8 +46,6 @@ func BenchmarkOverviewPage(b *testing.B) {
 			f.Equal(bytes.Count(page, []byte(`<li id="run-`)), len(f.pulls))
 		}
 	}
-	f.report("first-ms", took[0].Seconds()*1000)
 	slices.Sort(took)
 	f.report("median-ms", took[len(took)/2].Seconds()*1000)
-	f.report("slowest-ms", took[len(took)-1].Seconds()*1000)
 }
