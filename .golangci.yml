@@ -60,7 +60,7 @@ linters:
           deny: [{pkg: github.com/reviewloop/reviewloop/internal/worktree, desc: have core wire them together}]
         # These use no adapter at all.
         no-io:
-          files: ["**/internal/{feedback,trial,clock,home,safetext}/**", "**/internal/step/{screen,decide}/**", "**/{policy,rules,intents}/*", "!$test"]
+          files: ["**/internal/{feedback,trial,clock,home,safetext,spelling}/**", "**/internal/step/{screen,decide}/**", "**/{policy,rules,intents}/*", "!$test"]
           deny:
             - {pkg: github.com/reviewloop/reviewloop/internal/alert, desc: pass time and I/O in}
             - {pkg: github.com/reviewloop/reviewloop/internal/github, desc: pass time and I/O in}

@@ -156,19 +156,18 @@ func (o *Operator) Once(ctx context.Context) error {
 	if settleErr := o.core.SettleFinished(ctx); settleErr != nil {
 		o.core.Log.Debug("settling failed, and is tried again after the sync", "error", settleErr)
 	}
-	err = errors.Join(err, o.runTick(ctx))
+	err = errors.Join(err, o.runTick(ctx, afterSettle))
 	// A label can make a run ready, and a start that came to nothing frees its place for another.
 	for ctx.Err() == nil && (o.labelling.busy() || o.starting.busy() || o.progressed.pending()) {
 		if o.progressed.wait(ctx) {
 			err = errors.Join(err, o.run(ctx, afterProgress))
 		}
 	}
-	o.following.forgive() // The sync may have removed what stood in a dispatch's way.
 	err = errors.Join(err, o.run(ctx, onlySettle))
 	if o.following.busy() { // Alerts need not wait for the agents.
 		err = errors.Join(err, o.flush(ctx))
 	}
-	err = errors.Join(err, o.starting.wait(), o.following.wait(), o.run(ctx, afterSettling), o.prune(ctx), o.flush(ctx))
+	err = errors.Join(err, o.starting.wait(), o.following.wait(), o.run(ctx, onlyAlert), o.prune(ctx), o.flush(ctx))
 	o.waitForTasks()
 	if ctx.Err() != nil {
 		o.core.Log.Info("stopped; agents that are at work go on")
@@ -195,7 +194,7 @@ func (o *Operator) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 		case <-o.due:
-			err = errors.Join(o.runTick(ctx), o.prune(ctx))
+			err = errors.Join(o.runTick(ctx, tick), o.prune(ctx))
 			o.counts.addTick(err, o.core.Now())
 			repeated := messageOf(err) == lastFailure
 			if lastFailure = messageOf(err); repeated {
@@ -204,7 +203,7 @@ func (o *Operator) Run(ctx context.Context) error {
 		case <-o.progressed:
 			err = errors.Join(o.run(ctx, onlySettle), o.run(ctx, afterProgress))
 		case <-o.settled:
-			err = o.run(ctx, afterSettling)
+			err = o.run(ctx, onlyAlert)
 		}
 		if err != nil && ctx.Err() == nil {
 			o.core.Log.Error("the tick did not go through", "error", err)
@@ -218,7 +217,8 @@ func (o *Operator) Run(ctx context.Context) error {
 	return nil
 }
 
-// Core returns the open home, for what reviewloop's own command serves beside the loop. It is closed with the operator.
+// Core returns the open home, for what reviewloop's own command serves beside the loop.
+// Its type is internal, and no part of this package's promise to other programs.
 func (o *Operator) Core() *core.Core { return o.core }
 
 // Wake brings the next tick of Run forward. Any goroutine may call it.

@@ -43,7 +43,7 @@ func (o *Operator) alertQuestion(ctx context.Context, q questions.Question) {
 			alert.Title, alert.URL = state.Run.PR.Title, state.Run.PR.URL
 		}
 	}
-	// A question does not outlive the operator, so its active alert only carries the alert.
+	// A question does not outlive the operator, so its alert is cleared as soon as it is raised.
 	cause := store.NoticePrefix + "question " + q.ID
 	_, err := o.core.Store.RaiseAlert(ctx, cause, alert)
 	for _, lane := range o.lanes {

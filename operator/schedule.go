@@ -8,6 +8,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/clock"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
@@ -22,10 +23,8 @@ func (o *Operator) followPolicy(ctx context.Context, due signal) {
 
 	apiURL, problem := current.GitHub.APIURL, "not looked at yet"
 	for {
-		select {
-		case <-ctx.Done():
+		if clock.Sleep(ctx, o.core.Policies.Due(time.Now())) != nil {
 			return
-		case <-time.After(o.core.Policies.Due(time.Now())):
 		}
 		changed, err := o.core.Policies.Poll()
 		if messageOf(err) != problem && o.logged(ctx, "could not note the state of the policy", o.notePolicy(ctx, err)) == nil {

@@ -26,8 +26,9 @@ var tick = []step{
 var (
 	// afterProgress goes on from a label or a start. Dispatches begin only in a tick's wake, so that the schedule governs them.
 	afterProgress = []step{(*pass).screen, (*pass).classify, (*pass).rules, (*pass).gate, (*pass).act}
-	afterSettling = []step{(*pass).screen, (*pass).rules, (*pass).gate, (*pass).alert}
-	onlySettle    = []step{(*pass).settle}
+	onlyAlert     = []step{(*pass).screen, (*pass).rules, (*pass).gate, (*pass).alert}
+	// Once settles in its own time, and takes the rest of the tick as it is.
+	onlySettle, afterSettle = tick[:1], tick[1:]
 )
 
 // step returns an error only if the steps after it cannot go on.
@@ -55,12 +56,12 @@ func (o *Operator) run(ctx context.Context, steps []step) error {
 }
 
 // runTick allows another try at what failed. Within a tick nothing is tried twice, or a lasting fault would spin.
-func (o *Operator) runTick(ctx context.Context) error {
+func (o *Operator) runTick(ctx context.Context, steps []step) error {
 	clear(o.tried)
 	for _, work := range o.allTasks() {
 		work.forgive()
 	}
-	return errors.Join(o.core.Declare(ctx), o.run(ctx, tick))
+	return errors.Join(o.core.Declare(ctx), o.run(ctx, steps))
 }
 
 // settle follows every unsettled dispatch to its end, each beside the loop.

@@ -65,7 +65,7 @@ func (p provenance) source(path string) Source {
 
 const mainMode = "git_pr.review_feedback.mode"
 
-// Effective returns every value with its source. BatchItem a repository, it works
+// Effective returns every value with its source. Given a repository, it works
 // the entries under repos into the main sections, and leaves none.
 func (p *Policy) Effective(repository string) (*Effective, error) {
 	values, sources := merge(p.values), map[string]Source{}

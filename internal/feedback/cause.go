@@ -1,7 +1,6 @@
 package feedback
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 )
@@ -30,7 +29,7 @@ const (
 	CauseUnfitWorker Cause = "unfit_worker"
 )
 
-// About narrows a cause to one repository or task queue.
+// About narrows a cause to one subject, such as a repository or a server.
 func (c Cause) About(subject string) Cause { return c + ":" + Cause(subject) }
 
 // Is reports whether c is the given cause, about anything.
@@ -72,8 +71,7 @@ func (o Obstacle) IsOutage() bool { return o.Cause != "" && o.Cause != CauseDeni
 // ObstacleOf returns the obstacle that an error is, with its words as they are to be stored.
 func ObstacleOf(err error, reason string) Obstacle {
 	if outage, ok := errors.AsType[*Outage](err); ok {
-		// Only the heartbeat of an older worker has no cause, and that is always about the worker.
-		return Obstacle{cmp.Or(outage.Cause, CauseUnfitWorker), reason}
+		return Obstacle{outage.Cause, reason}
 	}
 	return Obstacle{Reason: reason}
 }

@@ -101,9 +101,9 @@ func TestTheContractOfTheLocalRunner(t *testing.T) {
 	testContract(t, func(p *party) {
 		p.runner = func() contractRunner { return p.world.runner() }
 		p.wrap = func(spec feedback.JobSpec) feedback.Job {
-			kit := dispatch.AgentConfigFor(p.policies("").Current(), "acme/api", "reviewloop")
-			p.must(kit.Check(p.env))
-			job, err := kit.Job(spec, p.tree.Dir())
+			config := dispatch.AgentConfigFor(p.policies("").Current(), "acme/api", "reviewloop")
+			p.must(config.Check(p.env))
+			job, err := config.Job(spec, p.tree.Dir())
 			p.must(err)
 			return job
 		}

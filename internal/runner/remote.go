@@ -126,6 +126,10 @@ func (r *Remote) look(ctx context.Context, f folder) (QueueStatus, error) {
 	case err != nil:
 		return seen, err
 	case seen.Heartbeat.Obstacle != nil:
+		var request JobRequest
+		if seen.Heartbeat.Obstacle.Cause == "" && f.read(requestFile, &request) == nil { // An older worker sends none.
+			seen.Heartbeat.Obstacle.Cause = feedback.CauseUnfitWorker.About(request.JobSpec.PR.Repo)
+		}
 		return seen, seen.Heartbeat.Obstacle
 	case seen.Stage == Taken:
 		return seen, nil

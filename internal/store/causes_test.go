@@ -47,9 +47,9 @@ func TestAStoredOutageGetsItsCause(t *testing.T) {
 	for reason, want := range map[string]feedback.Cause{
 		"the policy names no Temporal server; set runner.address, or stop the dispatch":                  feedback.CauseNoServer,
 		"the files for TLS cannot be used; check runner.tls_ca, tls_cert and tls_key":                    feedback.CauseTLS,
-		"Temporal at host:7233 cannot be reached; check that it runs, and runner.address and runner.tls": feedback.CauseUnreachable,
-		"Temporal at host:7233 has no namespace ours; create it, or correct runner.namespace":            feedback.CauseNoNamespace,
-		"Temporal at host:7233 refuses access; check the key in KEY and its rights to the namespace x":   feedback.CauseRefused,
+		"Temporal at host:7233 cannot be reached; check that it runs, and runner.address and runner.tls": feedback.CauseUnreachable.About("host:7233"),
+		"Temporal at host:7233 has no namespace ours; create it, or correct runner.namespace":            feedback.CauseNoNamespace.About("ours"),
+		"Temporal at host:7233 refuses access; check the key in KEY and its rights to the namespace x":   feedback.CauseRefused.About("host:7233"),
 		"no worker serves the task queue big; start `reviewloop worker` with that queue in its policy":   feedback.CauseNoWorker.About("big"),
 		"a worker cannot work on acme/api; mend or stop it":                                              feedback.CauseUnfitWorker.About("acme/api"),
 	} {

@@ -196,7 +196,7 @@ func TestTheSecondFormatKeepsWhatBlocksItsRuns(t *testing.T) {
 		"obstacle", "escalate_blocked",
 	})
 
-	obstacle := feedback.Obstacle{Cause: feedback.CauseUnreachable, Reason: outage}
+	obstacle := feedback.Obstacle{Cause: feedback.CauseUnreachable.About("temporal.example.com:7233"), Reason: outage}
 	waiting, stuck := stateOf(t, s, outageRun).Run, stateOf(t, s, stuckRun).Unsettled()
 	equal(t, "the run that waits for Temporal", []any{waiting.Obstacle, waiting.RetryAt.UnixMilli()}, []any{obstacle, int64(1798366370180)})
 	equal(t, "the stuck dispatch", []any{stuck.Stage, stuck.Job, stuck.TaskQueue, stuck.Stuck, stuck.StuckSince.UnixMilli()},
@@ -215,7 +215,7 @@ func TestTheSecondFormatKeepsWhatBlocksItsRuns(t *testing.T) {
 	for _, alert := range alerts {
 		causes = append(causes, alert.Cause)
 	}
-	equal(t, "outages that were alerted", causes, []string{"workers: unfit_worker:acme/api", "workers: unreachable"})
+	equal(t, "outages that were alerted", causes, []string{"workers: unfit_worker:acme/api", "workers: unreachable:temporal.example.com:7233"})
 	equal(t, "the last of them", []any{alerts[1].Message, alerts[1].Since.UnixMilli()}, []any{outage, int64(1798366360027)})
 }
 

@@ -40,7 +40,7 @@ func (t *retryState) after(failure *feedback.SyncFailure, now time.Time) *retryS
 	return next
 }
 
-// resting reports whether the next try is still to come. The rest is half as long as the retryState has lasted.
+// resting reports whether the next try is still to come. The rest is half as long as the failures have lasted.
 func (t *retryState) resting(now time.Time) bool {
 	if t == nil || t.Tries < eagerTries {
 		return false
@@ -49,7 +49,7 @@ func (t *retryState) resting(now time.Time) bool {
 	return lasted >= eagerFor && now.Sub(t.TriedAt).Abs() < min(lasted/2, longestRest)
 }
 
-// rests reports whether troubled work is left out of this sync, which then fails as the last try did.
+// rests reports whether work that keeps failing is left out of this sync, which then fails as the last try did.
 func (p *pass) rests(r *repo, t *retryState) bool {
 	if p.scope.Everything || !t.resting(p.began) {
 		return false
@@ -65,7 +65,7 @@ func (p *pass) starve(reason string) {
 	p.postpone(reason)
 }
 
-// judgeStarvation turns a long wait for limits into a failure: to the user it is blindness like any other.
+// judgeStarvation turns a long wait for limits into a failure: to the user it is failure like any other.
 func (p *pass) judgeStarvation() {
 	switch since := p.ledger.StarvedSince; {
 	case p.starved == "":

@@ -98,12 +98,12 @@ func (c *connection) call(ctx context.Context, request func(context.Context) err
 
 func (c *connection) outage(err error) error {
 	s, detail := c.settings, safetext.RedactedLine(err.Error(), 300, c.apiKey)
-	cause, reason := feedback.CauseUnreachable, "cannot be reached; check that it runs, and runner.address and runner.tls"
+	cause, reason := feedback.CauseUnreachable.About(s.Address), "cannot be reached; check that it runs, and runner.address and runner.tls"
 	switch code := serviceerror.ToStatus(err).Code(); {
 	case errors.As(err, new(*serviceerror.NamespaceNotFound)):
-		cause, reason = feedback.CauseNoNamespace, "has no namespace "+s.Namespace+"; create it, or correct runner.namespace"
+		cause, reason = feedback.CauseNoNamespace.About(s.Namespace), "has no namespace "+s.Namespace+"; create it, or correct runner.namespace"
 	case code == codes.Unauthenticated || code == codes.PermissionDenied || errors.As(err, new(*serviceerror.PermissionDenied)):
-		cause, reason = feedback.CauseRefused, "refuses access; check the key in "+s.APIKeyEnv+" and its rights to the namespace "+s.Namespace
+		cause, reason = feedback.CauseRefused.About(s.Address), "refuses access; check the key in "+s.APIKeyEnv+" and its rights to the namespace "+s.Namespace
 	}
 	return &feedback.Outage{Cause: cause, Reason: "Temporal at " + s.Address + " " + reason, Detail: detail}
 }

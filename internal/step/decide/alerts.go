@@ -28,7 +28,7 @@ func (n notice) due(run feedback.Run) bool {
 	return feedback.Unannounced(n.items, string(n.intent))
 }
 
-// notices returns the alerts that the run calls for. At most one has an active alert.
+// notices returns the alerts that the run calls for. At most one is about a lasting condition.
 func (r *Run) notices() []notice {
 	if r.unwatched() != nil {
 		return nil

@@ -59,6 +59,7 @@ func (d *Dispatcher) noteStuck(ctx context.Context, key int64, cause error) erro
 		case dispatch == nil:
 		case cause == nil:
 			dispatch.Stuck, dispatch.StuckSince = obstacle, time.Time{}
+		case dispatch.Stuck.Cause == feedback.CauseDenied && obstacle.Cause == "": // A timeout in between does not show that access is back.
 		case dispatch.Stuck.Reason == "" || dispatch.Stuck.Cause != obstacle.Cause:
 			dispatch.Stuck, dispatch.StuckSince = obstacle, d.Now()
 		}

@@ -170,4 +170,6 @@ func onLastAttempt(w *world) {
 }
 
 func verifyFails(w *world) { w.runner.verifyFailure = "exit status 1" }
-func noWorker(w *world)    { w.runner.outage = &feedback.Outage{Reason: "no worker serves the queue"} }
+func noWorker(w *world) {
+	w.runner.outage = &feedback.Outage{Cause: feedback.CauseNoWorker, Reason: "no worker serves the queue"}
+}

@@ -75,6 +75,7 @@ var table = []row{
 	{finished, on{githubDenies, tick, anHourLater}, failed("start")},
 	{finished, on{githubDown, tick, anHourLater}, stuck(Working)},
 	{finished, on{githubDown, tick, anHourLater, githubDenies}, stuck(Working)},
+	{finished, on{githubDenies, tick, githubDown, tick, anHourLater, githubDenies}, failed("start")},
 	{finished, on{githubDenies, tick, anHourLater, githubIsBack}, pushed},
 
 	{awaiting, on{}, waits},

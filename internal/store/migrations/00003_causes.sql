@@ -23,9 +23,9 @@ SELECT words, CASE
     WHEN reason GLOB 'the files for TLS *' THEN 'tls'
     WHEN reason GLOB 'no worker serves the task queue *' THEN 'no_worker:' || substr(reason, 33, instr(reason, '; start ') - 33)
     WHEN reason GLOB 'a worker cannot work on *' THEN 'unfit_worker:' || substr(reason, 25, instr(reason, '; mend ') - 25)
-    WHEN reason GLOB 'Temporal at * has no namespace *; create it*' THEN 'no_namespace'
-    WHEN reason GLOB 'Temporal at * refuses access; *' THEN 'refused'
-    ELSE 'unreachable'
+    WHEN reason GLOB 'Temporal at * has no namespace *; create it*' THEN 'no_namespace:' || substr(reason, instr(reason, ' namespace ') + 11, instr(reason, '; create ') - instr(reason, ' namespace ') - 11)
+    WHEN reason GLOB 'Temporal at * refuses access; *' THEN 'refused:' || substr(reason, 13, instr(reason, ' refuses ') - 13)
+    ELSE 'unreachable:' || substr(reason, 13, instr(reason, ' cannot ') - 13)
 END AS code FROM reasons;
 
 UPDATE runs SET obstacle_cause = code FROM outages WHERE words = obstacle;

@@ -17,7 +17,7 @@ import (
 func functions(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
 		"prose": newMarkdown().render, "plain": safetext.Reveal, "web": web, "runPath": runPath,
-		"diffLines": diffLines, "hunkLines": hunkLines, "standing": standing, "tally": tally, "need": need,
+		"diffLines": diffLines, "hunkLines": hunkLines, "pillsOf": pillsOf, "tally": tally, "need": need,
 		"count": feedback.Count, "short": feedback.ShortCommit,
 		"gist":    func(text string) string { return safetext.Line(text, 70) },
 		"span":    func(d time.Duration) string { return decide.Span(max(d.Round(time.Second), time.Second)) },
@@ -90,8 +90,8 @@ func need(name string) pill {
 	return pill{"warn", "Your call"}
 }
 
-// standing is what is worth saying about a run at a glance.
-func standing(run view.RunOverview) (pills []pill) {
+// pillsOf is what is worth saying about a run at a glance.
+func pillsOf(run view.RunOverview) (pills []pill) {
 	add := func(holds bool, tone, text string) {
 		if holds {
 			pills = append(pills, pill{tone, text})

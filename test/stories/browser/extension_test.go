@@ -156,7 +156,7 @@ func (c *counter) relay(operator *served) http.Handler {
 		text, _ := io.ReadAll(r.In.Body)
 		r.Out.Body = io.NopCloser(bytes.NewReader(text))
 		var notice struct{ Task string }
-		if r.In.URL.Path == notify && json.Unmarshal(text, &notice) == nil {
+		if r.In.URL.Path == notifyRoute && json.Unmarshal(text, &notice) == nil {
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			c.notices[path.Base(notice.Task)]++

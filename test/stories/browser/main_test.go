@@ -79,14 +79,14 @@ func (s *served) post(status int, path string, body any) string {
 }
 
 const (
-	describe = "/project/describe"
-	notify   = "/task/notify-agent"
-	track    = "/task/track"
+	describe    = "/project/describe"
+	notifyRoute = "/task/notify-agent"
+	track       = "/task/track"
 )
 
-func (s *served) notify(task, prompt string) notify.Receipt {
+func (s *served) notifyRoute(task, prompt string) notify.Receipt {
 	s.T.Helper()
-	return world.Decode[notify.Receipt](s.World, s.post(http.StatusOK, notify, body{"task": task, "prompt": prompt}))
+	return world.Decode[notify.Receipt](s.World, s.post(http.StatusOK, notifyRoute, body{"task": task, "prompt": prompt}))
 }
 
 // untilDescribed waits for the first run's description to hold every part.
