@@ -11,11 +11,12 @@ import (
 	"github.com/reviewloop/reviewloop/rules"
 )
 
-// complete compiles the schedule and the rules, and checks the keys that depend on each other.
+// complete compiles the schedule, the rules and the guards, and checks the keys that depend on each other.
 func (r *reader) complete(p *Policy) {
 	// The reader has checked the schedule, or left the default in its place.
 	p.schedule, _ = parseSchedule(p.Operator.Schedule)
 	r.compileRules(p)
+	r.compileGuards(p)
 
 	if slices.Contains(p.Watch.Authors, "*") && len(p.Watch.Repos) == 0 && !r.refused("watch.repos") {
 		r.failAt("watch.authors", `"*" would be everyone on GitHub; list the repositories under watch.repos`)
@@ -38,22 +39,29 @@ func (r *reader) complete(p *Policy) {
 
 func (r *reader) compileRules(p *Policy) {
 	var err error
-	var bad *rules.Error
-	if p.ruleSet, err = rules.Compile(p.Rules, p.Filters); errors.As(err, &bad) {
-		for _, m := range bad.Mistakes {
-			message := m.Message
-			if m.Name != "" && m.Field != "name" {
-				message = fmt.Sprintf("in %.64q: %s", m.Name, message)
-			}
-			r.failAt(fmt.Sprintf("%s[%d].%s", m.List, m.Index, m.Field), message)
-		}
-	}
+	p.ruleSet, err = rules.Compile(p.Rules, p.Filters)
+	r.failToCompile(err)
 	for i := range p.Rules {
 		rule := &p.Rules[i]
 		rule.Intent, rule.Mode = intents.Intent(strings.ToLower(string(rule.Intent))), strings.ToLower(rule.Mode)
 	}
 	for i := range p.Filters {
 		p.Filters[i].Action = strings.ToLower(p.Filters[i].Action)
+	}
+}
+
+// failToCompile reports the mistakes in an error of package rules, if there is one.
+func (r *reader) failToCompile(err error) {
+	bad, ok := errors.AsType[*rules.Error](err)
+	if !ok {
+		return
+	}
+	for _, m := range bad.Mistakes {
+		message := m.Message
+		if m.Name != "" && m.Field != "name" {
+			message = fmt.Sprintf("in %.64q: %s", m.Name, message)
+		}
+		r.failAt(fmt.Sprintf("%s[%d].%s", m.List, m.Index, m.Field), message)
 	}
 }
 

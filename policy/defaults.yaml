@@ -88,6 +88,7 @@ runner:
 repos: []
 filters: []
 rules: []
+guards: []
 alerts:
   stdout: true
   slack:

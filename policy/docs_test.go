@@ -60,13 +60,14 @@ Every key of [the policy](policy.md), and every [fact](#facts) that a [condition
 
 ## Keys
 
-A key outside ` + "`repos`, `filters` and `rules`" + ` can also be set by [an environment variable](policy.md#environment-variables).
+A key outside ` + "`repos`, `filters`, `rules` and `guards`" + ` can also be set by [an environment variable](policy.md#environment-variables).
 `
 
 const factsHead = `
 ## Facts
 
-Filters see ` + "`item`, `pr` and `run`. Rules see `run`, `pr`, `feedback` and `policy`, and reach items as in `all(feedback.items, .bot)`." + `
+Filters see ` + "`item`, `pr` and `run`. Rules see `run`, `pr`, `feedback` and `policy`, and reach items as in `all(feedback.items, .bot)`. " +
+	"Guards see `run`, `pr`, `diff` and `feedback.items`, which for them holds all that the agent was given, including failed checks and conflicts." + `
 
 | Fact | Type | Meaning |
 |---|---|---|
@@ -89,7 +90,7 @@ func keyTables() string {
 		for _, k := range section.children {
 			switch {
 			case k.inOverride() && k.children != nil:
-				rows += row("`"+k.name+"`", "keys", "", k.meaning())
+				rows += row("`"+k.name+"`", map[bool]string{false: "keys", true: "list"}[k.isList()], "", k.meaning())
 			case k.children != nil:
 				below = append(below, k)
 			default:
@@ -146,7 +147,8 @@ func typeName(kind reflect.Type) string {
 func factTable(t *testing.T) (table string) {
 	comments := fieldComments(t, "../rules/facts.go")
 	groups := slices.Collect(reflect.TypeFor[rules.Facts]().Fields())
-	for _, group := range append(groups, reflect.StructField{Type: reflect.TypeFor[rules.Item](), Tag: `expr:"item"`}) {
+	for _, group := range append(groups, reflect.StructField{Type: reflect.TypeFor[rules.Item](), Tag: `expr:"item"`},
+		reflect.StructField{Type: reflect.TypeFor[rules.Diff](), Tag: `expr:"diff"`}) {
 		if group.Tag.Get("expr") == "" || group.Type.Kind() != reflect.Struct {
 			continue
 		}

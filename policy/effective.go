@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/knadh/koanf/v2"
+
+	"github.com/reviewloop/reviewloop/rules"
 )
 
 // The kinds of Source.
@@ -40,6 +42,8 @@ type Effective struct {
 	Policy map[string]any `json:"policy"`
 	// Sources has an entry for each value, by a path such as agent.timeout or rules[0].when.
 	Sources map[string]Source `json:"sources"`
+	// BuiltInGuards run after those in Policy.
+	BuiltInGuards []rules.Guard `json:"built_in_guards"`
 }
 
 // provenance records who set each key, by its path.
@@ -69,7 +73,7 @@ const mainMode = "git_pr.review_feedback.mode"
 // the entries under repos into the main sections, and leaves none.
 func (p *Policy) Effective(repository string) (*Effective, error) {
 	values, sources := merge(p.values), map[string]Source{}
-	e := &Effective{Sources: map[string]Source{}}
+	e := &Effective{Sources: map[string]Source{}, BuiltInGuards: rules.BuiltInGuards()}
 	if repository != "" {
 		name, err := repoPattern(repository)
 		if err != nil {
@@ -80,6 +84,7 @@ func (p *Policy) Effective(repository string) (*Effective, error) {
 		}
 		e.Repo = name
 		p.applyEntries(name, values, sources)
+		p.applyGuards(name, values, sources)
 	}
 	sourceOf := func(path string) Source { return cmp.Or(sources[path], p.provenance.source(path)) }
 	for _, path := range []string{"git_pr.checks.mode", "git_pr.conflicts.mode"} {

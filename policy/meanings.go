@@ -8,9 +8,9 @@ import (
 	"github.com/reviewloop/reviewloop/rules"
 )
 
-// choices returns the words that a key allows, or nil. Those of rules and filters are checked by their own package.
+// choices returns the words that a key allows, or nil. Those of rules, filters and guards are checked by their own package.
 func (k *key) choices() (words []string) {
-	switch k.path {
+	switch k.mainPath() {
 	case "rules[].intent":
 		for _, intent := range intents.All() {
 			words = append(words, string(intent))
@@ -20,6 +20,13 @@ func (k *key) choices() (words []string) {
 		return []string{Assist, Auto}
 	case "filters[].action":
 		return []string{rules.Ignore, rules.Hold}
+	case "guards[].action":
+		return []string{rules.Hold, rules.Allow}
+	case "guards[].lifts":
+		for _, guard := range rules.BuiltInGuards() {
+			words = append(words, guard.Name)
+		}
+		return words
 	}
 	if enum := k.tag.Get("enum"); enum != "" {
 		return strings.Split(enum, ",")
@@ -30,7 +37,7 @@ func (k *key) choices() (words []string) {
 func (k *key) isRequired() bool {
 	return slices.Contains([]string{
 		"repos[].repo", "filters[].name", "filters[].when", "filters[].action", "rules[].name", "rules[].when", "rules[].intent",
-	}, k.path)
+	}, k.path) || slices.Contains([]string{"guards[].name", "guards[].when", "guards[].action"}, k.mainPath())
 }
 
 func (k *key) meaning() string {
@@ -137,6 +144,7 @@ var meanings = map[string]string{
 	"repos[].review_feedback": "Keys of `git_pr.review_feedback`. They cannot raise `mode` or `enabled`",
 	"repos[].agent":           "Keys of `agent`",
 	"repos[].runner":          "Keys of `runner`",
+	"repos[].guards":          "Guards that are tried before those under `guards`",
 
 	"filters":          "Conditions that set an item aside. The first match wins",
 	"filters[].name":   "A unique name",
@@ -149,6 +157,13 @@ var meanings = map[string]string{
 	"rules[].intent": "What should happen to a run that matches",
 	"rules[].mode":   "`assist` alerts instead of dispatching. A rule cannot raise the mode",
 	"rules[].reason": "Words for people. `{pr.base}` and the like stand for facts",
+
+	"guards":          "Conditions that hold a finished fix for you, or let it past the built-in guards. The first match wins",
+	"guards[].name":   "A name that no other guard has",
+	"guards[].when":   "A condition on `diff`, `feedback.items`, `pr` and `run`",
+	"guards[].action": "`hold` keeps the fix until you publish it. `allow` skips your later guards, and lifts built-in ones",
+	"guards[].lifts":  "The built-in guards that an `allow` lifts. Without this key it lifts them all, and with `[]` none",
+	"guards[].reason": "Words for people. `{diff.size}` and the like stand for facts",
 
 	"alerts":                       "Where alerts go",
 	"alerts.stdout":                "Print alerts",

@@ -22,6 +22,8 @@ type override struct {
 	index   int
 	pattern string
 	values  layer
+	// guards add to the main ones, so they are no part of values.
+	guards []map[string]any
 }
 
 func newOverrides(merged *koanf.Koanf, file layer) *overrides {
@@ -31,7 +33,9 @@ func newOverrides(merged *koanf.Koanf, file layer) *overrides {
 	for i, entry := range slices.Backward(entries) {
 		repo, _ := entry["repo"].(string)
 		next := override{index: i, pattern: strings.ToLower(repo), values: maps.Clone(entry)}
+		next.guards, _ = entry["guards"].([]map[string]any)
 		delete(next.values, "repo")
+		delete(next.values, "guards")
 		if isPattern(repo) {
 			o.entries = append(o.entries, next)
 		} else {

@@ -35,11 +35,13 @@ type Policy struct {
 	Repos          []Override     `yaml:"repos"`
 	Filters        []rules.Filter `yaml:"filters"`
 	Rules          []rules.Rule   `yaml:"rules"`
+	Guards         []rules.Guard  `yaml:"guards"`
 	Alerts         Alerts         `yaml:"alerts"`
 	PermissionsMCP PermissionsMCP `yaml:"permissions_mcp"`
 	Server         Server         `yaml:"server"`
 
 	ruleSet    *rules.Set
+	guardSet   *rules.GuardSet
 	schedule   cron.Schedule
 	overrides  *overrides
 	warnings   []string
@@ -198,6 +200,8 @@ type Override struct {
 	ReviewFeedback ReviewFeedback `yaml:"review_feedback"`
 	Agent          Agent          `yaml:"agent"`
 	Runner         Runner         `yaml:"runner"`
+	// Guards are tried before the main ones; see Policy.GuardsFor.
+	Guards []rules.Guard `yaml:"guards"`
 }
 
 // Settings is what applies to one repository.

@@ -37,6 +37,9 @@ func (e *Effective) lines(section *key, path string, values map[string]any, inde
 		default:
 			lines = append(lines, fmt.Sprintf("%-*s # %s", commentColumn, head+" "+inline(value), graphic(e.Sources[path].String())))
 		}
+		if path == guardsKey {
+			lines = append(lines, builtInGuardLines(e.BuiltInGuards)...)
+		}
 	}
 	return lines
 }

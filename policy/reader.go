@@ -14,7 +14,7 @@ import (
 const (
 	// maxValues also counts what aliases expand to.
 	maxValues = 20_000
-	// maxEntries is for overrides. Package rules has the same limit for rules and for filters.
+	// maxEntries is for overrides. Package rules has the same limit for rules, filters and guards.
 	maxEntries = 200
 	// schemaKey is how a JSON file tells an editor of its schema.
 	schemaKey = "$schema"

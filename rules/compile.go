@@ -13,12 +13,12 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 )
 
-// maxEntries bounds the rules, and the filters.
+// maxEntries bounds the rules, the filters, and the guards.
 const maxEntries = 200
 
-// Mistake is one thing wrong with a rule or a filter.
+// Mistake is one thing wrong with a rule, a filter or a guard.
 type Mistake struct {
-	// List is "rules" or "filters", and Index the place in it, from 0.
+	// List is "rules", "filters" or the Name of a GuardList, and Index the place in it, from 0.
 	List  string
 	Index int
 	Name  string
@@ -27,7 +27,7 @@ type Mistake struct {
 	Message string
 }
 
-// Error lists every mistake that Compile found.
+// Error lists every mistake that Compile or CompileGuards found.
 type Error struct {
 	Mistakes []Mistake
 }
@@ -102,7 +102,7 @@ func (c *compiler) rules(rules []Rule) []compiledRule {
 		if rule.Reason == "" {
 			rule.Reason = "rule " + rule.Name + " matched"
 		}
-		reason, err := parseTemplate(rule.Reason)
+		reason, err := parseTemplate[Facts](rule.Reason, runScope)
 		if err != nil {
 			c.fail("reason", "%v", err)
 		}
@@ -138,7 +138,8 @@ var validName = regexp.MustCompile(`^[^\p{Cc}\p{Zl}\p{Zp}]{1,64}$`)
 // begin moves on to an entry and checks its name, which appears in alerts and traces.
 func (c *compiler) begin(list string, index int, name string) {
 	c.at = Mistake{List: list, Index: index, Name: name}
-	key := list + "/" + strings.ToLower(name)
+	kind := list[strings.LastIndex(list, ".")+1:] // The lists of guards share their names.
+	key := kind + "/" + strings.ToLower(name)
 	switch {
 	case strings.TrimSpace(name) == "":
 		c.fail("name", "is missing; add one such as ask-on-drafts")
@@ -165,11 +166,15 @@ func (c *compiler) intent(name intents.Intent) intents.Intent {
 }
 
 func (c *compiler) word(field, value string, choices ...string) string {
+	return c.wordAs(field, field, value, choices)
+}
+
+func (c *compiler) wordAs(field, noun, value string, choices []string) string {
 	word := strings.ToLower(strings.TrimSpace(value))
 	if word == "" {
 		c.fail(field, "is missing; use one of %s", strings.Join(choices, ", "))
 	} else if !slices.Contains(choices, word) {
-		c.fail(field, "unknown %s %.60q; %s", field, value, suggest(word, choices))
+		c.fail(field, "unknown %s %.60q; %s", noun, value, suggest(word, choices))
 	}
 	return word
 }

@@ -42,7 +42,7 @@ func compileCondition(source string, in *scope) (condition, []string) {
 		return condition{}, problems
 	}
 	program, err := expr.Compile(source, expr.Env(in.env), expr.AsBool(), expr.WarnOnAny(),
-		expr.Patch(daySpeller{}), expr.Patch(rewriter{}), spendFunction, foldFunction, globFunction)
+		expr.Patch(daySpeller{}), expr.Patch(rewriter{}), spendFunction, foldFunction, amongFunction, globFunction, isTestFunction)
 	if err != nil {
 		return condition{}, []string{explain(err)}
 	}
@@ -80,7 +80,14 @@ func oneLine(message string) string {
 
 // meter counts the work done in the loops of one evaluation.
 type meter struct {
-	spent int
+	spent, budget int
+}
+
+func (m *meter) spend(cost int) error {
+	if m.spent += cost; m.spent > m.budget {
+		return errTooCostly
+	}
+	return nil
 }
 
 // machine evaluates conditions for one goroutine at a time.
@@ -96,7 +103,11 @@ func borrowMachine() *machine { return machines.Get().(*machine) }
 func (m *machine) release() { machines.Put(m) }
 
 func (m *machine) test(c condition, env any) (bool, error) {
-	m.meter.spent = 0
+	return m.testWithin(maxLoopCost, c, env)
+}
+
+func (m *machine) testWithin(budget int, c condition, env any) (bool, error) {
+	m.meter = meter{budget: budget}
 	result, err := m.vm.Run(c.program, env)
 	if err != nil {
 		message, _, _ := strings.Cut(err.Error(), "\n")

@@ -48,6 +48,8 @@ type PR struct {
 	Base string `expr:"base" json:"base,omitzero"`
 	// Fork is true when the branch is in a fork.
 	Fork bool `expr:"fork" json:"fork,omitzero"`
+	// DefaultBranch is true when the branch with the changes is its repository's default branch.
+	DefaultBranch bool `expr:"default_branch" json:"default_branch,omitzero"`
 	// Approved is true when its reviews approve it.
 	Approved bool `expr:"approved" json:"approved,omitzero"`
 	// Checks is none, pending, passing or failing.
@@ -124,4 +126,52 @@ type Policy struct {
 	QuietPeriod time.Duration `expr:"quiet_period" json:"quiet_period,omitzero"`
 	// BotWait is the bot_wait in force for the repository.
 	BotWait time.Duration `expr:"bot_wait" json:"bot_wait,omitzero"`
+}
+
+// GuardFacts is all that a guard knows about one fix. The JSON names are a storage format.
+type GuardFacts struct {
+	Run      Run   `expr:"run" json:"run"`
+	PR       PR    `expr:"pr" json:"pr"`
+	Feedback Batch `expr:"feedback" json:"feedback"`
+	Diff     Diff  `expr:"diff" json:"diff"`
+}
+
+// Batch is the feedback that a fix was made for.
+type Batch struct {
+	// Items holds the items that the agent was given, including failed checks and conflicts.
+	Items []Item `expr:"items" json:"items,omitzero"`
+}
+
+// Diff sums up the agent's own changes.
+type Diff struct {
+	// Files counts the changed files.
+	Files int `expr:"files" json:"files,omitzero"`
+	// Paths holds their paths, with both names of a renamed file.
+	Paths []string `expr:"paths" json:"paths,omitzero"`
+	// Added counts the added lines.
+	Added int `expr:"added" json:"added,omitzero"`
+	// Deleted counts the deleted lines.
+	Deleted int `expr:"deleted" json:"deleted,omitzero"`
+	// Bytes counts the bytes of the added lines and of binary files.
+	Bytes int `expr:"bytes" json:"bytes,omitzero"`
+	// Size is the files, lines and bytes in words, for a reason.
+	Size string `expr:"size" json:"size,omitzero"`
+	// Binary is true when a binary file is changed.
+	Binary bool `expr:"binary" json:"binary,omitzero"`
+	// BinaryPaths holds the paths of the binary files.
+	BinaryPaths []string `expr:"binary_paths" json:"binary_paths,omitzero"`
+	// NewPaths holds the paths of the files that are created, apart from renames.
+	NewPaths []string `expr:"new_paths" json:"new_paths,omitzero"`
+	// RemovedPaths holds the paths of the files that are deleted or emptied, apart from renames.
+	RemovedPaths []string `expr:"removed_paths" json:"removed_paths,omitzero"`
+	// UnrelatedPaths holds the paths of the files that no item of the batch is on. For a rename, either name counts.
+	UnrelatedPaths []string `expr:"unrelated_paths" json:"unrelated_paths,omitzero"`
+	// Renames holds the renamed files, each with .from and .to.
+	Renames []Rename `expr:"renames" json:"renames,omitzero"`
+}
+
+// Rename is the old and the new path of a file.
+type Rename struct {
+	From string `expr:"from" json:"from"`
+	To   string `expr:"to" json:"to"`
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // helpers are the functions that we add to expr's.
-var helpers = []string{"glob", "weekday", "hour"}
+var helpers = []string{"glob", "isTest", "weekday", "hour"}
 
 var weekdays = strings.Fields("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
 

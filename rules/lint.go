@@ -105,6 +105,8 @@ func (l *linter) checkName(n *ast.IdentifierNode) {
 	case l.bound[name] || l.scope.facts[name] != nil:
 	case slices.Contains(helpers, name):
 		l.fail("%s is a function; write %[1]s()", name)
+	case name == diffGroup:
+		l.fail("diff is not available here: there is none until the agent has worked; write a guard instead")
 	case runScope.facts[name] != nil || itemScope.facts[name] != nil:
 		l.fail("%s is not available here: %s", name, l.scope.elsewhere)
 	case slices.Contains([]string{"and", "or", "not", "true", "false"}, strings.ToLower(name)):
@@ -125,7 +127,7 @@ func (l *linter) checkFact(n *ast.MemberNode) {
 			l.fail("unknown fact %s.%s; %s", owner.Value, field, l.scope.adviseOnFact(owner.Value, field))
 		}
 	case *ast.PointerNode:
-		if known := itemScope.facts["item"]; !n.Method && !slices.Contains(known, field) {
+		if known := l.scope.entryFields(); !n.Method && !slices.Contains(known, field) {
 			l.fail("an item has no .%s; %s", field, suggest(field, known))
 		}
 	}

@@ -36,7 +36,10 @@ func fingerprintOf(rules []compiledRule) string {
 	return strconv.FormatUint(hash.Sum64(), 36)
 }
 
-const itemsFact = "feedback.items"
+const (
+	itemsFact = "feedback.items"
+	diffGroup = "diff"
+)
 
 // Reads names the facts in a condition, in order: pr.draft, feedback.items[].bot, now().
 func Reads(condition string) []string {
@@ -76,7 +79,7 @@ func factIn(node ast.Node, aliases map[string]string) string {
 	case *ast.MemberNode:
 		field := fieldOf(n)
 		group := cmp.Or(aliases[n.Node.String()], n.Node.String())
-		if slices.Contains(runScope.facts[group], field) || slices.Contains(itemScope.facts[group], field) {
+		if slices.ContainsFunc([]*scope{runScope, itemScope, guardScope}, func(s *scope) bool { return slices.Contains(s.facts[group], field) }) {
 			return group + "." + field
 		}
 		if slices.Contains(itemScope.facts["item"], field) {
@@ -104,6 +107,21 @@ func (f *Facts) Value(name string, now time.Time) string {
 	return written(reflect.ValueOf(*f), strings.Split(name, ".")...)
 }
 
+// Value writes out a fact that Reads found in a guard's condition. Of a diff's lists it gives only the start.
+func (f *GuardFacts) Value(name string, now time.Time) string {
+	const most = 5
+	fact, inDiff := strings.CutPrefix(name, diffGroup+".")
+	field, ok := fieldByTag(reflect.TypeFor[Diff](), fact)
+	if !inDiff || !ok {
+		return (&Facts{Run: f.Run, PR: f.PR, Feedback: Feedback{Items: f.Feedback.Items}}).Value(name, now)
+	}
+	value := reflect.ValueOf(f.Diff).FieldByIndex(field.Index)
+	if value.Kind() == reflect.Slice && value.Len() > most {
+		return fmt.Sprintf("%s, and %d more]", strings.TrimSuffix(written(value.Slice(0, most)), "]"), value.Len()-most)
+	}
+	return written(value)
+}
+
 func written(value reflect.Value, path ...string) string {
 	for _, name := range path {
 		field, ok := fieldByTag(value.Type(), name)
@@ -121,6 +139,12 @@ func written(value reflect.Value, path ...string) string {
 			quoted[i] = strconv.Quote(text)
 		}
 		return "[" + strings.Join(quoted, ", ") + "]"
+	case []Rename:
+		pairs := make([]string, len(v))
+		for i, rename := range v {
+			pairs[i] = fmt.Sprintf("{from: %q, to: %q}", rename.From, rename.To)
+		}
+		return "[" + strings.Join(pairs, ", ") + "]"
 	case time.Duration:
 		return v.Truncate(time.Millisecond).String()
 	}

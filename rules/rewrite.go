@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	_ "time/tzdata" // Time zones must not depend on what the machine has installed.
 
@@ -12,15 +13,19 @@ import (
 const (
 	spendName = "$spend"
 	foldName  = "$fold"
+	amongName = "$among"
 )
 
 var spendFunction = expr.Function(spendName, func(args ...any) (any, error) {
-	m := args[0].(*meter)
-	if m.spent += args[1].(int); m.spent > maxLoopCost {
-		return nil, errTooCostly
-	}
-	return true, nil
+	return true, args[0].(*meter).spend(args[1].(int))
 }, new(func(*meter, int) bool))
+
+// amongFunction stands in for `in` on a diff's paths, which can be too many for a flat charge.
+var amongFunction = expr.Function(amongName, func(args ...any) (any, error) {
+	const pathsPerStep = 8
+	paths := args[2].([]string)
+	return slices.Contains(paths, args[1].(string)), args[0].(*meter).spend(len(paths) / pathsPerStep)
+}, new(func(*meter, string, []string) bool))
 
 var foldFunction = expr.Function(foldName, func(args ...any) (any, error) {
 	if name := args[0].(string); fold(name) != name {
@@ -51,7 +56,11 @@ func (rewriter) Visit(node *ast.Node) {
 		spend := call(spendName, &ast.IdentifierNode{Value: meterName}, &ast.IntegerNode{Value: costOf(n.Node)})
 		n.Node = &ast.SequenceNode{Nodes: []ast.Node{spend, n.Node}}
 	case *ast.BinaryNode:
-		ignoreCase(n)
+		if n.Operator == "in" && strings.HasSuffix(fieldOf(n.Right), "paths") {
+			ast.Patch(node, call(amongName, &ast.IdentifierNode{Value: meterName}, n.Left, n.Right))
+		} else {
+			ignoreCase(n)
+		}
 	}
 }
 
@@ -103,8 +112,11 @@ func costOf(body ast.Node) int {
 		case *ast.BuiltinNode:
 			cost += searchCost
 		case *ast.CallNode:
-			if helperName(n) == "glob" {
+			switch helperName(n) {
+			case "glob":
 				cost += searchCost * (len(n.Arguments) - 1)
+			case "isTest":
+				cost += searchCost
 			}
 		case *ast.BinaryNode:
 			if n.Operator == "matches" || n.Operator == "contains" || n.Operator == "in" {

@@ -1,5 +1,5 @@
-// Package rules decides what should happen to a run, and which items to set
-// aside. Decisions are pure functions of facts and a time: there is no I/O.
+// Package rules decides what should happen to a run, which items to set aside,
+// and which fixes to hold. Decisions are pure functions of facts and a time: there is no I/O.
 package rules
 
 import "github.com/reviewloop/reviewloop/intents"

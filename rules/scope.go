@@ -35,18 +35,29 @@ type itemEnv struct {
 	Meter *meter    `expr:"$meter"`
 }
 
+type guardEnv struct {
+	Run      Run       `expr:"run"`
+	PR       PR        `expr:"pr"`
+	Feedback Batch     `expr:"feedback"`
+	Diff     Diff      `expr:"diff"`
+	Now      time.Time `expr:"$now"`
+	Meter    *meter    `expr:"$meter"`
+}
+
 // scope is what one kind of expression can read.
 type scope struct {
 	env any
 	// facts holds the fields of each group, such as "pr".
 	facts map[string][]string
-	// elsewhere is the advice for reading a group that only the other scope has.
+	// elsewhere is the advice for reading a group that only another scope has.
 	elsewhere string
 }
 
 var (
 	runScope  = newScope(runEnv{}, "a rule sees a whole run, so reach items with any(feedback.items, .bot) and the like")
 	itemScope = newScope(itemEnv{}, "a filter sees only item, pr and run; write a rule instead")
+
+	guardScope = newScope(guardEnv{}, "a guard sees diff, feedback.items, pr and run, so reach items with any(feedback.items, .bot) and the like")
 )
 
 func newScope(env any, elsewhere string) *scope {
@@ -61,6 +72,14 @@ func newScope(env any, elsewhere string) *scope {
 		}
 	}
 	return s
+}
+
+// entryFields lists the fields of what a loop can go through.
+func (s *scope) entryFields() []string {
+	if s == guardScope {
+		return slices.Concat(itemScope.facts["item"], []string{"from", "to"})
+	}
+	return itemScope.facts["item"]
 }
 
 func (s *scope) groups() []string { return slices.Sorted(maps.Keys(s.facts)) }

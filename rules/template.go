@@ -16,16 +16,21 @@ type template struct {
 	facts [][]int
 }
 
-func parseTemplate(reason string) (template, error) {
+// parseTemplate is for a reason that is to be rendered with F, the facts of the scope.
+func parseTemplate[F Facts | GuardFacts](reason string, in *scope) (template, error) {
 	t := template{texts: placeholder.Split(reason, -1)}
 	for _, match := range placeholder.FindAllStringSubmatch(reason, -1) {
-		group, _ := fieldByTag(reflect.TypeFor[Facts](), match[1])
+		group, _ := fieldByTag(reflect.TypeFor[F](), match[1])
 		field, ok := fieldByTag(group.Type, match[2])
 		if !ok {
-			return t, fmt.Errorf("unknown fact %s; %s", match[0], runScope.adviseOnFact(match[1], match[2]))
+			return t, fmt.Errorf("unknown fact %s; %s", match[0], in.adviseOnFact(match[1], match[2]))
 		}
-		if field.Type == reflect.TypeFor[[]Item]() {
-			return t, fmt.Errorf("%s is too much for a reason; use {feedback.new}", match[0])
+		if field.Type == reflect.TypeFor[[]Item]() || match[1] == diffGroup && field.Type.Kind() == reflect.Slice {
+			advice := "use {feedback.new}"
+			if in == guardScope {
+				advice = "leave it out, since a hold names its files anyway"
+			}
+			return t, fmt.Errorf("%s is too much for a reason; %s", match[0], advice)
 		}
 		t.facts = append(t.facts, []int{group.Index[0], field.Index[0]})
 	}
@@ -43,12 +48,13 @@ func fieldByTag(owner reflect.Type, name string) (reflect.StructField, bool) {
 	return reflect.StructField{}, false
 }
 
-func (t template) render(f *Facts) string {
+// render takes a pointer to the facts.
+func (t template) render(f any) string {
 	if len(t.facts) == 0 {
 		return t.texts[0]
 	}
 	var out strings.Builder
-	facts := reflect.ValueOf(*f)
+	facts := reflect.ValueOf(f).Elem()
 	for i, index := range t.facts {
 		out.WriteString(t.texts[i])
 		fmt.Fprint(&out, facts.FieldByIndex(index).Interface())

@@ -51,6 +51,9 @@ type PullRequest struct {
 	HeadRepo     string `json:"head_repo"`
 	HeadCloneURL string `json:"head_clone_url"`
 	Fork         bool   `json:"fork,omitempty"`
+	// DefaultBranch is set when Branch is the default branch of HeadRepo.
+	DefaultBranch bool `json:"default_branch,omitempty"`
+
 	Base         string `json:"base"`
 	BaseCloneURL string `json:"base_clone_url"`
 

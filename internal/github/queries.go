@@ -18,7 +18,7 @@ const (
 	pullFields = `id fullDatabaseId number title url body state isDraft reviewDecision createdAt updatedAt lastEditedAt
 		authorAssociation author { __typename login } editor { __typename login }
 		headRefName headRefOid baseRefName isCrossRepository mergeable
-		repository { nameWithOwner url sshUrl viewerPermission } headRepository { nameWithOwner url sshUrl }
+		repository { nameWithOwner url sshUrl viewerPermission } headRepository { nameWithOwner url sshUrl defaultBranchRef { name } }
 		labels(first: 100) { ` + labelPage + ` }
 		reviews(first: 50) { ` + reviewPage + ` }
 		comments(first: 50) { ` + commentPage + ` }

@@ -86,6 +86,7 @@ type Repository struct {
 	NameWithOwner    string
 	URL, SSHURL      string
 	ViewerPermission string
+	DefaultBranchRef struct{ Name string }
 	// CloneURL follows gh's git_protocol.
 	CloneURL string `json:"-"`
 }

@@ -54,7 +54,7 @@ func (b *builder) pullRequest() feedback.PullRequest {
 		Author: b.writers.actor(p.Author), Open: p.State == "OPEN", Merged: p.State == "MERGED", Draft: p.IsDraft, Approved: approved(p),
 		Branch: p.HeadRefName, Head: p.HeadRefOid, HeadRepo: p.HeadRepository.NameWithOwner, HeadCloneURL: p.HeadRepository.CloneURL,
 		Fork: p.IsCrossRepository, Base: p.BaseRefName, BaseCloneURL: p.Repository.CloneURL, UpdatedAt: p.UpdatedAt,
-		Mergeable: p.Mergeability(),
+		Mergeable: p.Mergeability(), DefaultBranch: p.HeadRefName == p.HeadRepository.DefaultBranchRef.Name,
 	}
 	for _, label := range p.Labels.Nodes {
 		pr.Labels = append(pr.Labels, label.Name)

@@ -28,6 +28,17 @@ func (s *Screen) Facts() rules.Facts {
 	return facts
 }
 
+// GuardFacts returns what the guards know about a dispatch's fix.
+func (s *Screen) GuardFacts(dispatch *feedback.Dispatch, files []rules.File) *rules.GuardFacts {
+	var batch []rules.Item
+	for _, given := range dispatch.Batch {
+		if item := s.state.Item(given.Item); item != nil {
+			batch = append(batch, s.ItemFacts(item))
+		}
+	}
+	return &rules.GuardFacts{Run: s.run, PR: s.pr, Feedback: rules.Batch{Items: batch}, Diff: rules.DiffOf(files, batch)}
+}
+
 func (s *Screen) addRepair(tally *rules.Feedback, item *feedback.Item) {
 	if item.Source == feedback.Conflict {
 		tally.Conflicts++
@@ -80,6 +91,6 @@ func runFacts(state *feedback.State) rules.Run {
 func prFacts(pr feedback.PullRequest) rules.PR {
 	return rules.PR{
 		Number: pr.Number, Title: pr.Title, Author: pr.Author.Login, Draft: pr.Draft, Labels: pr.Labels,
-		Branch: pr.Branch, Base: pr.Base, Fork: pr.Fork, Approved: pr.Approved,
+		Branch: pr.Branch, Base: pr.Base, Fork: pr.Fork, DefaultBranch: pr.DefaultBranch, Approved: pr.Approved,
 	}
 }
