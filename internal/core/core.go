@@ -21,6 +21,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/runner"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/runner/temporal"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch/prompt"
@@ -217,5 +218,5 @@ func (c *Core) Secrets() []string {
 	if token, err := c.GitHub.Token(); err == nil {
 		secrets = append(secrets, token)
 	}
-	return append(secrets, c.Env.Secrets()...)
+	return slices.Concat(secrets, c.Env.Secrets(), agent.StoredLogins(c.Env))
 }

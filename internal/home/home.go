@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -41,14 +42,19 @@ func (e Env) Values(names []string) (values []string) {
 // Secrets returns the values of the variables whose names say that they are secret.
 func (e Env) Secrets() (secrets []string) {
 	for _, pair := range e {
-		name, value, _ := strings.Cut(pair, "=")
-		for _, ending := range []string{"TOKEN", "SECRET", "PASSWORD", "APIKEY", "API_KEY", "ACCESS_KEY", "PRIVATE_KEY", "WEBHOOK_URL"} {
-			if strings.HasSuffix(strings.ToUpper(name), ending) {
-				secrets = append(secrets, value)
-			}
+		if name, value, _ := strings.Cut(pair, "="); NamesSecret(name) {
+			secrets = append(secrets, value)
 		}
 	}
 	return secrets
+}
+
+// NamesSecret reports whether the name of a variable or a setting says that its value is secret.
+func NamesSecret(name string) bool {
+	name = strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+	return slices.ContainsFunc([]string{
+		"TOKEN", "SECRET", "PASSWORD", "PASSPHRASE", "APIKEY", "API_KEY", "ACCESS_KEY", "PRIVATE_KEY", "SECRET_KEY", "_PAT", "WEBHOOK_URL",
+	}, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
 // Find returns the folders that the environment names. It creates nothing.

@@ -1,9 +1,6 @@
 package safetext
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 const (
 	// Redacted stands in for a secret.
@@ -12,29 +9,17 @@ const (
 	shortestSecret = 6
 )
 
-var (
-	tokenShapes = regexp.MustCompile(strings.Join([]string{
-		`-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|\z)`,
-		`gh[pousr]_[A-Za-z0-9_]{20,}`,
-		`github_pat_\w{20,}`,
-		`sk-(?:ant|proj|svcacct|admin)-[\w-]{16,}`,
-		`\bsk-[\w-]{20,}`,
-		`(?:xox[a-z]|xapp)-[A-Za-z0-9-]{10,}`,
-		`(?:https?://)?hooks\.slack(?:-gov)?\.com/(?:services|workflows|triggers)/[\w/-]+`,
-		`(?:AKIA|ASIA)[A-Z0-9]{16}`,
-		`eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*`,
-	}, "|"))
-	awsSecret      = regexp.MustCompile(`(?i)((?:secret_?access_?key|aws_session_token)["']?\s*[:=]\s*["']?)[A-Za-z0-9/+=]{30,}`)
-	urlCredentials = regexp.MustCompile(`(://)(?:[^\s/:@]*:[^\s/]+|[\w-]{20,})@`)
-)
-
 // Redact replaces the given secrets, and whatever has the shape of a well-known
 // credential, with "[redacted]". It ignores secrets shorter than six bytes.
 func Redact(s string, secrets ...string) string {
 	s = RedactValues(s, secrets...)
-	s = urlCredentials.ReplaceAllString(s, "${1}"+Redacted+"@")
-	s = awsSecret.ReplaceAllString(s, "${1}"+Redacted)
-	return tokenShapes.ReplaceAllLiteralString(s, Redacted)
+	hidden := make([]bool, len(s))
+	for match := range shapesIn(s) {
+		for i := match.from; i < match.to; i++ {
+			hidden[i] = true
+		}
+	}
+	return without(s, hidden)
 }
 
 // RedactValues is Redact for the given secrets alone. It finds every match before
@@ -54,6 +39,11 @@ func RedactValues(s string, secrets ...string) string {
 			from += at + len(secret)
 		}
 	}
+	return without(s, hidden)
+}
+
+// without puts Redacted in the place of each run of hidden bytes.
+func without(s string, hidden []bool) string {
 	var out strings.Builder
 	for i := range len(s) {
 		if !hidden[i] {

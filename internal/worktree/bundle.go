@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 // MaxBundle is the size in bytes of the largest bundle. It leaves room in one of Temporal's 2 MB payloads.
@@ -95,14 +97,15 @@ func (r *repository) checkCargo(ctx context.Context, revs, secrets []string) err
 	} else if adds {
 		return unfit("the commits add a Git LFS object, which a bundle cannot carry; " + stayLocal)
 	}
-	g := r.git
-	g.limit = maxDiff
-	patch, err := g.raw(ctx, slices.Concat([]string{"log", "--format=+%B", "--patch", "--cc", "--text", "--unified=0", "--no-ext-diff", "--no-textconv"}, revs, []string{"--"})...)
-	for line := range strings.Lines(patch) {
-		// Taking a secret out of the repository is no leak.
-		if !strings.HasPrefix(line, "-") && slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(line, secret) }) {
-			return unfit("the commits hold one of the worker's secrets, and were not sent; find out how the agent came by it")
-		}
+	if len(secrets) == 0 {
+		return nil
+	}
+	leaks, err := r.leaksIn(ctx, revs, safetext.NewScanner(secrets...))
+	switch {
+	case slices.ContainsFunc(leaks, func(l Leak) bool { return l.Known }):
+		return unfit("the commits hold one of the worker's secrets, and were not sent; find out how the agent came by it")
+	case err != nil && ctx.Err() == nil:
+		return unfit("the commits could not be checked for the worker's secrets (%v); %s", err, stayLocal)
 	}
 	return err
 }
