@@ -21,7 +21,8 @@ func (a *app) explainCommand() *cobra.Command {
 		Use:   "explain RUN",
 		Short: "Say why a run is, or is not, being acted on",
 		Long: `Show a run's last decision: the verdict, what the run waits for, each rule with the values that
-it read, the gate's answer, and how each item was screened. It reads what is stored, and does not ask GitHub.`,
+it read, the gate's answer, what the guards said of the last fix, and how each item was screened.
+It reads what is stored, and does not ask GitHub.`,
 		Example: `  reviewloop explain acme/web#12
   reviewloop explain acme/web#12 --json | jq '.waits'`,
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
@@ -35,6 +36,7 @@ it read, the gate's answer, and how each item was screened. It reads what is sto
 		a.printVerdict(explanation)
 		a.printRules(explanation.Rules)
 		a.printf("\n%s %s\n", a.style.Bold("Gate:"), plain(explanation.Gate.Answer))
+		a.printGuards(explanation)
 		a.printScreenings(explanation.Items)
 		a.printStanding(explanation)
 		return nil
@@ -69,35 +71,57 @@ func (a *app) printRules(explained []view.ExplainedRule) {
 		a.printf("\n%s\n", a.style.Bold("Rules:"))
 	}
 	for _, rule := range explained {
-		heading := fmt.Sprintf("%-9s  %s", rule.Result, plain(rule.Name))
-		if rule.BuiltIn {
-			heading += " (built in)"
+		a.printResult(rule.Name, rule.BuiltIn, rule.Result, rule.Intent, rule.Error)
+		a.printCondition(rule.Result, rule.When, rule.Values)
+	}
+}
+
+func (a *app) printGuards(e view.Explanation) {
+	if len(e.Guards) > 0 {
+		a.printf("\n%s on the fix of dispatch %s, %s ago:\n", a.style.Bold("Guards"), e.InspectedDispatch, decide.Span(a.now().Sub(e.InspectedAt).Round(time.Second)))
+	}
+	for _, guard := range e.Guards {
+		outcome := feedback.Hold{Reason: strings.TrimSuffix(guard.Action+": "+guard.Reason, ": "), Files: guard.Files, More: guard.More}
+		a.printResult(guard.Name, guard.BuiltIn, guard.Result, outcome.String(), guard.Error)
+		a.printCondition(guard.Result, guard.When, guard.Values)
+	}
+}
+
+// printResult heads a rule or a guard. The outcome is what follows from a match.
+func (a *app) printResult(name string, builtIn bool, result, outcome, failure string) {
+	heading := fmt.Sprintf("%-9s  %s", result, plain(name))
+	if builtIn {
+		heading += " (built in)"
+	}
+	switch rules.Result(result) {
+	case rules.Skipped, rules.Lifted:
+		heading = a.style.Dim(heading)
+	case rules.Matched:
+		heading = a.style.Green(heading + " → " + plain(outcome))
+	case rules.Failed:
+		heading = a.style.Red(heading + ": " + plain(failure))
+	case rules.Unmatched:
+	}
+	a.printf("  %s\n", heading)
+}
+
+func (a *app) printCondition(result, when string, values []view.FactValue) {
+	if result == string(rules.Skipped) || result == string(rules.Lifted) {
+		return
+	}
+	const indent, width = "             ", 110
+	a.printf("%s%s\n", indent, a.style.Dim("when "+plain(when)))
+	line := ""
+	for _, value := range values {
+		pair := plain(value.Fact + " = " + value.Value)
+		if line != "" && len(indent+line+pair) > width {
+			a.printf("%s%s\n", indent, strings.TrimSpace(line))
+			line = ""
 		}
-		switch rules.Result(rule.Result) {
-		case rules.Skipped:
-			a.printf("  %s\n", a.style.Dim(heading))
-			continue
-		case rules.Matched:
-			heading = a.style.Green(heading + " → " + rule.Intent)
-		case rules.Failed:
-			heading = a.style.Red(heading + ": " + plain(rule.Error))
-		case rules.Unmatched:
-		}
-		a.printf("  %s\n", heading)
-		const indent, width = "             ", 110
-		a.printf("%s%s\n", indent, a.style.Dim("when "+plain(rule.When)))
-		line := ""
-		for _, value := range rule.Values {
-			pair := plain(value.Fact + " = " + value.Value)
-			if line != "" && len(indent+line+pair) > width {
-				a.printf("%s%s\n", indent, strings.TrimSpace(line))
-				line = ""
-			}
-			line += pair + ", "
-		}
-		if line != "" {
-			a.printf("%s%s\n", indent, strings.TrimSuffix(line, ", "))
-		}
+		line += pair + ", "
+	}
+	if line != "" {
+		a.printf("%s%s\n", indent, strings.TrimSuffix(line, ", "))
 	}
 }
 

@@ -27,7 +27,7 @@ func (a *app) policyCheckCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check [FILE]",
 		Short: "List every mistake in a policy",
-		Long:  "Check a policy's keys, values, rules and filters, and the variables that override it. It exits 2 if there is a mistake.",
+		Long:  "Check a policy's keys, values, rules, filters and guards, and the variables that override it. It exits 2 if there is a mistake.",
 		Example: `  reviewloop policy check
   reviewloop policy check new-policy.yaml`,
 		Args: optionalPolicyFile,
@@ -44,10 +44,21 @@ func (a *app) policyCheckCommand() *cobra.Command {
 			if !policyExists(file) {
 				verdict = "There is no policy at " + file + ", so the defaults apply"
 			}
-			a.printf("%s: %s mode, %s, %s.\n", verdict, p.GitPR.ReviewFeedback.Mode, feedback.Count(len(p.Rules), "rule"), feedback.Count(len(p.Filters), "filter"))
+			a.printf("%s: %s mode, %s.\n", verdict, p.GitPR.ReviewFeedback.Mode, countConditions(p))
 			return nil
 		},
 	}
+}
+
+func countConditions(p *policy.Policy) string {
+	counts, guards := feedback.Count(len(p.Rules), "rule")+", "+feedback.Count(len(p.Filters), "filter"), len(p.Guards)
+	for _, entry := range p.Repos {
+		guards += len(entry.Guards)
+	}
+	if guards > 0 {
+		counts += ", " + feedback.Count(guards, "guard")
+	}
+	return counts
 }
 
 func (a *app) policySchemaCommand() *cobra.Command {

@@ -15,7 +15,8 @@ func (a *app) policyShowCommand() *cobra.Command {
 		Use:   "show [FILE]",
 		Short: "Print the policy in force, and where each value came from",
 		Long: `Print every key with its value and source: the default, a line of the file, an environment
-variable or an entry under repos. The output is itself a valid policy.
+variable or an entry under repos. The output is itself a valid policy, so the built-in guards
+stand in it as comments.
 
 The variables are those of this shell. An operator that was started elsewhere has its own.`,
 		Example: `  reviewloop policy show

@@ -16,7 +16,7 @@ import (
 func (a *app) rulesCommand() *cobra.Command {
 	return parent(&cobra.Command{
 		Use:   "rules",
-		Short: "Test a policy's rules, or replay the past under them",
+		Short: "Test a policy's rules and guards, or replay the past under them",
 		Example: `  reviewloop rules test policy_test.yaml
   reviewloop rules replay --policy auto.yaml`,
 	}, a.rulesTestCommand(), a.rulesReplayCommand())
@@ -25,7 +25,7 @@ func (a *app) rulesCommand() *cobra.Command {
 func (a *app) rulesTestCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "test FILE...",
-		Short: "Run test cases through a policy's filters, rules and gate",
+		Short: "Run test cases through a policy's filters, rules, gate and guards",
 		Long: `Run the cases in each FILE, on a clock of their own. Nothing is stored, and nothing is asked of GitHub.
 The policy is the case's own, else that of --policy, else the one that the file names, else yours.
 It exits 1 if a case fails, and 2 if a file has a mistake. A file looks like this:

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,7 @@ func (a *app) rulesReplayCommand() *cobra.Command {
 		Use:   "replay",
 		Short: "Show what another policy would have done",
 		Long: `Run the stored decisions through the screening, rules and gate of the policy given with --policy,
-and compare with what happened. It changes nothing, and does not ask GitHub.`,
+and the stored fixes through its guards, and compare with what happened. It changes nothing, and does not ask GitHub.`,
 		Example: `  reviewloop rules replay --policy auto.yaml
   reviewloop rules replay --policy auto.yaml --since 30d --json | jq .held`,
 		Args: cobra.NoArgs,
@@ -40,7 +41,7 @@ and compare with what happened. It changes nothing, and does not ask GitHub.`,
 					return err
 				case asJSON:
 					return a.printJSON(report)
-				case report.Decisions+report.Dispatches.Would == 0:
+				case report.Decisions+report.Dispatches.Would+report.Fixes.Inspected == 0:
 					a.printf("No decision was stored in the last %s, so there is nothing to replay.\n", decide.Span(period))
 					a.printf("Try a longer --since, or let `reviewloop operator` run for a while: assist mode is enough.\n")
 				default:
@@ -86,25 +87,61 @@ func (a *app) printReplay(report replay.Report, period time.Duration) {
 	a.printBatches(feedback.Count(len(report.Held), "batch")+" would have been held for you:", report.Held)
 	others := slices.DeleteFunc(slices.Clone(report.Differences), func(b replay.Batch) bool { return b.Would == replay.Held || b.Would == replay.Blocked })
 	a.printBatches(feedback.Count(len(others), "batch")+" would have gone otherwise:", others)
-	if len(report.Differences)+report.Uncertain == 0 {
+	if len(report.Differences)+report.Uncertain+report.Fixes.Uncertain == 0 && !slices.ContainsFunc(report.Fixes.Guarded, replay.Fix.Differs) {
 		a.printf("\n%s\n", a.style.Green("No difference: every item would have met the same end."))
 	}
+	a.printFixes(report.Fixes)
 	a.printf("\n%s\n", a.style.Bold("A replay cannot know:"))
 	for _, unknown := range report.Unknown {
 		a.printf("  - %s\n", unknown)
 	}
 }
 
-func (a *app) printBatches(heading string, batches []replay.Batch) {
+// latest returns the end of a list, and says so if that is not all.
+func latest[T any](a *app, list []T) []T {
 	const most = 20
+	if len(list) > most {
+		a.printf("  (the latest %d; --json has all)\n", most)
+	}
+	return list[max(len(list)-most, 0):]
+}
+
+func (a *app) printFixes(fixes replay.Fixes) {
+	if fixes.Inspected == 0 {
+		return
+	}
+	a.printf("\n%s (in fact: %d).\n", a.style.Bold(fmt.Sprintf("Its guards would have held %d of %d stored fixes", fixes.Held.Would, fixes.Inspected-fixes.Uncertain)), fixes.Held.Was)
+	verdict := func(guards []string) string {
+		if len(guards) == 0 {
+			return "let go"
+		}
+		return "held by " + strings.Join(guards, ", ")
+	}
+	for _, fix := range latest(a, fixes.Guarded) {
+		change := verdict(fix.Was) + " → " + verdict(fix.Would)
+		if slices.Equal(fix.Was, fix.Would) {
+			change = verdict(fix.Was) + " as before"
+		}
+		a.printf("  %s  %s  %s; in fact it %s\n", fix.At.Local().Format("Jan _2 15:04"), plain(fix.Run), plain(change), endOf(fix))
+	}
+}
+
+func endOf(fix replay.Fix) string {
+	switch fix.Outcome {
+	case "":
+		return "is not settled"
+	case feedback.Completed:
+		return "went out"
+	}
+	return "ended as " + string(fix.Outcome)
+}
+
+func (a *app) printBatches(heading string, batches []replay.Batch) {
 	if len(batches) == 0 {
 		return
 	}
 	a.printf("\n%s\n", a.style.Bold(heading))
-	if len(batches) > most {
-		a.printf("  (the latest %d; --json has all)\n", most)
-	}
-	for _, batch := range batches[max(len(batches)-most, 0):] {
+	for _, batch := range latest(a, batches) {
 		var ids []string
 		for _, id := range batch.Items {
 			ids = append(ids, strconv.FormatInt(id, 10))

@@ -13,6 +13,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
+	"github.com/reviewloop/reviewloop/internal/step/inspect"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/policy"
 	"github.com/reviewloop/reviewloop/rules"
@@ -47,6 +48,9 @@ func Explain(ctx context.Context, c *core.Core, runKey int64) (Explanation, erro
 		e.Notes = append(e.Notes, "The rules have changed since. Those shown are the ones that decided.")
 	} else if record.Policy != "" && record.Policy != decide.PolicyFingerprint(p, run.PR.Repo) {
 		e.Notes = append(e.Notes, "The policy has changed since. The items are shown under the present one.")
+	}
+	if err := e.addGuards(state); err != nil {
+		return Explanation{}, err
 	}
 	e.addPresent(decide.All(p, []*feedback.State{state}, usage, now)[0], decide.NewLedger(p, usage, now), now)
 	e.Next = c.WithPolicy(e.Next)
@@ -117,6 +121,42 @@ func explainRules(record *decide.Record, book decide.RuleBook, at time.Time) []E
 		explained = append(explained, entry)
 	}
 	return explained
+}
+
+func (e *Explanation) addGuards(state *feedback.State) error {
+	e.Guards = []ExplainedGuard{}
+	for _, dispatch := range slices.Backward(state.Dispatches) {
+		record, err := inspect.GuardsOf(dispatch)
+		if err != nil {
+			return err
+		}
+		if record != nil {
+			e.InspectedDispatch, e.InspectedAt = dispatch.ID, record.At
+			for _, step := range record.Trace {
+				e.Guards = append(e.Guards, explainGuard(step, record.Values, dispatch.Holds))
+			}
+			break
+		}
+	}
+	return nil
+}
+
+func explainGuard(step rules.GuardStep, values map[string]string, holds []feedback.Hold) ExplainedGuard {
+	entry := ExplainedGuard{
+		Name: step.Name, BuiltIn: step.BuiltIn, When: step.When, Action: step.Action,
+		Result: string(step.Result), Reason: step.Reason, Error: step.Error, Values: []FactValue{}, Files: []string{},
+	}
+	if step.Ran() {
+		for _, name := range rules.Reads(step.When) {
+			entry.Values = append(entry.Values, FactValue{name, values[name]})
+		}
+	}
+	for _, hold := range holds {
+		if step.Holds() && hold.Cause == feedback.CauseGuard.About(step.Name) {
+			entry.Files, entry.More = append(entry.Files, hold.Files...), hold.More
+		}
+	}
+	return entry
 }
 
 func explainGate(record *decide.Record, decision feedback.Decision, now time.Time) ExplainedGate {

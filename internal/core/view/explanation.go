@@ -38,6 +38,11 @@ type Explanation struct {
 	Checks []ExplainedCheck `json:"checks"`
 	// Mergeable is mergeable, conflicting or unknown.
 	Mergeable string `json:"mergeable"`
+
+	// Guards are as they were at InspectedAt, for the last dispatch whose fix they saw. All three are empty if there is none.
+	Guards            []ExplainedGuard `json:"guards"`
+	InspectedDispatch string           `json:"inspected_dispatch,omitempty"`
+	InspectedAt       time.Time        `json:"inspected_at,omitzero"`
 }
 
 // Wait is one cause of inaction.
@@ -60,6 +65,23 @@ type ExplainedRule struct {
 	Error  string `json:"error"`
 	// Values holds the facts that the condition names. A skipped rule has none.
 	Values []FactValue `json:"values"`
+}
+
+// ExplainedGuard is what became of one guard.
+type ExplainedGuard struct {
+	Name    string `json:"name"`
+	BuiltIn bool   `json:"built_in"`
+	When    string `json:"when"`
+	Action  string `json:"action"`
+	// Result is as for a rule, or lifted.
+	Result string `json:"result"`
+	Reason string `json:"reason"`
+	Error  string `json:"error"`
+	// Values holds the facts that the condition names, if it was evaluated.
+	Values []FactValue `json:"values"`
+	// Files names the first few files for which it held the fix, and More counts the rest.
+	Files []string `json:"files"`
+	More  int      `json:"more"`
 }
 
 // FactValue is a fact and its value, written as in a condition.

@@ -1,10 +1,11 @@
 // Package replay lives the stored history again under another policy, with the
-// real screening, rules and gate. Each run gets a state of its own, which the
+// real screening, rules, gate and guards. Each run gets a state of its own, which the
 // decisions feed with what arrived and what was withdrawn. A batch that is
 // dispatched leaves that state, however long it went on waiting in fact.
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,7 +54,7 @@ type replay struct {
 
 // Run replays all of the history, since what came before shapes what follows, and reports on the part from since to now.
 func Run(p *policy.Policy, history History, since, now time.Time) (Report, error) {
-	r := &replay{policy: p, history: history, runs: map[int64]*run{}, fingerprints: map[string]string{}, report: Report{Since: since, Until: now}}
+	r := &replay{policy: p, history: history, runs: map[int64]*run{}, fingerprints: map[string]string{}, report: Report{Since: since, Until: now, Fixes: Fixes{Guarded: []Fix{}}}}
 	r.timers.less = func(a, b timer) bool { return a.at.Before(b.at) }
 	r.gate.waiting.less = func(a, b ticket) bool {
 		order := a.place.Compare(b.place)
@@ -113,7 +114,10 @@ func (r *replay) fingerprint(repo string) string {
 
 func (r *replay) loadDispatches() error {
 	var lengths []time.Duration
+	var unreadable error
 	err := r.history.Dispatches(func(key int64, d *feedback.Dispatch) {
+		unreadable = cmp.Or(unreadable, r.judgeFix(d))
+		d.Inspection = nil // The dispatch is kept for long, and its record is large.
 		if d.Outcome == feedback.Abandoned {
 			return
 		}
@@ -127,7 +131,7 @@ func (r *replay) loadDispatches() error {
 	if r.work = assumedWork; len(lengths) > 0 {
 		r.work = max(lengths[len(lengths)/2], time.Second)
 	}
-	return err
+	return cmp.Or(err, unreadable)
 }
 
 func (r *replay) follow(key int64, decision feedback.Decision, record *decide.Record) error {

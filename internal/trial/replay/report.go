@@ -31,7 +31,8 @@ type Report struct {
 	Differences []Batch `json:"differences"`
 	Held        []Batch `json:"held"`
 	// Uncertain counts the items that Items, Differences and Held leave out.
-	Uncertain int `json:"uncertain"`
+	Uncertain int   `json:"uncertain"`
+	Fixes     Fixes `json:"fixes"`
 	// Unknown says what the replay cannot know.
 	Unknown []string `json:"unknown"`
 }
@@ -140,6 +141,8 @@ func (r *replay) unknown(unsure int) []string {
 	}{
 		{r.policy.Agent.DailyBudgetUSD > 0, "What agents would have cost, so daily_budget_usd is not applied."},
 		{r.asks(), "How long work would have waited for you under publish: ask. It is taken to be published at once."},
+		{r.report.Fixes.Held.Would > 0, "How long a fix that a guard holds would have waited for you. It does not delay the dispatches that are counted."},
+		{r.report.Fixes.Uncertain > 0, "What the guards would say of " + fmt.Sprint(r.report.Fixes.Uncertain) + " of the fixes: a condition reads a list or a text of which only the start is stored."},
 		{r.unlabelled, "The labels of items that the model was never asked about. They are let through."},
 		{r.readsTime, "The exact moment at which a condition on time turns true. It is tried every " + decide.Span(pollEvery) + "."},
 		{r.overflowed, fmt.Sprintf("Items past the %d that a decision keeps.", decide.MaxRecordedItems)},

@@ -44,6 +44,9 @@ func (r *reader) checkSteps(c *Case) {
 	r.checkRunsAreUsed(c.Steps)
 	for _, s := range c.Steps {
 		r.checkRun(s.line, s.Run)
+		if r.checkDiff(s.Diff); s.Diff != nil && s.Agent != string(feedback.ClaimFixed) {
+			r.fail(s.line, "a diff is that of a fix; add agent: fixed to the step")
+		}
 		for _, comment := range s.Comments {
 			r.checkRun(comment.line, comment.Run)
 			if slices.Contains(items, comment.Name) {
@@ -60,7 +63,7 @@ func (r *reader) checkSteps(c *Case) {
 		}
 		if e := s.Expect; e != nil {
 			named = append(named, slices.Sorted(maps.Keys(e.Statuses))...)
-			if e.Verdict == (verdictExpectation{}) && e.Gate == nil && len(e.Statuses) == 0 && e.Dispatches == nil && e.Alerts == nil {
+			if e.isEmpty() {
 				r.fail(e.line, "this expects nothing; add something like intent: noop")
 			}
 		}
@@ -79,6 +82,10 @@ func (r *reader) checkSteps(c *Case) {
 	} else if last := c.Steps[len(c.Steps)-1]; last.Expect == nil {
 		r.fail(last.line, "nothing checks what this last step does; add an expect to it, or remove it")
 	}
+}
+
+func (e *stepExpectation) isEmpty() bool {
+	return e.Verdict == (verdictExpectation{}) && e.Gate == nil && len(e.Statuses) == 0 && e.Guards == nil && e.Dispatches == nil && e.Alerts == nil
 }
 
 // checkRunsAreUsed finds a mistyped run, which would be a fresh pull request that meets any expectation of quiet.
@@ -128,6 +135,12 @@ func (r *reader) readFacts(c *Case) {
 	c.facts.Feedback.WaitedFor = max(c.facts.Feedback.WaitedFor, c.facts.Feedback.QuietFor)
 	for i := range c.facts.Feedback.Items {
 		readAuthor(&c.facts.Feedback.Items[i])
+	}
+	switch r.checkDiff(c.facts.Diff); {
+	case c.facts.Diff == nil && c.Expect.Guards != nil:
+		r.fail(c.Expect.line, "guards are about a fix; add it to the facts, as in diff: [{path: app.go, added: 3}]")
+	case c.facts.Diff != nil && c.Expect.Guards == nil:
+		r.fail(c.Expect.line, "only guards see diff; expect those that hold it, as in guards: [large-fix], or guards: none")
 	}
 	switch screens := c.Expect.Filter != nil || c.Expect.Action != nil; {
 	case c.facts.Item == nil && screens:

@@ -1,5 +1,5 @@
 // Package ruletest runs a user's test cases for a policy through the real
-// screening, rules and gate, on a clock of its own and with nothing stored.
+// screening, rules, gate and guards, on a clock of its own and with nothing stored.
 package ruletest
 
 import (
@@ -48,6 +48,7 @@ type bareFacts struct {
 	Feedback rules.Feedback `yaml:"feedback"`
 	Policy   rules.Policy   `yaml:"policy"`
 	Item     *rules.Item    `yaml:"item"`
+	Diff     []*fileChange  `yaml:"diff"`
 }
 
 // verdictExpectation is what either kind of case can expect of the rules.
@@ -64,6 +65,7 @@ type factExpectation struct {
 	Verdict verdictExpectation `yaml:",inline"`
 	Filter  *string            `yaml:"filter"`
 	Action  *string            `yaml:"action" oneof:"ignore hold none"`
+	Guards  *[]string          `yaml:"guards"`
 }
 
 type stepExpectation struct {
@@ -71,6 +73,7 @@ type stepExpectation struct {
 	Verdict    verdictExpectation `yaml:",inline"`
 	Gate       *string            `yaml:"gate" oneof:"none open cap concurrency paused busy untrusted rounds daily retry"`
 	Statuses   map[string]string  `yaml:"statuses" oneof:"new queued addressed answered declined held ignored"`
+	Guards     *[]string          `yaml:"guards"`
 	Dispatches *int               `yaml:"dispatches"`
 	Alerts     *[]string          `yaml:"alerts" oneof:"review_feedback_ready escalate_guidance escalate_blocked ci_failed merge_conflict ready_to_merge"`
 }
@@ -81,6 +84,7 @@ type step struct {
 	Run string `yaml:"run"`
 
 	Agent     string            `yaml:"agent" oneof:"fixed answered declined needs_human failed"`
+	Diff      []*fileChange     `yaml:"diff"`
 	Publish   *bool             `yaml:"publish"`
 	PR        *prChange         `yaml:"pr"`
 	Push      bool              `yaml:"push"`
@@ -112,6 +116,8 @@ type prChange struct {
 	Mergeable *string   `yaml:"mergeable" oneof:"mergeable conflicting unknown"`
 	Ticket    *string   `yaml:"ticket"`
 	TaskType  *string   `yaml:"task_type" oneof:"review"`
+
+	DefaultBranch *bool `yaml:"default_branch"`
 }
 
 type comment struct {

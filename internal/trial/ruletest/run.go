@@ -53,6 +53,15 @@ func (c *Case) Run() *Failure {
 			f.Mismatches = append(f.Mismatches, fmt.Sprintf("the filter %s failed: %s", screening.Filter, screening.Error))
 		}
 	}
+	if bare.Diff != nil {
+		items := bare.Feedback.Items
+		fix := &rules.GuardFacts{Run: bare.Run, PR: bare.PR, Feedback: rules.Batch{Items: items}, Diff: rules.DiffOf(filesOf(bare.Diff), items)}
+		fix.Run.Complete = false // As it always is while there is a fix to judge.
+		judged := judge(c.policy.GuardsFor(bare.Run.Repo), fix, now)
+		f.compareGuards(c.Expect.Guards, judged)
+		f.Mismatches = append(f.Mismatches, judged.failures()...)
+		f.traceGuards(judged)
+	}
 	return f.orNil()
 }
 

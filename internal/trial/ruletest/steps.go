@@ -10,6 +10,8 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/feedback/findings"
+	"github.com/reviewloop/reviewloop/internal/step/screen"
+	"github.com/reviewloop/reviewloop/rules"
 )
 
 // apply does what a step says. Its error is something that cannot happen at this point.
@@ -19,7 +21,7 @@ func (t *timeline) apply(s *step) error {
 	}
 	p := t.pull(s.Run)
 	p.stale = true
-	if err := cmp.Or(t.endAgent(p, s.Agent), t.publish(p, s.Publish)); err != nil {
+	if err := cmp.Or(t.endAgent(p, s.Agent, s.Diff), t.publish(p, s.Publish)); err != nil {
 		return err
 	}
 	if s.PR != nil {
@@ -59,6 +61,7 @@ func (c *prChange) apply(p *pull) {
 	for field, value := range map[*bool]*bool{&pr.Draft: c.Draft, &pr.Fork: c.Fork, &pr.Approved: c.Approved, &pr.Open: c.Open} {
 		set(field, value)
 	}
+	set(&pr.DefaultBranch, c.DefaultBranch)
 	set(&pr.Labels, c.Labels)
 	if c.Author != nil {
 		pr.Author = actor(*c.Author, nil)
@@ -150,7 +153,7 @@ func (t *timeline) judge(s *step) (err error) {
 }
 
 // endAgent ends the run's dispatch with one outcome for all of its items.
-func (t *timeline) endAgent(p *pull, outcome string) error {
+func (t *timeline) endAgent(p *pull, outcome string, diff []*fileChange) error {
 	d := p.state.Unsettled()
 	switch {
 	case outcome == "":
@@ -161,19 +164,34 @@ func (t *timeline) endAgent(p *pull, outcome string) error {
 		t.settle(p, feedback.Ending{Outcome: feedback.Failed, Reason: "the agent failed"})
 		return nil
 	case outcome == string(feedback.ClaimFixed):
-		d.Commit = t.newID()
+		d.Commit, p.judged = t.newID(), t.judgeFix(p, d, diff)
 	}
 	d.Result = &feedback.Result{Report: &feedback.Report{}}
 	for _, given := range d.Batch {
 		d.Result.Report.Items = append(d.Result.Report.Items, feedback.Claim{ID: given.Item, Outcome: feedback.ClaimOutcome(outcome)})
 	}
-	if t.policy.For(p.pr.Repo).ReviewFeedback.Publish == "ask" && (d.HasFix() || d.HasAnswers()) {
+	if asks := t.policy.For(p.pr.Repo).ReviewFeedback.Publish == "ask"; asks && (d.HasFix() || d.HasAnswers()) || len(p.judged.trace.Holding()) > 0 {
 		d.Stage = feedback.Awaiting
 		t.ask(p, "the agent's work waits for you to publish or discard it", p.state.With(feedback.Queued))
 		return nil
 	}
 	t.settle(p, feedback.Ending{Outcome: feedback.Completed, Proof: d.Commit})
 	return nil
+}
+
+// judgeFix takes a fix with no diff to change one line in each file that its items are on.
+func (t *timeline) judgeFix(p *pull, d *feedback.Dispatch, diff []*fileChange) judgement {
+	files := filesOf(diff)
+	if diff == nil {
+		for _, given := range d.Batch {
+			files = append(files, rules.File{Path: cmp.Or(p.state.Item(given.Item).Path, "file"), Added: 1})
+		}
+		slices.SortFunc(files, func(a, b rules.File) int { return strings.Compare(a.Path, b.Path) })
+		files = slices.Compact(files)
+	}
+	judged := judge(t.policy.GuardsFor(p.pr.Repo), screen.For(t.policy, p.state, t.now).GuardFacts(d, files), t.now)
+	t.broken = append(t.broken, judged.failures()...)
+	return judged
 }
 
 func (t *timeline) publish(p *pull, publish *bool) error {
@@ -190,6 +208,7 @@ func (t *timeline) publish(p *pull, publish *bool) error {
 }
 
 func (t *timeline) settle(p *pull, ending feedback.Ending) {
+	p.judged = judgement{}
 	settings := t.policy.For(p.pr.Repo).ReviewFeedback
 	settled := p.state.Settle(ending, feedback.Retry{MaxAttempts: settings.MaxAttempts, Backoff: settings.DispatchInterval}, t.now)
 	if ending.Proof != "" {

@@ -28,7 +28,7 @@ type timeline struct {
 	dispatches int
 	alerts     []string
 	log        []string
-	// broken holds the failures of filters. They hold an item, so a test of a hold would pass by accident.
+	// broken holds the failures of filters and guards. They hold an item or a fix, so a test of a hold would pass by accident.
 	broken []string
 }
 
@@ -41,6 +41,8 @@ type pull struct {
 	stale   bool
 	state   *feedback.State
 	decided *decide.Run
+	// judged is about the fix that waits, if one does.
+	judged judgement
 }
 
 func newTimeline(p *policy.Policy, start time.Time) *timeline {
@@ -196,6 +198,7 @@ func (t *timeline) expect(want *stepExpectation, p *pull) *Failure {
 	if want.Dispatches != nil {
 		f.compare("dispatches", new(strconv.Itoa(*want.Dispatches)), strconv.Itoa(t.dispatches))
 	}
+	f.compareGuards(want.Guards, p.judged)
 	f.compareLists("alerts", want.Alerts, t.alerts)
 	f.Mismatches = append(f.Mismatches, t.broken...)
 	t.dispatches, t.alerts = 0, nil
@@ -203,6 +206,7 @@ func (t *timeline) expect(want *stepExpectation, p *pull) *Failure {
 	if len(f.Mismatches) > 0 {
 		f.Trace = append(t.recentLog(), fmt.Sprintf("+%-7s  %s  %s: %s", decide.Span(t.now.Sub(t.start)), p.state.Run.ID(), decided.Verdict.Intent, decided.Reason()))
 		f.traceRules(t.policy.RuleSet(), decided.Verdict, &decided.Facts, t.now)
+		f.traceGuards(p.judged)
 	}
 	return f.orNil()
 }
