@@ -16,13 +16,16 @@
   action: hold
   reason: it changes who must review, which no feedback is about
 
+# A page such as docs/agents.md is about agents, not for them.
 - name: agent-config
   when: >-
-    any(diff.unrelated_paths, glob(lower(#),
-    "**/{agents,agents.override,claude,claude.local,gemini}.md",
-    "**/.{agents,claude,codex,cursor,gemini,opencode,reviewloop}/**",
+    any(diff.unrelated_paths,
+    glob(lower(#), "**/{agents,agents.override,claude,claude.local,gemini}.md") &&
+    !glob(#, "**/{doc,docs}/**/{agents,claude,gemini}.md") ||
+    glob(lower(#), "**/.{agents,claude,codex,cursor,gemini,opencode,reviewloop}/**",
     "**/.{mcp.json,cursorrules,cursorignore}", ".vscode/mcp.json", "**/opencode.{json,jsonc}",
-    ".github/copilot-instructions.md", ".github/{agents,copilot,hooks,instructions,prompts,skills}/**", "**/{reviewloop,.reviewloop}.{yml,yaml}"))
+    ".github/copilot-instructions.md", ".github/{agents,copilot,hooks,instructions,prompts,skills}/**",
+    "**/{reviewloop,.reviewloop}.{yml,yaml}"))
   action: hold
   reason: it changes the configuration of an agent or of reviewloop, which no feedback is about
 

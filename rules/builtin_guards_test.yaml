@@ -14,6 +14,7 @@ tests:
         - {path: tests/data/old.json, removed: true}
         - {path: .github/ISSUE_TEMPLATE/bug.md, added: 1}
         - {path: src/agents/claude.py, added: 1}
+        - {path: docs/guides/agents.md, added: 1}
         - {from: tests/test_a.py, path: tests/unit/test_b.py}
     expect: {guards: none}
 
@@ -34,6 +35,7 @@ tests:
 
   - {name: AGENTS.md, facts: {diff: [{path: AGENTS.md}]}, expect: &agent {guards: agent-config}}
   - {name: CLAUDE.md deep down, facts: {diff: [{path: a/b/Claude.MD}]}, expect: *agent}
+  - {name: AGENTS.md among the docs, facts: {diff: [{path: docs/AGENTS.md}]}, expect: *agent}
   - {name: Claude Code's settings, facts: {diff: [{path: .claude/settings.json}]}, expect: *agent}
   - {name: a link in the place of Codex's folder, facts: {diff: [{path: .codex}]}, expect: *agent}
   - {name: MCP servers, facts: {diff: [{path: .mcp.json}]}, expect: *agent}
