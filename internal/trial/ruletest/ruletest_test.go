@@ -12,6 +12,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/trial/ruletest"
 	"github.com/reviewloop/reviewloop/policy"
+	"github.com/reviewloop/reviewloop/rules"
 )
 
 var defaults = ruletest.Policies{Fallback: func() (*policy.Policy, error) { return policy.Default(), nil }}
@@ -58,6 +59,17 @@ func TestEveryBuiltInRule(t *testing.T) {
 	}
 }
 
+func TestEveryBuiltInGuard(t *testing.T) {
+	const path = "../../../rules/builtin_guards_test.yaml"
+	file, err := ruletest.Load(path, ruletest.Policies{})
+	pass(t, file, err)
+	for _, guard := range rules.BuiltInGuards() {
+		if !strings.Contains(read(t, path), "guards: "+guard.Name) {
+			t.Errorf("no case expects the guard %s alone", guard.Name)
+		}
+	}
+}
+
 func TestEverySamplePolicy(t *testing.T) {
 	samples, _ := filepath.Glob("../../../fixtures/policies/*.yaml")
 	tests, _ := filepath.Glob("../../../fixtures/policies/*_test.yaml")
@@ -76,7 +88,7 @@ func TestEverySamplePolicy(t *testing.T) {
 }
 
 func TestTheExamplesInTheDocsWork(t *testing.T) {
-	for _, page := range []string{"../../../docs/guides/rules.md", "../../../docs/guides/rollout.md"} {
+	for _, page := range []string{"../../../docs/guides/rules.md", "../../../docs/guides/rollout.md", "../../../docs/guides/guards.md"} {
 		for _, block := range strings.Split(read(t, page), "```yaml\n")[1:] {
 			example, _, _ := strings.Cut(block, "```")
 			if strings.Contains(example, "tests:\n") {
@@ -165,6 +177,13 @@ func TestMistakesHaveTheirLines(t *testing.T) {
 		fine + "    facts: {pr: {checks: failed}}":     ":4: checks: unknown value",
 		fine + "    facts: {item: {bot: true}}":        ":3: only filters see item",
 
+		head + "    expect: {guards: none}":                    ":3: guards are about a fix",
+		fine + "    facts: {diff: [{path: a}]}":                ":3: only guards see diff",
+		fine + "    facts: {diff: [{added: 1}]}":               ":4: the changed file has no path",
+		fine + "    facts: {diff: [{path: a, count: 2}]}":      ":4: count takes",
+		fine + "    facts: {diff: [{path: a*, count: 20001}]}": ":4: the diff has more than the limit",
+		head + "    steps: [{diff: [{path: a}]}]":              ":3: a diff is that of a fix",
+
 		head + "    steps: [{expect: {dispatches: 0}}, {comment: {}}]":                      ":3: nothing checks what this last step does",
 		head + "    steps: [{comment: {run: a/b#7}}, {run: a/b#8, expect: {intent: noop}}]": ":3: nothing has happened on a/b#8 so far; did you mean a/b#7?",
 	} {
@@ -176,6 +195,7 @@ func TestMistakesHaveTheirLines(t *testing.T) {
 
 func TestEveryExpectationCanFail(t *testing.T) {
 	const failing = `policy: {rules: [{name: r, when: "pr.labels[3] == 'x'", intent: noop}], filters: [{name: f, when: "pr.labels[3] == 'x'", action: hold}]}, `
+	const failingGuard = `policy: {git_pr: {review_feedback: {mode: auto}}, guards: [{name: g, when: "pr.labels[3] == 'x'", action: hold}]}, `
 	for test, want := range map[string]string{
 		"expect: {intent: ci_failed}":                                                     "intent: expected ci_failed, got noop",
 		"expect: {rule: blocked}":                                                         "unmatched  blocked: run.blocked = \"\"",
@@ -191,6 +211,11 @@ func TestEveryExpectationCanFail(t *testing.T) {
 		"steps: {comment: {name: b}, expect: {statuses: {b: held}}}":                      "status of b: expected held, got new",
 		"steps: {agent: fixed, expect: {intent: noop}}":                                   "expected an agent at work on acme/web#1",
 		"steps: {publish: true, expect: {intent: noop}}":                                  "expected work that waits for you",
+
+		"facts: {diff: {path: CODEOWNERS}}, expect: {guards: none}":                            `matched    guard code-owners: diff.unrelated_paths = ["CODEOWNERS"]`,
+		"steps: {expect: {guards: large-fix}}":                                                 "guards: expected [large-fix], got []",
+		failingGuard + "facts: {diff: {path: a}}, expect: {guards: g}":                         "the guard g failed",
+		failingGuard + "steps: [{comment: {}, wait: 1m}, {agent: fixed, expect: {guards: g}}]": "the guard g failed",
 	} {
 		file, err := load(t, "tests:\n  - {name: a, "+test+"}")
 		if err != nil {
