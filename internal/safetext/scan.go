@@ -126,10 +126,12 @@ func (s *Scanner) Find(text string) []Finding {
 func (s *Scanner) scan(end int) {
 	text := string(s.text)
 	noted := map[int]bool{}
-	note := func(at int, kind, value string, known bool) {
-		if at < end && !noted[at] {
-			noted[at] = true
-			s.found = append(s.found, Finding{kind, known, s.lines + 1 + strings.Count(text[:at], "\n"), sha256.Sum256([]byte(value))})
+	note := func(from, to int, kind string, known bool) {
+		// One credential may match in several ways.
+		if from < end && !noted[from] && !noted[to-1] {
+			noted[from], noted[to-1] = true, true
+			line := s.lines + 1 + strings.Count(text[:from], "\n")
+			s.found = append(s.found, Finding{kind, known, line, sha256.Sum256([]byte(squeeze(text[from:to])))})
 		}
 	}
 	// Without white space, a secret is found however it is wrapped or indented.
@@ -138,14 +140,14 @@ func (s *Scanner) scan(end int) {
 		at := 0 // The place in text of what is left of squeezed.
 		for rest := squeezed; strings.Contains(rest, n.text); {
 			skipped := strings.Index(rest, n.text)
-			at = advance(text, at, skipped)
-			note(at, n.kind, n.text, true)
-			at, rest = advance(text, at, len(n.text)), rest[skipped+len(n.text):]
+			from := advance(text, at, skipped)
+			at, rest = advance(text, from, len(n.text)-1)+1, rest[skipped+len(n.text):]
+			note(from, at, n.kind, true)
 		}
 	}
 	for match := range shapesIn(text) {
 		if match.isUsable() {
-			note(match.from, match.kind, squeeze(text[match.from:match.to]), false)
+			note(match.from, match.to, match.kind, false)
 		}
 	}
 	s.lines += bytes.Count(s.text[:end], []byte("\n"))

@@ -37,7 +37,7 @@ var shapes = []shape{
 	{kind: "an xAI key", starts: "xai-", rest: `[A-Za-z0-9]{70,}`},
 	{kind: "a Hugging Face token", starts: "hf_", rest: `[A-Za-z0-9]{34,}`, word: true},
 	{kind: "a Slack token", starts: "xoxa- xoxb- xoxc- xoxd- xoxe- xoxo- xoxp- xoxr- xoxs- xapp-", rest: `[A-Za-z0-9-]{10,}`},
-	{kind: "a Slack webhook", starts: "https://hooks.slack http://hooks.slack hooks.slack", rest: `(?:-gov)?\.com/(?:services|workflows|triggers)/[\w/-]+`, usable: hasLongEnd},
+	{kind: "a Slack webhook", starts: "https://hooks.slack hooks.slack", rest: `(?:-gov)?\.com/(?:services|workflows|triggers)/[\w/-]+`, usable: hasLongEnd},
 	{kind: "a Discord webhook", starts: "discord.com/api/webhooks/ discordapp.com/api/webhooks/", rest: `\d+/([\w-]{60,})`},
 	{kind: "an AWS key", starts: "AKIA ASIA", rest: `[A-Z0-9]{16}\b`},
 	{kind: "a secret access key", starts: "access Access ACCESS", rest: `(?i:_?key)` + assigned + `([A-Za-z0-9/+=]{30,})`, usable: hasRandomValue},
