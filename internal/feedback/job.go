@@ -75,9 +75,25 @@ type AgentTask struct {
 	Feedback string `json:"feedback"`
 	// TicketDocs is a glob for the ticket's folder, with the ticket filled in. It may be empty.
 	TicketDocs string `json:"ticket_docs,omitempty"`
-	// CommitMessage is for whatever the agent leaves uncommitted.
-	CommitMessage string `json:"commit_message"`
+	// CommitMessage is for whatever the agent leaves uncommitted, unless its report has one.
+	CommitMessage string    `json:"commit_message"`
+	Committer     Committer `json:"committer,omitzero"`
 }
+
+// Committer says how a run's commits are made. An empty field leaves it to git's own configuration.
+type Committer struct {
+	// Signoff is SignoffAlways or SignoffNever. With anything else, commits are signed off where the user's are.
+	Signoff    string `json:"signoff,omitempty"`
+	Name       string `json:"name,omitempty"`
+	Email      string `json:"email,omitempty"`
+	SigningKey string `json:"signing_key,omitempty"`
+}
+
+// The choices of Committer.Signoff that do not depend on the user's habit.
+const (
+	SignoffAlways = "always"
+	SignoffNever  = "never"
+)
 
 // Progress is how far a runner has got with a job.
 type Progress int
@@ -123,6 +139,8 @@ type Result struct {
 // Report is the agent's account of a batch.
 type Report struct {
 	Items []Claim `json:"items"`
+	// CommitMessage is disarmed, and may be empty. It is stored in the commit alone.
+	CommitMessage string `json:"-"`
 }
 
 // Claim is what the agent says that it did about one item.

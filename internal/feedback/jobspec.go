@@ -40,6 +40,8 @@ type Brief struct {
 	FailedOutput  string `json:"failed_output,omitempty"`
 	TicketDocs    string `json:"ticket_docs,omitempty"`
 	CommitMessage string `json:"commit_message"`
+	// Subjects are those of the branch's latest commits, newest first.
+	Subjects []string `json:"subjects,omitempty"`
 
 	Merge        string        `json:"merge,omitempty"`
 	MergeItem    int64         `json:"merge_item,omitempty"`

@@ -55,9 +55,11 @@ type state struct {
 	// PID is for people. Nothing is ever signalled by it.
 	PID int `json:"pid"`
 	// Uncommitted is set while the worktree may hold work that no commit has.
-	Uncommitted bool            `json:"uncommitted,omitempty"`
-	TicketDoc   string          `json:"ticket_doc,omitempty"`
-	Result      feedback.Result `json:"result"`
+	Uncommitted bool   `json:"uncommitted,omitempty"`
+	TicketDoc   string `json:"ticket_doc,omitempty"`
+	// CommitMessage is the latest that the agent has reported.
+	CommitMessage string          `json:"commit_message,omitempty"`
+	Result        feedback.Result `json:"result"`
 }
 
 type envelope struct {

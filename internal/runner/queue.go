@@ -29,6 +29,8 @@ type JobRequest struct {
 	JobSpec feedback.JobSpec `json:"errand"`
 	// Author is the user, under whose name the worker commits.
 	Author worktree.Identity `json:"author"`
+	// SignsOff says that their commits carry a sign-off.
+	SignsOff bool `json:"signs_off,omitempty"`
 	// Bundle holds the commit of a job that only verifies.
 	Bundle *worktree.Bundle `json:"bundle,omitempty"`
 

@@ -69,9 +69,12 @@ func (r *Remote) pack(ctx context.Context, remote feedback.RemoteJob) (s JobRequ
 		return s, err
 	}
 	if s.JobSpec.Brief == nil {
-		if s.Bundle, err = tree.Pack(ctx, s.JobSpec.Commit, s.BaseCommits(), nil); err != nil {
-			return s, err
-		}
+		s.Bundle, err = tree.Pack(ctx, s.JobSpec.Commit, s.BaseCommits(), nil)
+	} else {
+		s.SignsOff, err = tree.SignsOff(ctx, s.JobSpec.Base)
+	}
+	if err != nil {
+		return s, err
 	}
 	if !Fits(s) {
 		return s, &worktree.Unfit{Reason: "the feedback is larger than the 2 MB that a worker can be sent; lower max_items_per_sync, or ignore the longest items"}

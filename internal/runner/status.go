@@ -86,7 +86,7 @@ func (f folder) recover(ctx context.Context, env []string) (feedback.Result, boo
 	// By now the user's checkout may hold their own edits, which a commit would pass off as the agent's.
 	theirs := late && !(worktree.Local{Dir: o.Job.Worktree, Env: env}).Ours(ctx)
 	if s.Uncommitted && o.Job.Agent != nil && !theirs {
-		if result.Commit, err = capture(ctx, o, o.environment(env), s.TicketDoc); err != nil {
+		if result.Commit, err = capture(ctx, o, o.environment(env), s); err != nil {
 			result.Failure += "; " + err.Error()
 		}
 	}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,7 +92,15 @@ func checkWorktree(dir string) error {
 	return nil
 }
 
-func (w *work) tree() worktree.Local { return worktree.Local{Dir: w.Job.Worktree, Env: w.env} }
+func (w *work) tree() worktree.Local { return w.order.tree(w.env) }
+
+func (o order) tree(env []string) worktree.Local {
+	tree := worktree.Local{Dir: o.Job.Worktree, Env: env, Secrets: agent.Credentials(env)}
+	if task := o.Job.Agent; task != nil {
+		tree.Env, tree.AgentPushes = worktree.CommitAs(env, task.Committer), task.GitHubAccess
+	}
+	return tree
+}
 
 // stepEnv is for the processes that run the branch's code.
 func (w *work) stepEnv() []string {
@@ -99,6 +108,15 @@ func (w *work) stepEnv() []string {
 		return slices.Clone(w.env)
 	}
 	return agent.HideLogins(w.env, w.folder.path("gh"))
+}
+
+// agentEnv has the agent commit as we do. Setup and verify do not get that, since it would override their own git settings.
+func (w *work) agentEnv() []string {
+	committer := w.Job.Agent.Committer
+	if !hasGitHubAccess(w.Job) { // The key may be out of its reach, and its commits are signed when they are remade.
+		committer.SigningKey = ""
+	}
+	return worktree.CommitAs(w.stepEnv(), committer)
 }
 
 func (w *work) save() error {
@@ -147,9 +165,12 @@ func (w *work) runAgent(ctx context.Context) error {
 	w.state.Result = agent.Run(agent.Assignment{
 		Task: *w.Job.Agent, Run: w.Job.Run, Verify: w.Job.Verify,
 		Worktree: w.Job.Worktree, Scratch: w.folder.path(scratchDir),
-		Env: w.stepEnv(), SecretEnv: w.Job.SecretEnv, Log: w.log, Now: time.Now,
+		Env: w.agentEnv(), SecretEnv: w.Job.SecretEnv, Log: w.log, Now: time.Now,
 		Execute: func(p agent.Process) error { return w.executor.run(ctx, p) },
 	})
+	if report := w.state.Result.Report; report != nil {
+		w.state.CommitMessage = report.CommitMessage
+	}
 	_ = w.save() // Only for recovery: the commit matters more.
 	if failure := w.state.Result.Failure; failure != "" {
 		return errors.New(failure)
@@ -158,7 +179,7 @@ func (w *work) runAgent(ctx context.Context) error {
 }
 
 func (w *work) commit(ctx context.Context) error {
-	commit, err := capture(context.WithoutCancel(ctx), w.order, w.env, w.state.TicketDoc)
+	commit, err := capture(context.WithoutCancel(ctx), w.order, w.env, w.state)
 	w.state.Result.Commit = commit
 	if err != nil {
 		return err
@@ -173,14 +194,14 @@ func (w *work) commit(ctx context.Context) error {
 }
 
 // capture commits what the agent left, and returns the commit that holds all of its work.
-func capture(ctx context.Context, o order, env []string, ticketDoc string) (string, error) {
+func capture(ctx context.Context, o order, env []string, s state) (string, error) {
 	if err := checkWorktree(o.Job.Worktree); err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	tree := worktree.Local{Dir: o.Job.Worktree, Env: slices.Concat(env, o.SigningEnv)}
-	commit, err := tree.Capture(ctx, o.Job.ID, o.Job.Base, o.Job.Agent.CommitMessage, ticketDoc)
+	tree := o.tree(slices.Concat(env, o.SigningEnv))
+	commit, err := tree.Capture(ctx, o.Job.ID, o.Job.Base, cmp.Or(s.CommitMessage, o.Job.Agent.CommitMessage), s.TicketDoc)
 	if err != nil {
 		return commit, fmt.Errorf("commit the agent's work: %w", err)
 	}

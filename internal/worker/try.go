@@ -17,6 +17,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/worktree"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 // maxLost keeps a job that brings its workers down from doing so to one after another.
@@ -140,6 +141,10 @@ func (t *try) prepare(ctx context.Context) (job feedback.Job, err error) {
 	config := dispatch.AgentConfigFor(t.Policies.Current(), spec.PR.Repo, t.Executable)
 	// An agent that could push might do so after its dispatch has moved on.
 	config.Agent.GitHubAccess = false
+	// Who commits is for the operator to say, and the key is there.
+	if config.Agent.Commit = (policy.Commit{Signoff: feedback.SignoffNever}); t.request.SignsOff {
+		config.Agent.Commit.Signoff = feedback.SignoffAlways
+	}
 	if spec.Brief == nil && len(config.Agent.Verify) == 0 {
 		return job, nil
 	}

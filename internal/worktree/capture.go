@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 // Capture commits what the agent left uncommitted, and returns the commit that holds its fix.
@@ -77,7 +79,6 @@ func (w *workspace) capture(ctx context.Context, ref, base, message, ticketDoc s
 	}
 	tree, err := w.treeOf(ctx, tip)
 	if err == nil && tree != s.Tree {
-		message = cmp.Or(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")), "Address review feedback") + "\n"
 		tip, err = w.publishable(ctx, commit{tree: s.Tree, parents: []string{tip}, message: message})
 	}
 	if err != nil {
@@ -215,32 +216,26 @@ func (w *workspace) agentsChanges(ctx context.Context, own []commit, s snapshot)
 	return append(committed, uncommitted...), err
 }
 
-// scrub remakes the agent's commits without setup's files and ours, and returns the new head.
-// Commits that hold neither keep their ids.
+// scrub remakes the agent's commits in the user's style, without setup's files and ours, and
+// returns the new head. Commits that need no change keep their ids.
 func (w *workspace) scrub(ctx context.Context, base, head string, own []commit) (string, error) {
-	remade := map[string]string{}
-	for _, c := range own {
-		tree, mixed, err := w.strip(ctx, base, c.tree)
-		if err != nil {
-			return "", err
-		}
-		if len(mixed) > 0 {
-			return "", fmt.Errorf("the agent committed setup's changes to %s; make setup leave tracked files alone", nameFiles(mixed))
-		}
-		same := tree == c.tree
-		for i, parent := range c.parents {
-			if id, ok := remade[parent]; ok {
-				c.parents[i], same = id, false
-			}
-		}
-		if !same {
-			c.tree = tree
-			if remade[c.id], err = w.publishable(ctx, c); err != nil {
-				return "", err
-			}
-		}
+	if len(own) == 0 {
+		return head, nil
 	}
-	return cmp.Or(remade[head], head), nil
+	style, err := w.styleOn(ctx, base)
+	if err != nil {
+		return "", err
+	}
+	return w.remake(ctx, own, head, func(c *commit) (bool, error) {
+		tree, mixed, err := w.strip(ctx, base, c.tree)
+		if len(mixed) > 0 {
+			return false, fmt.Errorf("the agent committed setup's changes to %s; make setup leave tracked files alone", nameFiles(mixed))
+		}
+		message := safetext.RedactValues(c.message, w.local.Secrets...)
+		stays := tree == c.tree && (w.local.AgentPushes || message == c.message && style.allows(*c))
+		c.tree, c.message = tree, message
+		return stays, err
+	})
 }
 
 // abandon puts a checkout with no fix in it back at base.

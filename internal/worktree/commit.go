@@ -1,9 +1,13 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
 type commit struct {
@@ -25,30 +29,68 @@ func (g git) commits(ctx context.Context, revs ...string) ([]commit, error) {
 	return list, err
 }
 
-func (g git) signs(ctx context.Context) (bool, error) {
-	setting, err := g.lookup(ctx, "config", "--type=bool", "--get", "commit.gpgSign")
-	return setting == "true", err
-}
-
-// publishable makes a commit as the user, signed if they sign theirs. It keeps c's author, if any.
+// publishable makes a commit as the user: with a disarmed message, and signed and signed off
+// if theirs are. It keeps c's author, if any.
 func (g git) publishable(ctx context.Context, c commit) (string, error) {
-	sign, err := g.signs(ctx)
+	var parent string
+	if len(c.parents) > 0 {
+		parent = c.parents[0]
+	}
+	s, err := g.styleOn(ctx, parent)
 	if err != nil {
 		return "", err
 	}
 	args := commitArgs(c.tree, c.parents)
-	if sign {
+	if s.signed {
 		args = append(args, "--gpg-sign")
 	}
 	if c.name != "" {
 		g = g.withEnv("GIT_AUTHOR_NAME="+c.name, "GIT_AUTHOR_EMAIL="+c.email, "GIT_AUTHOR_DATE=@"+c.date)
 	}
 	g.lock = nil // Signing may start an agent that stays.
-	id, err := g.input(c.message).line(ctx, args...)
-	if err != nil && sign {
+	id, err := g.input(s.word(c.message)).line(ctx, args...)
+	if err != nil && s.signed {
 		return "", fmt.Errorf("signing the commit failed; the key must be usable without a prompt: %w", err)
 	}
 	return id, err
+}
+
+var endsInTrailers = regexp.MustCompile(`\n(\n[\w-]+: .*)+$`)
+
+// word returns a message as it is published.
+func (s style) word(message string) string {
+	message = cmp.Or(safetext.CommitMessage(message), "Address review feedback")
+	switch {
+	case s.signoff == "":
+		return message + "\n"
+	case endsInTrailers.MatchString(message):
+		return message + "\n" + s.signoff + "\n"
+	}
+	return message + "\n\n" + s.signoff + "\n"
+}
+
+// allows reports whether a commit that someone else made can be published as it is. A signature may be of another key.
+func (s style) allows(c commit) bool { return !s.signed && c.message == s.word(c.message) }
+
+// remake makes commits anew, parents first, and returns what became of tip. One keeps its id
+// if its parents do, and edit says that it may stay.
+func (g git) remake(ctx context.Context, commits []commit, tip string, edit func(*commit) (stays bool, err error)) (string, error) {
+	remade := map[string]string{}
+	for _, c := range commits {
+		stays, err := edit(&c)
+		for i, parent := range c.parents {
+			if id, ok := remade[parent]; ok {
+				c.parents[i], stays = id, false
+			}
+		}
+		if err == nil && !stays {
+			remade[c.id], err = g.publishable(ctx, c)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return cmp.Or(remade[tip], tip), nil
 }
 
 // internalCommit makes a commit that is never pushed, and so needs neither identity nor key.

@@ -43,12 +43,7 @@ func Describe(ctx context.Context, dir string, env []string) (Checkout, error) {
 	if err != nil {
 		return Checkout{}, err
 	}
-	config := map[string]string{}
-	for _, record := range splitNUL(list) {
-		key, value := cutLine(record)
-		config[key] = value
-	}
-	return describe(top, strings.TrimPrefix(head, "refs/heads/"), remotes, config), nil
+	return describe(top, strings.TrimPrefix(head, "refs/heads/"), remotes, parseSettings(list)), nil
 }
 
 func describe(top, branch string, remotes []remote, config map[string]string) Checkout {

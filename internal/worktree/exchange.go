@@ -6,26 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
-
-// Identity is who commits. The JSON names are a wire format.
-type Identity struct {
-	Name  string `json:"name"`
-	Email string `json:"email"`
-}
-
-// Identity returns the name under which git commits here. It fails with *Blocked if there is none.
-func (t Tree) Identity(ctx context.Context) (Identity, error) {
-	r, err := t.look(ctx)
-	if err != nil {
-		return Identity{}, err
-	}
-	ident, err := r.git.identity(ctx, "GIT_AUTHOR_IDENT")
-	name, rest, _ := strings.Cut(ident, " <")
-	email, _, _ := strings.Cut(rest, ">")
-	return Identity{name, email}, err
-}
 
 // Upstream is the branch that a pull request is to be merged into.
 type Upstream struct{ URL, Branch string }
@@ -84,8 +65,8 @@ func (r *repository) obtain(ctx context.Context, commit, url, branch, kind strin
 	return nil
 }
 
-// Adopt takes in a worker's commits, and keeps them under the backup ref as Capture does. If the user signs
-// their commits, it makes them anew, signed. It returns the last one, and fails with *Unfit for a bad bundle or key.
+// Adopt takes in a worker's commits, and keeps them under the backup ref as Capture does. Those that are not
+// as publishable makes them are made anew. It returns the last one, and fails with *Unfit for a bad bundle or key.
 func (t Tree) Adopt(ctx context.Context, id string, bundle *Bundle, bases BaseCommits, upstream Upstream) (string, error) {
 	ref, err := backupRef(id)
 	if err != nil {
@@ -110,7 +91,7 @@ func (t Tree) Adopt(ctx context.Context, id string, bundle *Bundle, bases BaseCo
 		}
 		foreign = slices.Concat(foreign, merged)
 	}
-	tip, signErr := r.git.sign(ctx, bases.Base, bundle.Commit, foreign)
+	tip, signErr := r.git.restyle(ctx, bases.Base, bundle.Commit, foreign)
 	if err := keep(ctx, r.git, r.common, ref, cmp.Or(tip, bundle.Commit)); err != nil {
 		return "", err
 	}
@@ -130,26 +111,13 @@ func (t Tree) Adopt(ctx context.Context, id string, bundle *Bundle, bases BaseCo
 	return tip, w.saveState()
 }
 
-// sign returns the new tip after signing the job's own commits, if the user signs theirs.
-func (g git) sign(ctx context.Context, base, tip string, foreign []string) (string, error) {
-	if signs, err := g.signs(ctx); !signs {
-		return tip, err
-	}
+// restyle returns the new tip after remaking those of the job's own commits that are not in the user's style.
+func (g git) restyle(ctx context.Context, base, tip string, foreign []string) (string, error) {
+	style, styleErr := g.styleOn(ctx, base)
 	commits, err := g.commits(ctx, tip, "^"+base)
-	if err != nil {
+	if err := errors.Join(styleErr, err); err != nil {
 		return "", err
 	}
-	signed := map[string]string{}
-	for _, c := range commits {
-		if slices.Contains(foreign, c.id) {
-			continue
-		}
-		for i, parent := range c.parents {
-			c.parents[i] = cmp.Or(signed[parent], parent)
-		}
-		if signed[c.id], err = g.publishable(ctx, c); err != nil {
-			return "", err
-		}
-	}
-	return cmp.Or(signed[tip], tip), nil
+	own := slices.DeleteFunc(commits, func(c commit) bool { return slices.Contains(foreign, c.id) })
+	return g.remake(ctx, own, tip, func(c *commit) (bool, error) { return style.allows(*c), nil })
 }

@@ -12,9 +12,19 @@ type Local struct {
 	Dir string
 	// Env is git's environment. Nil means this process's.
 	Env []string
+	// Secrets are kept out of the messages of the agent's commits.
+	Secrets []string
+	// AgentPushes says that the agent may have pushed its commits, so that their messages must stay.
+	AgentPushes bool
 }
 
-func (l Local) open(ctx context.Context) (*workspace, error) { return open(ctx, newGit(l.Env), l.Dir) }
+func (l Local) open(ctx context.Context) (*workspace, error) {
+	w, err := open(ctx, newGit(l.Env), l.Dir)
+	if err == nil {
+		w.local = l
+	}
+	return w, err
+}
 
 // Ours reports whether the checkout is known to be a worktree of reviewloop's own.
 func (l Local) Ours(ctx context.Context) bool {

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,6 +21,8 @@ type workspace struct {
 	gitDir string // the checkout's own
 	common string // where objects and refs live
 	state  state
+	// local is what the supervisor knows about the job. It is empty in the operator.
+	local Local
 }
 
 // state is kept in the checkout's git directory, where operator and supervisor both find it.
@@ -133,19 +134,4 @@ func (w *workspace) forgetUnfinished() error {
 		errs = append(errs, os.RemoveAll(filepath.Join(w.gitDir, op.file)))
 	}
 	return errors.Join(errs...)
-}
-
-func (w *workspace) checkIdentity(ctx context.Context) error {
-	_, authorErr := w.identity(ctx, "GIT_AUTHOR_IDENT")
-	_, committerErr := w.identity(ctx, "GIT_COMMITTER_IDENT")
-	return cmp.Or(authorErr, committerErr)
-}
-
-func (g git) identity(ctx context.Context, role string) (string, error) {
-	// Left alone, git would make up an address from the host's name.
-	ident, err := g.config("user.useConfigOnly=true").line(ctx, "var", role)
-	if exitCode(err) > 0 {
-		return "", blocked("git does not know who you are; set user.name and user.email with `git config --global`")
-	}
-	return ident, err
 }

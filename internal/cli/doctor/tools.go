@@ -18,17 +18,8 @@ import (
 	"github.com/reviewloop/reviewloop/internal/alert"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/runner/agent"
-	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
 )
-
-func (e *exam) git(ctx context.Context) []Result {
-	version, err := worktree.ProbeCommit(ctx, e.Env)
-	if err != nil {
-		return found(e.forDispatch(), "%s", withRemedy(err, "check `git config --global --list`"))
-	}
-	return found(OK, "%s commits as you without a prompt", version)
-}
 
 // sshAgent only warns: whether git needs the agent shows in the checks of git and the repositories.
 func (e *exam) sshAgent(ctx context.Context) []Result {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/worktree"
 )
 
 // builtIn is what differs from one agent CLI to the next.
@@ -49,7 +50,7 @@ var isSession = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA
 
 func (a Assignment) runBuiltIn(kind builtIn, program []string) feedback.Result {
 	// A commit must not run the branch's hooks, nor a launcher script find the branch's own node.
-	a.Env = append(withGitSetting(a.Env, "core.hooksPath", os.DevNull),
+	a.Env = append(worktree.WithSetting(a.Env, "core.hooksPath", os.DevNull),
 		"PATH="+strings.Join(absolutePath(a.Env), string(filepath.ListSeparator)))
 	session := strings.ToLower(strings.TrimSpace(a.Task.Session))
 	if !isSession(session) {

@@ -51,7 +51,7 @@ func prepareClaude(a Assignment, session string) (invocation, error) {
 		prompt += "\n\nTo run all of the checks that must pass, use exactly this command: `" + shellQuote(a.verifyPath()) + "`\n"
 	}
 	args := []string{
-		"-p", "--output-format", "stream-json", "--verbose", "--json-schema", reportSchema,
+		"-p", "--output-format", "stream-json", "--verbose", "--json-schema", reportSchema(false),
 		"--restricted", "--strict-mcp-config", "--disable-slash-commands", "--settings", path,
 	}
 	tools, err := claudeToolArgs(a)

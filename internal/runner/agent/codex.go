@@ -47,7 +47,7 @@ func prepareCodex(a Assignment, session string) (invocation, error) {
 		return invocation{}, err
 	}
 	schema := filepath.Join(a.Scratch, "schema.json")
-	if err := os.WriteFile(schema, []byte(reportSchema), 0o600); err != nil {
+	if err := os.WriteFile(schema, []byte(reportSchema(true)), 0o600); err != nil {
 		return invocation{}, err
 	}
 	settings, env := codexModelSettings(user)

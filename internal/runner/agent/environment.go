@@ -1,10 +1,11 @@
 package agent
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/worktree"
 )
 
 const (
@@ -74,22 +75,12 @@ func holdsAny(value string, secrets []string) bool {
 
 // HideLogins returns env such that gh finds no stored login in emptyDir and git asks no credential helper.
 func HideLogins(env []string, emptyDir string) []string {
-	return append(withGitSetting(env, "credential.helper", ""), "GH_CONFIG_DIR="+emptyDir)
+	return append(worktree.WithSetting(env, "credential.helper", ""), "GH_CONFIG_DIR="+emptyDir)
 }
 
 // CommitAs returns env such that git commits under the given name, and signs nothing with this machine's key.
 func CommitAs(env []string, name, email string) []string {
-	return append(withGitSetting(env, "commit.gpgSign", "false"),
-		"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)
-}
-
-func withGitSetting(env []string, key, value string) []string {
-	n, _ := strconv.Atoi(getenv(env, "GIT_CONFIG_COUNT")) // Unset means none.
-	return append(slices.Clone(env),
-		fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, key),
-		fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, value),
-		fmt.Sprintf("GIT_CONFIG_COUNT=%d", n+1),
-	)
+	return worktree.WithSetting(worktree.CommitAs(env, feedback.Committer{Name: name, Email: email}), "commit.gpgSign", "false")
 }
 
 // SigningEnv returns the entries that Scrub may remove and that signing a commit may need. None is a secret.

@@ -18,10 +18,17 @@ import (
 
 const maxReportBytes = 1 << 20
 
-// reportSchema keeps to what strict structured output allows: every property required, and no others.
-const reportSchema = `{"type":"object","additionalProperties":false,"required":["items"],"properties":{"items":{"type":"array","items":` +
-	`{"type":"object","additionalProperties":false,"required":["id","outcome","reply"],"properties":{"id":{"type":"integer"},` +
-	`"outcome":{"type":"string","enum":["fixed","answered","declined","needs_human"]},"reply":{"type":"string"}}}}}}`
+// reportSchema describes the report. Strict structured output allows no optional property.
+func reportSchema(strict bool) string {
+	required := `"items"`
+	if strict {
+		required += `,"commit_message"`
+	}
+	return `{"type":"object","additionalProperties":false,"required":[` + required + `],"properties":{"items":{"type":"array","items":` +
+		`{"type":"object","additionalProperties":false,"required":["id","outcome","reply"],"properties":{"id":{"type":"integer"},` +
+		`"outcome":{"type":"string","enum":["fixed","answered","declined","needs_human"]},"reply":{"type":"string"}}}},` +
+		`"commit_message":{"type":"string"}}}`
+}
 
 const reportShape = `{"items": [{"id": 7, "outcome": "fixed", "reply": "…"}]}`
 
@@ -61,31 +68,35 @@ type rawClaim struct {
 	Outcome, Reply string
 }
 
-func decodeReport(data []byte) ([]rawClaim, error) {
+type rawReport struct {
+	Items         []rawClaim
+	CommitMessage string `json:"commit_message"`
+}
+
+func decodeReport(data []byte) (raw rawReport, err error) {
 	if len(data) > maxReportBytes {
-		return nil, errReportTooLarge
+		return raw, errReportTooLarge
 	}
-	var raw struct{ Items *[]rawClaim }
 	if err := json.Unmarshal(bytes.TrimSpace(safetext.Decode(data)), &raw); err != nil {
 		var wrongType *json.UnmarshalTypeError
 		if errors.As(err, &wrongType) {
 			err = fmt.Errorf("unexpected %.40s at byte %d", wrongType.Value, wrongType.Offset)
 		}
-		return nil, fmt.Errorf("the agent's report is malformed (%.100s): expected %s", err.Error(), reportShape)
+		return rawReport{}, fmt.Errorf("the agent's report is malformed (%.100s): expected %s", err.Error(), reportShape)
 	}
 	if raw.Items == nil {
-		return nil, fmt.Errorf(`the agent's report has no "items": expected %s`, reportShape)
+		return raw, fmt.Errorf(`the agent's report has no "items": expected %s`, reportShape)
 	}
-	return *raw.Items, nil
+	return raw, nil
 }
 
 func parseReport(data []byte, ids []int64) (*feedback.Report, error) {
-	items, err := decodeReport(data)
+	raw, err := decodeReport(data)
 	if err != nil {
 		return nil, err
 	}
-	report := &feedback.Report{Items: []feedback.Claim{}}
-	for _, item := range items {
+	report := &feedback.Report{Items: []feedback.Claim{}, CommitMessage: raw.CommitMessage}
+	for _, item := range raw.Items {
 		id, err := item.ID.Int64()
 		outcome := feedback.ClaimOutcome(strings.ToLower(strings.TrimSpace(item.Outcome)))
 		switch {
@@ -101,9 +112,10 @@ func parseReport(data []byte, ids []int64) (*feedback.Report, error) {
 	return report, nil
 }
 
-// redactReplies hides the agent's own credentials, which whoever posts the replies may not know.
+// redactReplies hides the agent's own credentials, which whoever posts the replies or makes the commit may not know.
 func redactReplies(report *feedback.Report, secrets []string) *feedback.Report {
 	if report != nil {
+		report.CommitMessage = safetext.CommitMessage(report.CommitMessage, secrets...)
 		for i := range report.Items {
 			report.Items[i].Reply = safetext.RedactValues(report.Items[i].Reply, secrets...)
 		}

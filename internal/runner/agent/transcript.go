@@ -96,8 +96,8 @@ func (t *transcript) excerpt(prefix, text string) {
 
 // claims shows a report as a list. It reports false for text that is no report.
 func (t *transcript) claims(text []byte) bool {
-	items, err := decodeReport(text)
-	for _, item := range items {
+	report, err := decodeReport(text)
+	for _, item := range report.Items {
 		t.say(fmt.Sprintf("Item %s, %s: %s", item.ID, item.Outcome, item.Reply))
 	}
 	return err == nil

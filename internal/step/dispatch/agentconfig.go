@@ -45,7 +45,7 @@ func AgentTask(settings policy.Agent, session string) feedback.AgentTask {
 	return feedback.AgentTask{
 		Kind: settings.Kind, Command: settings.Command, Model: settings.Model, Args: settings.Args,
 		Allow: settings.Allow, GitHubAccess: settings.GitHubAccess, Session: session,
-		AskPermission: settings.AskPermission, SelfReview: settings.SelfReview,
+		AskPermission: settings.AskPermission, SelfReview: settings.SelfReview, Committer: feedback.Committer(settings.Commit),
 	}
 }
 

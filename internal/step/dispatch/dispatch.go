@@ -89,8 +89,10 @@ func TreeOf(h home.Home, env []string, pr feedback.PullRequest) worktree.Tree {
 }
 
 // LocalTree returns the checkout of a run, for work that needs no remote: the user's at userDir, or else our own.
+// It commits as the policy says for the run's repository.
 func (d *Dispatcher) LocalTree(run feedback.Run, userDir string) worktree.Tree {
-	tree := TreeOf(d.Home, d.Env, run.PR)
+	committer := feedback.Committer(d.Policy().For(run.PR.Repo).Agent.Commit)
+	tree := TreeOf(d.Home, worktree.CommitAs(d.Env, committer), run.PR)
 	tree.UserDir = userDir
 	return tree
 }

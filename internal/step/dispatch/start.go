@@ -11,6 +11,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
+	"github.com/reviewloop/reviewloop/internal/step/dispatch/prompt"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/policy"
 )
@@ -140,6 +141,7 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, target t
 			return err
 		}
 		spec.Brief.BudgetUSD, _ = ledger.BudgetLeft(p)
+		spec.Brief.Subjects = prompt.Subjects(target.subjects, secrets)
 		if conflict := conflictIn(state, dispatch); conflict != nil {
 			spec.Brief.Merge, spec.Brief.MergeItem = target.base, conflict.ID
 		}

@@ -18,6 +18,8 @@ type target struct {
 	config  *AgentConfig
 	tree    worktree.Tree
 	head    string
+	// subjects are those of the latest commits up to head.
+	subjects []string
 	// merges is set when the run has a conflict, and base is then the head of its base branch.
 	merges bool
 	base   string
@@ -74,6 +76,9 @@ func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool)
 		return target, err
 	}
 	if target.head, err = target.reachHead(ctx); err != nil {
+		return target, err
+	}
+	if target.subjects, err = target.tree.Subjects(ctx, target.head); err != nil {
 		return target, err
 	}
 	if merges {

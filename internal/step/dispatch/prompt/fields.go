@@ -86,7 +86,7 @@ func report(b Batch) string {
 		how = "give your report as your structured output"
 	}
 	return fmt.Sprintf("When you have finished, %s. It has exactly one entry for each of these ids: %s.\n\n", how, joinIDs(ids)) +
-		fmt.Sprintf(reportContract, example)
+		fmt.Sprintf(reportContract, example) + subjectsText(b.Brief.Subjects)
 }
 
 func joinIDs(ids []int64) string {
