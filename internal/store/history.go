@@ -105,15 +105,15 @@ func (h *History) Decisions(visit func(run int64, decision feedback.Decision) er
 	}, `SELECT run, at, intent, rule, until, CAST(record AS BLOB) FROM decisions ORDER BY id`)
 }
 
-// Dispatches calls visit with the id, batch, times, outcome and inspection of each dispatch since the oldest decision, oldest first.
+// Dispatches calls visit with the id, batch, times, outcome, inspection and holds of each dispatch since the oldest decision, oldest first.
 func (h *History) Dispatches(visit func(run int64, dispatch *feedback.Dispatch)) error {
 	return each(h.tx, func(rows *sql.Rows) error {
 		var run int64
 		d := &feedback.Dispatch{}
-		err := rows.Scan(&run, &d.Ordered, &d.Personal, asJSON{&d.Batch}, asMillis{&d.StartedAt}, asMillis{&d.SettledAt}, &d.Outcome, &d.ID, asJSON{&d.Inspection})
+		err := rows.Scan(&run, &d.Ordered, &d.Personal, asJSON{&d.Batch}, asMillis{&d.StartedAt}, asMillis{&d.SettledAt}, &d.Outcome, &d.ID, asJSON{&d.Inspection}, asJSON{&d.Holds})
 		visit(run, d)
 		return err
-	}, `SELECT run, ordered, personal, batch, started_at, settled_at, outcome, id, inspection FROM dispatches
+	}, `SELECT run, ordered, personal, batch, started_at, settled_at, outcome, id, inspection, holds FROM dispatches
 		WHERE started_at >= (SELECT at FROM decisions ORDER BY id LIMIT 1) ORDER BY started_at`)
 }
 

@@ -49,13 +49,24 @@ func (r *replay) judgeFix(d *feedback.Dispatch) error {
 		fixes.Uncertain++
 		return nil
 	}
-	fix := Fix{Run: record.Facts.Run.ID, Dispatch: d.ID, At: record.At, Was: record.Trace.Holding(), Would: trace.Holding(), Outcome: d.Outcome}
+	fix := Fix{Run: record.Facts.Run.ID, Dispatch: d.ID, At: record.At, Was: heldBy(d, record), Would: trace.Holding(), Outcome: d.Outcome}
 	fixes.Held.Was += min(len(fix.Was), 1)
 	fixes.Held.Would += min(len(fix.Would), 1)
 	if len(fix.Was)+len(fix.Would) > 0 {
 		fixes.Guarded = append(fixes.Guarded, fix)
 	}
 	return nil
+}
+
+// heldBy goes by the dispatch's holds too, since publishing inspects the fix again, perhaps under other guards.
+func heldBy(d *feedback.Dispatch, record *inspect.GuardRecord) []string {
+	names := record.Trace.Holding()
+	for _, hold := range d.Holds {
+		if name, ok := strings.CutPrefix(string(hold.Cause), string(feedback.CauseGuard.About(""))); ok && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // dependsOnAny reports whether more of the facts that were cut could change whether a fix is held.
