@@ -37,7 +37,7 @@ func TestEveryShapeIsFoundAndRedacted(t *testing.T) {
 		"a private key": "-----BEGIN OPENSSH PRIVATE KEY-----\n{70}\n{70}\n-----END OPENSSH PRIVATE KEY-----", "an age key": "AGE-SECRET-KEY-1{U58}",
 		"a GitHub token": "github_pat_{22}_{59}", "a GitLab token": "glpat-{20}", "an Anthropic key": "sk-ant-api03-{95}",
 		"an OpenAI key": "sk-proj-{120}", "an API key": "sk-{H32}", "a Groq key": "gsk_{52}", "an xAI key": "xai-{80}", "a Hugging Face token": "hf_{34}",
-		"a Slack token": "xoxb-4815162342-9081726354-{24}", "a Slack webhook": "https://hooks.slack.com/services/T{U8}/B{U8}/{24}",
+		"a Slack token": "xoxb-{H12}-{H13}-{24}", "a Slack webhook": "https://hooks.slack.com/services/T{U8}/B{U8}/{24}",
 		"a Discord webhook": "https://discord.com/api/webhooks/4815162342/{68}", "an AWS key": "AKIA{U16}",
 		"a secret access key": `"SecretAccessKey": "7{39}"`, "an AWS session token": "AWS_SESSION_TOKEN={300}", "an Azure key": "AccountKey={86}==",
 		"a Google API key": "AIza{35}", "a Google OAuth secret": "GOCSPX-{28}", "a DigitalOcean token": "dop_v1_{H64}", "a Vault token": "hvs.{95}",
