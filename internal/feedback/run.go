@@ -147,6 +147,8 @@ type Pause struct {
 	Reason string `json:"reason,omitempty"`
 	// Until is zero for a pause that lasts until a person resumes.
 	Until time.Time `json:"until,omitzero"`
+	// Backoff is the length of a pause that doubles when the agent fails again, and zero for any other.
+	Backoff time.Duration `json:"backoff,omitempty"`
 }
 
 // Active reports whether the pause holds at the given time.

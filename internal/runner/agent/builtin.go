@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/worktree"
@@ -88,6 +87,9 @@ func (a Assignment) attempt(kind builtIn, program []string, session string) feed
 	})
 	stdout.flush()
 	stderr.flush()
+	if t.session == "" && t.limit == nil {
+		t.limit = kind.refusedFlags(program[0], t.complaint, a.Now())
+	}
 
 	result := t.result(a.Task, err)
 	if result.Session != "" {
@@ -98,31 +100,6 @@ func (a Assignment) attempt(kind builtIn, program []string, session string) feed
 		result.Tokens, result.CostUSD = spent.tokens, spent.cost
 	}
 	return result
-}
-
-// How long dispatch pauses when the CLI names no time. Trying again costs one refused request.
-const (
-	limitRetry = 15 * time.Minute
-	loginRetry = 30 * time.Minute
-	// longestLimit is a week's allowance and some slack. A later reset is taken for a misreading.
-	longestLimit = 8 * 24 * time.Hour
-)
-
-func usageLimit(agent string, resets, now time.Time) *feedback.Pause {
-	if !resets.After(now) || resets.After(now.Add(longestLimit)) {
-		resets = now.Add(limitRetry)
-	}
-	return &feedback.Pause{
-		Reason: agent + " has reached its usage limit: wait for the reset, or raise the limit and run `reviewloop resume`",
-		Until:  resets,
-	}
-}
-
-func expiredLogin(agent, command string, now time.Time) *feedback.Pause {
-	return &feedback.Pause{
-		Reason: fmt.Sprintf("%s's login is missing or has expired: run `%s` or correct its API key, then `reviewloop resume`", agent, command),
-		Until:  now.Add(loginRetry),
-	}
 }
 
 // settingsDir is where a CLI keeps the user's settings and sessions.

@@ -65,10 +65,10 @@ func TestReadingClaude(t *testing.T) {
 
 func TestAFailureToStartQuotesTheCLI(t *testing.T) {
 	got := Run(assignment(t, "codex", io.Discard, func(p Process) error {
-		_, _ = io.WriteString(p.Stderr, "error: unexpected argument '--x'\n\nFor more, try --help\n")
+		_, _ = io.WriteString(p.Stderr, "error: no config\n\nFor more, try --help\n")
 		return errors.New("exited with status 2")
 	}))
-	if want := "codex exited with status 2: error: unexpected argument '--x'"; got.Failure != want {
+	if want := "codex exited with status 2: error: no config"; got.Failure != want {
 		t.Errorf("got %q", got.Failure)
 	}
 }
@@ -82,7 +82,7 @@ func TestCodexLimit(t *testing.T) {
 		"exceeded retry limit, last status: 429 Too Many Requests":            limitRetry,
 		"unexpected status 401 Unauthorized":                                  loginRetry,
 		"unexpected status 400: You've hit your usage limit":                  0,
-		"exceeded retry limit, last status: 500\nunexpected status 401 later": 0,
+		"exceeded retry limit, last status: 500\nunexpected status 401 later": outageRetry,
 	} {
 		got := codexLimit(message, noon)
 		if (got == nil) != (wait == 0) || got != nil && got.Until.Sub(noon) != wait {

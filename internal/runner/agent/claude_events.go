@@ -15,8 +15,11 @@ type claudeEvent struct {
 	Type, Subtype string
 	SessionID     string `json:"session_id"`
 	Message       struct{ Content []claudeBlock }
-	// Error is the CLI's own name for a failed request.
+	// Error is the CLI's own name for a failed request, and APIError a finer one. A retry has its own name for the status.
 	Error         string
+	APIError      string `json:"api_error"`
+	Status        int    `json:"api_error_status"`
+	RetryStatus   int    `json:"error_status"`
 	RateLimitInfo struct {
 		Status   string
 		ResetsAt int64
@@ -100,16 +103,21 @@ func readClaude(t *transcript, line []byte) bool {
 	return e.Type != ""
 }
 
+// claudeLimits is keyed by Claude Code's names for a failed request.
+var claudeLimits = map[string]limit{
+	"rate_limit": usedUp, "billing_error": usedUp,
+	"authentication_failed": loggedOut, "cloud_credential_error": loggedOut, "verification_required": loggedOut,
+	"request_forbidden": notInPlan, "model_not_found": notInPlan, "oauth_org_not_allowed": notInPlan, "account_on_hold": notInPlan,
+	"server_error": providerDown, "overloaded": providerDown, "connection_failed": providerDown, "unexpected_response": providerDown,
+}
+
 // noteLimit also forgets a limit, once a later request has gone through.
 func (e claudeEvent) noteLimit(t *transcript) {
-	switch e.Error {
-	case "rate_limit", "billing_error":
-		t.limit = usageLimit("Claude Code", t.resets, t.now())
-	case "authentication_failed":
-		t.limit = expiredLogin("Claude Code", "claude auth login", t.now())
-	default:
-		t.limit = nil
+	met := cmp.Or(claudeLimits[e.APIError], claudeLimits[e.Error])
+	if status := cmp.Or(e.Status, e.RetryStatus); met == noLimit && (status >= 500 || status == 408) {
+		met = providerDown
 	}
+	t.limit = met.pause("Claude Code", "claude auth login", t.resets, t.now())
 }
 
 func (e claudeEvent) show(t *transcript) {
@@ -144,6 +152,9 @@ func (e claudeEvent) conclude(t *transcript) {
 	case e.Subtype == "error_max_budget_usd":
 		t.failure = "it spent what was left of agent.daily_budget_usd"
 	case e.IsError:
+		if t.limit == nil {
+			e.noteLimit(t)
+		}
 		t.failure = fmt.Sprintf("%.300s", safetext.RedactValues(cmp.Or(strings.Join(e.Errors, "; "), e.Result, e.Subtype, "no reason given"), t.secrets...))
 	}
 }

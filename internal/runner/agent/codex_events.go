@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -39,6 +40,9 @@ func readCodex(t *transcript, line []byte) bool {
 	if !decodeEvent(line, &e) {
 		return false
 	}
+	if e.Item.Type != "" && e.Item.Type != "error" { // A request has gone through.
+		t.limit = nil
+	}
 	switch e.Type {
 	case "thread.started":
 		t.session = e.ThreadID
@@ -51,10 +55,11 @@ func readCodex(t *transcript, line []byte) bool {
 		}
 	case "item.completed":
 		e.Item.complete(t)
-	case "error": // It may be no more than a retry.
+	case "error": // It may be no more than a retry, which can go on until the job's time is up.
 		t.detail(e.Message)
+		t.limit = codexLimit(codexRetry.ReplaceAllString(e.Message, ""), t.now())
 	case "turn.completed":
-		t.concluded, t.total = true, e.Usage.usage()
+		t.concluded, t.total, t.limit = true, e.Usage.usage(), nil
 	case "turn.failed":
 		t.concluded, t.limit = true, codexLimit(e.Error.Message, t.now())
 		t.failure = fmt.Sprintf("%.300s", safetext.RedactValues(cmp.Or(e.Error.Message, "no reason given"), t.secrets...))
@@ -84,30 +89,50 @@ func (item codexItem) complete(t *transcript) {
 	}
 }
 
-// Codex describes a failure only in prose. These match its own opening words, since
-// the rest can be a server's message that quotes the prompt.
+// codexLimits is read from the top. Codex describes a failure only in prose, so these match its
+// own opening words: the rest can be a server's message that quotes the prompt.
+var codexLimits = []struct {
+	limit   limit
+	opening *regexp.Regexp
+}{
+	{usedUp, opening(`You['’]ve hit your usage limit`, `Quota exceeded`, `Your workspace is out of credits`, `You hit your spend cap`, codexStatus+`(402|429)`)},
+	{loggedOut, opening(`Your access token could not be refreshed`, `Missing environment variable`, codexStatus+`401`)},
+	{notInPlan, opening(`To use Codex with your ChatGPT plan`, `(\{.{0,90}")?The '[^']*' model is not supported when using Codex`, codexStatus+`(403|404)`)},
+	// The model's own answer was too long or was filtered, which is no fault of the line.
+	{noLimit, opening(`stream disconnected before completion: Incomplete response`)},
+	{providerDown, opening(`Selected model is at capacity`, `We['’]re currently experiencing high demand`, `stream disconnected before completion`,
+		`Connection failed`, `Error while reading the server response`, `request timed out`, codexStatus+`(408|5\d\d)`)},
+}
+
+const codexStatus = `(unexpected status|exceeded retry limit, last status:) `
+
 var (
-	codexUsedUp = regexp.MustCompile(`^(You['’]ve hit your usage limit|Quota exceeded|Your workspace is out of credits|You hit your spend cap|` +
-		`exceeded retry limit, last status: 429|unexpected status (402|429))`)
-	codexLoggedOut = regexp.MustCompile(`^(unexpected status 401|exceeded retry limit, last status: 401|Your access token could not be refreshed|Missing environment variable)`)
-	codexReset     = regexp.MustCompile(`[Tt]ry again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)`)
+	codexRetry = regexp.MustCompile(`^Reconnecting\.\.\. [^(]*\(`)
+	codexReset = regexp.MustCompile(`[Tt]ry again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)`)
 )
 
+func opening(patterns ...string) *regexp.Regexp {
+	return regexp.MustCompile("^(" + strings.Join(patterns, "|") + ")")
+}
+
 func codexLimit(message string, now time.Time) *feedback.Pause {
-	if codexLoggedOut.MatchString(message) {
-		return expiredLogin("Codex", "codex login", now)
+	for _, row := range codexLimits {
+		if row.opening.MatchString(message) {
+			return row.limit.pause("Codex", "codex login", codexResets(message, now), now)
+		}
 	}
-	if !codexUsedUp.MatchString(message) {
-		return nil
-	}
-	var resets time.Time
+	return nil
+}
+
+// codexResets returns the time that a message names, or zero.
+func codexResets(message string, now time.Time) time.Time {
 	if m := codexReset.FindStringSubmatch(message); m != nil {
 		day := cmp.Or(m[1]+m[2], now.Format("Jan 2, 2006"))
 		if at, err := time.ParseInLocation("Jan 2, 2006 3:04 PM", day+" "+m[3], now.Location()); err == nil {
-			resets = at.Add(time.Minute) // The seconds are left out.
+			return at.Add(time.Minute) // The seconds are left out.
 		}
 	}
-	return usageLimit("Codex", resets, now)
+	return time.Time{}
 }
 
 func recordedByCodex(env []string, session string) (total usage) {

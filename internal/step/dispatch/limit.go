@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -12,25 +13,64 @@ import (
 // pauses, so that each further try does not alert again.
 const LimitCause = "agent limit"
 
+const (
+	// longestBackoff is where the wait stops doubling.
+	longestBackoff = 30 * time.Minute
+	// quietBackoff is the longest wait that wakes nobody. What needs a person begins with a longer one.
+	quietBackoff = 2 * time.Minute
+)
+
+// noteLimit pauses all dispatch for an agent that could not work, and ends the matter for one that could.
 func (s *settling) noteLimit(ctx context.Context, result feedback.Result) error {
-	alert := feedback.Alert{Time: s.Now(), Intent: string(intents.Noop), Message: "the agent works again"}
-	if result.Limit == nil {
-		usage, err := s.Store.Usage(ctx, alert.Time)
-		if err == nil && result.Failure == "" && !usage.AgentPause.Active(alert.Time) {
-			_, err = s.Store.ClearAlert(ctx, LimitCause, &alert)
-		}
+	now := s.Now()
+	usage, err := s.Store.Usage(ctx, now)
+	switch last := usage.AgentPause; {
+	case err != nil:
 		return err
+	case result.Limit != nil:
+		result.Limit.Reason = s.oneLine(result.Limit.Reason)
+		return s.pauseAgent(ctx, last, nextPause(last, *result.Limit, now), result.Limit.Backoff > quietBackoff)
+	case last.Active(now) || result.Failure != "" && result.Tokens == 0: // A model that answered is back, even if its fix is bad.
+		return nil
+	case last.Backoff > 0:
+		if err := s.Store.SetAgentPause(ctx, feedback.Pause{}); err != nil {
+			return err
+		}
 	}
-	result.Limit.Reason = s.oneLine(result.Limit.Reason)
-	if err := s.Store.SetAgentPause(ctx, *result.Limit); err != nil {
+	_, err = s.Store.ClearAlert(ctx, LimitCause, &feedback.Alert{Time: now, Intent: string(intents.Noop), Message: "the agent works again"})
+	return err
+}
+
+// nextPause returns the pause that follows the last one, when an agent has met a limit.
+func nextPause(last, limit feedback.Pause, now time.Time) feedback.Pause {
+	if limit.Backoff == 0 {
+		return limit
+	}
+	// Agents that worked side by side meet the same outage, and count as one try.
+	if last.Active(now) && (last.Backoff == 0 || last.Backoff >= limit.Backoff) {
+		return last
+	}
+	limit.Backoff = min(max(limit.Backoff, 2*last.Backoff), longestBackoff)
+	limit.Until = now.Add(limit.Backoff) // By this machine's clock, not a worker's.
+	return limit
+}
+
+func (s *settling) pauseAgent(ctx context.Context, last, pause feedback.Pause, needsPerson bool) error {
+	if needsPerson && pause.Reason != last.Reason { // An earlier alert may have said that waiting is enough.
+		if _, err := s.Store.ClearAlert(ctx, LimitCause, nil); err != nil {
+			return err
+		}
+	}
+	if err := s.Store.SetAgentPause(ctx, pause); err != nil || pause.Backoff > 0 && pause.Backoff <= quietBackoff {
 		return err
 	}
 	until := "you resume"
-	if !result.Limit.Until.IsZero() {
-		until = result.Limit.Until.Local().Format("Mon 15:04 MST")
+	if !pause.Until.IsZero() {
+		until = pause.Until.Local().Format("Mon 15:04 MST")
 	}
-	alert.Intent, alert.Next = string(intents.EscalateBlocked), "reviewloop resume"
-	alert.Message = fmt.Sprintf("all dispatch is paused until %s: %s", until, result.Limit.Reason)
-	_, err := s.Store.RaiseAlert(ctx, LimitCause, alert)
+	_, err := s.Store.RaiseAlert(ctx, LimitCause, feedback.Alert{
+		Time: s.Now(), Intent: string(intents.EscalateBlocked), Next: "reviewloop resume",
+		Message: fmt.Sprintf("all dispatch is paused until %s: %s", until, pause.Reason),
+	})
 	return err
 }

@@ -1,0 +1,63 @@
+package dispatch
+
+import (
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/store"
+)
+
+func TestTheAgentsPauseBacksOffAndAlertsOnce(t *testing.T) {
+	limit := func(reason string, first time.Duration) feedback.Result {
+		return feedback.Result{Failure: reason, Limit: &feedback.Pause{Reason: reason, Backoff: first}}
+	}
+	down, plan := limit("down", time.Minute), limit("plan", 5*time.Minute)
+	now, path := time.Date(2030, 3, 1, 12, 0, 0, 0, time.UTC), filepath.Join(t.TempDir(), "state.db")
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for i, step := range []struct {
+		// after and paused are in minutes, and alerts counts all so far.
+		after          time.Duration
+		result         feedback.Result
+		paused, alerts int
+	}{
+		{0, down, 1, 0},
+		{1, feedback.Result{}, 0, 0}, // A blip.
+		{0, down, 1, 0},
+		{0, down, 1, 0}, // Another agent, or the same result after a crash.
+		{1, down, 2, 0},
+		{2, feedback.Result{Failure: "setup failed"}, 0, 0},
+		{0, down, 4, 1},
+		{1, feedback.Result{}, 3, 1}, // It began before the pause.
+		{3, down, 8, 1},
+		{8, down, 16, 1},
+		{16, down, 30, 1},
+		{30, down, 30, 1},
+		{30, feedback.Result{Failure: "verify failed", Tokens: 1}, 0, 2},
+		{0, down, 1, 2},
+		{0, plan, 5, 3},
+		{0, down, 5, 3},
+		{5, plan, 10, 3},
+		{10, limit("login", 30*time.Minute), 30, 4},
+	} {
+		now = now.Add(step.after * time.Minute)
+		db, err := store.Open(t.Context(), path) // As after a restart.
+		must(err)
+		s := &settling{Dispatcher: &Dispatcher{Store: db, Now: func() time.Time { return now }, Secrets: func() []string { return nil }}}
+		must(s.noteLimit(t.Context(), step.result))
+		usage, err := db.Usage(t.Context(), now)
+		must(err)
+		alerts, err := db.Waiting(t.Context(), store.Stdout)
+		must(err)
+		must(db.Close())
+		if paused := max(0, int(usage.AgentPause.Until.Sub(now).Minutes())); paused != step.paused || len(alerts) != step.alerts {
+			t.Fatalf("step %d: paused for %d minutes, after %d alerts", i, paused, len(alerts))
+		}
+	}
+}
