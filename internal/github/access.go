@@ -10,7 +10,7 @@ import (
 // Login is what GitHub says of a token.
 type Login struct {
 	Name string
-	// Scopes is nil for a token that does not list its rights, such as a fine-grained one.
+	// Scopes is empty for a token that does not list its rights, such as a fine-grained one or an app's.
 	Scopes []string
 }
 
@@ -62,11 +62,8 @@ func (c *Client) Login(ctx context.Context) (Login, error) {
 	if data.Viewer.Login == "" {
 		return Login{}, malformed("it does not say whose the token is")
 	}
-	login := Login{Name: data.Viewer.Login}
-	if listed := got.header.Values("X-OAuth-Scopes"); listed != nil {
-		login.Scopes = append([]string{}, strings.Fields(strings.ReplaceAll(strings.Join(listed, ","), ",", " "))...)
-	}
-	return login, nil
+	listed := strings.Join(got.header.Values("X-OAuth-Scopes"), ",")
+	return Login{Name: data.Viewer.Login, Scopes: strings.Fields(strings.ReplaceAll(listed, ",", " "))}, nil
 }
 
 // Access reads a repository's own entry.

@@ -50,10 +50,16 @@ func (e *exam) write(t *testing.T, name, text string) string {
 const auto = "git_pr: {review_feedback: {mode: auto}}\n"
 
 func TestThresholds(t *testing.T) {
-	expect(t, judgeLogin(github.Login{}, "host"), OK, "does not list")
-	expect(t, judgeLogin(github.Login{Scopes: []string{"gist", "repo"}}, "host"), OK, "gist, repo")
-	expect(t, judgeLogin(github.Login{Scopes: []string{"public_repo"}}, "host"), Warning, "gh auth refresh")
-	expect(t, judgeLogin(github.Login{Scopes: []string{}}, "host"), Failed, "gh auth refresh")
+	scopes := func(auto bool, scopes ...string) []Result {
+		return judgeLogin(github.Login{Scopes: scopes}, "host", auto)
+	}
+	expect(t, scopes(true), OK, "does not list")
+	expect(t, scopes(false, "gist", "repo"), OK, "gist, repo")
+	expect(t, scopes(true, "gist", "repo"), Warning, "gh auth refresh -s workflow")
+	expect(t, scopes(true, "repo", "workflow"), OK, "repo, workflow")
+	expect(t, scopes(false, "public_repo"), Warning, "--scopes repo")
+	expect(t, scopes(true, "public_repo"), Warning, "-s workflow")
+	expect(t, scopes(false, "gist"), Failed, "gh auth refresh")
 	expect(t, judgeQuota(github.Quota{}), OK, "no limit")
 	expect(t, judgeQuota(github.Quota{REST: github.Allowance{Remaining: 1001, Limit: 5000}}), OK, "1001 of 5000")
 	expect(t, judgeQuota(github.Quota{GraphQL: github.Allowance{Remaining: 1000, Limit: 5000}}), Warning, "watch less")

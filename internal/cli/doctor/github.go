@@ -11,6 +11,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/worktree"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 const (
@@ -39,7 +40,7 @@ func (e *exam) databaseAndGitHub(ctx context.Context) []Result {
 		if err != nil {
 			return found(Failed, "%v", err)
 		}
-		return append(judgeLogin(login, client.Host()), judgeQuota(quota)...)
+		return append(judgeLogin(login, client.Host(), e.pushesAlone()), judgeQuota(quota)...)
 	})(ctx)...)
 	if login.Name == "" {
 		return append(results, one("repositories", Skipped, "needs GitHub")...)
@@ -69,15 +70,28 @@ func (e *exam) login(ctx context.Context, client *github.Client) (login github.L
 	return login, err
 }
 
-func judgeLogin(login github.Login, host string) []Result {
+// pushesAlone reports whether any repository is in auto mode.
+func (e *exam) pushesAlone() bool {
+	return e.policy.GitPR.ReviewFeedback.Mode == policy.Auto || slices.ContainsFunc(e.allSettings(), func(settings policy.Settings) bool {
+		return settings.ReviewFeedback.Mode == policy.Auto
+	})
+}
+
+func judgeLogin(login github.Login, host string, auto bool) []Result {
 	who, refresh := login.Name+" on "+host, "run `gh auth refresh --hostname "+host+" --scopes repo`, or use a token that has it"
+	var workflow string
+	if auto && !slices.Contains(login.Scopes, "workflow") {
+		workflow = "; without the scope workflow it cannot push a change to .github/workflows: run `gh auth refresh -s workflow --hostname " + host + "`"
+	}
 	switch {
-	case login.Scopes == nil:
+	case len(login.Scopes) == 0:
 		return found(OK, "%s; the token does not list its rights, and auto mode needs write on contents and pull requests", who)
+	case slices.Contains(login.Scopes, "repo") && workflow != "":
+		return found(Warning, "%s, with the scopes %s%s", who, strings.Join(login.Scopes, ", "), workflow)
 	case slices.Contains(login.Scopes, "repo"):
 		return found(OK, "%s, with the scopes %s", who, strings.Join(login.Scopes, ", "))
 	case slices.Contains(login.Scopes, "public_repo"):
-		return found(Warning, "%s, without the scope repo, sees no private repository: %s", who, refresh)
+		return found(Warning, "%s, without the scope repo, sees no private repository: %s%s", who, refresh, workflow)
 	}
 	return found(Failed, "%s, without the scope repo, can neither push nor reply nor see a private repository: %s", who, refresh)
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/alert"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -99,34 +98,6 @@ func (e *exam) path(ctx context.Context) (results []Result) {
 	}
 	if results == nil {
 		return found(OK, "%s", e.Env.Get("PATH"))
-	}
-	return results
-}
-
-func (e *exam) agents(ctx context.Context) (results []Result) {
-	if e.policy == nil {
-		return needsPolicy()
-	}
-	seen := map[string]bool{}
-	for _, settings := range e.allAgents() {
-		key := settings.Kind + "\x00" + strings.Join(settings.Command, "\x00")
-		if seen[key] {
-			continue
-		}
-		seen[key] = true
-		env := agent.Scrub(e.Env, e.policy.SecretEnv(), settings.GitHubAccess)
-		about, err := agent.CheckLogin(feedback.AgentTask{Kind: settings.Kind, Command: settings.Command}, env,
-			func(argv []string) (string, string, error) { return execute(ctx, env, argv) })
-		switch {
-		case errors.Is(err, agent.ErrLoginUnknown):
-			results = append(results, found(Warning, "%v", err)...)
-		case err != nil && len(settings.Command) > 0: // It was asked for by name.
-			results = append(results, found(Failed, "%v", err)...)
-		case err != nil:
-			results = append(results, found(e.forDispatch(), "%v", err)...)
-		default:
-			results = append(results, found(OK, "%s", about)...)
-		}
 	}
 	return results
 }

@@ -1,0 +1,69 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
+	"github.com/reviewloop/reviewloop/internal/step/dispatch"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+func (e *exam) agents(ctx context.Context) (results []Result) {
+	if e.policy == nil {
+		return needsPolicy()
+	}
+	seen := map[string]bool{}
+	for _, settings := range e.allAgents() {
+		key := fmt.Sprintf("%#v", dispatch.AgentTask(settings, ""))
+		if seen[key] {
+			continue
+		}
+		seen[key] = true
+		if result := e.agent(ctx, settings); !slices.Contains(results, result) {
+			results = append(results, result)
+		}
+	}
+	return append(results, e.unguarded()...)
+}
+
+func (e *exam) agent(ctx context.Context, settings policy.Agent) Result {
+	task, env := dispatch.AgentTask(settings, ""), agent.Scrub(e.Env, e.policy.SecretEnv(), settings.GitHubAccess)
+	task.Questions, task.BudgetUSD = []string{"reviewloop", "mcp"}, e.policy.Agent.DailyBudgetUSD // Each brings flags with it.
+	run := func(argv []string) (string, string, error) { return execute(ctx, env, argv) }
+	about, err := "", agent.CheckFlags(task, env, run)
+	if err == nil {
+		about, err = agent.CheckLogin(task, env, run)
+	}
+	switch {
+	case err == nil:
+		return Result{Status: OK, Message: about}
+	case errors.Is(err, agent.ErrLoginUnknown):
+		return Result{Status: Warning, Message: err.Error()}
+	case len(settings.Command) > 0: // It was asked for by name.
+		return Result{Status: Failed, Message: err.Error()}
+	}
+	return Result{Status: e.forDispatch(), Message: err.Error()}
+}
+
+// unguarded warns of the agents that can push for themselves. One on a worker never can.
+func (e *exam) unguarded() []Result {
+	var where []string
+	for i, settings := range e.allSettings() {
+		switch {
+		case !settings.Agent.GitHubAccess || settings.Runner.Remote():
+		case i == 0:
+			where = append(where, "by default")
+		default:
+			where = append(where, "for "+e.policy.Repos[i-1].Repo)
+		}
+	}
+	if where == nil {
+		return nil
+	}
+	return found(Warning, "agent.github_access is on %s, so the agent can push for itself, and guards and the secret check can hold nothing: switch it off unless the agent needs it",
+		strings.Join(where, ", "))
+}
