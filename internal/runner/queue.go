@@ -36,6 +36,8 @@ type JobRequest struct {
 
 	Queue   string        `json:"queue"`
 	Silence time.Duration `json:"silence"`
+	// TakesPieces is set by an operator that can join a response that was split.
+	TakesPieces bool `json:"takes_pieces,omitempty"`
 }
 
 // BaseCommits is what the job's commits are built on.
@@ -69,6 +71,8 @@ type JobResponse struct {
 	Result feedback.Result  `json:"result"`
 	Bundle *worktree.Bundle `json:"bundle,omitempty"`
 	Last   Heartbeat        `json:"last"`
+	// Pieces names the parts of the bundle's data by their SHA-256, in order, if they were sent ahead.
+	Pieces []string `json:"pieces,omitempty"`
 }
 
 // Stage is where a job is, as the queue has it.

@@ -59,7 +59,7 @@ func (r *Remote) start(ctx context.Context, f folder, remote feedback.RemoteJob)
 }
 
 func (r *Remote) pack(ctx context.Context, remote feedback.RemoteJob) (s JobRequest, err error) {
-	s = JobRequest{Format: WireFormat, JobSpec: remote.JobSpec, Queue: remote.Queue, Silence: remote.Silence}
+	s = JobRequest{Format: WireFormat, JobSpec: remote.JobSpec, Queue: remote.Queue, Silence: remote.Silence, TakesPieces: true}
 	tree, secrets := r.Tree(s.JobSpec.PR), r.Secrets()
 	s.JobSpec.PR.Title = safetext.Redact(s.JobSpec.PR.Title, secrets...)
 	if s.JobSpec.Brief, err = safetext.RedactFields(s.JobSpec.Brief, secrets...); err != nil {
@@ -75,6 +75,9 @@ func (r *Remote) pack(ctx context.Context, remote feedback.RemoteJob) (s JobRequ
 	}
 	if err != nil {
 		return s, err
+	}
+	if s.Bundle != nil && len(s.Bundle.Data) > maxWholeBundle {
+		return s, &worktree.Unfit{Reason: "the fix is larger than the 1 MiB that a worker can be sent to verify again"}
 	}
 	if !Fits(s) {
 		return s, &worktree.Unfit{Reason: "the feedback is larger than the 2 MB that a worker can be sent; lower max_items_per_sync, or ignore the longest items"}

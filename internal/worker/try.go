@@ -71,9 +71,10 @@ func (t *try) Run(ctx context.Context) (runner.JobResponse, error) {
 		return runner.JobResponse{}, err
 	}
 	response.Last = t.Heartbeat()
-	if response.Last.Question, response.Last.Obstacle = nil, nil; !runner.Fits(response) {
+	response.Last.Question, response.Last.Obstacle = nil, nil
+	if err := whyUnsendable(t.request, response); err != nil {
 		response.Bundle, response.Result.Report = nil, nil
-		response.Result.Failure = "the agent's report and commits are larger than the 2 MB that can be sent back" + t.keptHere()
+		t.keepHere(&response.Result, err)
 	}
 	log.Info("finished a dispatch", "outcome", cmp.Or(response.Result.Failure, "done"))
 	return response, nil
@@ -121,13 +122,29 @@ func (t *try) work(ctx context.Context) (response runner.JobResponse, err error)
 	// The agent has been paid for, so from here on nothing sends the job back to the queue.
 	response.Bundle, err = t.tree.Pack(context.WithoutCancel(ctx), response.Result.Commit, t.request.BaseCommits(), t.searchable())
 	if err != nil {
-		response.Result.Failure = strings.TrimPrefix(response.Result.Failure+"; "+err.Error(), "; ") + t.keptHere()
+		t.keepHere(&response.Result, err)
 	}
 	return response, nil
 }
 
-func (t *try) keptHere() string {
-	return fmt.Sprintf("; the work is kept on the worker %s as refs/reviewloop/backup/%s in %s", t.name, t.heartbeat.Try, t.tree.GitDir())
+// whyUnsendable returns an *Unfit for a response that cannot reach the operator that made the request.
+func whyUnsendable(request runner.JobRequest, response runner.JobResponse) error {
+	switch rest, pieces := response.Split(); {
+	case !runner.Fits(rest):
+		return &worktree.Unfit{Reason: "the agent's report is larger than the 2 MB that can be sent back; ask for shorter replies"}
+	case len(pieces) > 0 && !request.TakesPieces:
+		return &worktree.Unfit{Reason: "the work is larger than the 1 MiB that an older release can take; upgrade the operator and all workers"}
+	}
+	return nil
+}
+
+// keepHere fails a job whose work was not sent back. What is unfit would be so again, and strands the work.
+func (t *try) keepHere(result *feedback.Result, why error) {
+	result.Stranded = errors.As(why, new(*worktree.Unfit))
+	result.Failure = strings.TrimPrefix(result.Failure+"; "+why.Error(), "; ")
+	if result.Commit != "" {
+		result.Failure += fmt.Sprintf("; the work is kept on the worker %s as refs/reviewloop/backup/%s in %s", t.name, t.heartbeat.Try, t.tree.GitDir())
+	}
 }
 
 // searchable leaves out the secrets that are short enough to be in any code by chance.

@@ -9,8 +9,9 @@ import (
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
-// MaxBundle is the size in bytes of the largest bundle. It leaves room in one of Temporal's 2 MB payloads.
-const MaxBundle = 1 << 20
+// MaxBundle is the size in bytes of the largest bundle. Temporal ends a workflow whose history
+// passes 50 MB, and several workers may have sent one each before a result is taken.
+const MaxBundle = 8 << 20
 
 // Bundle carries a job's commits to another machine. The JSON names are a wire format.
 type Bundle struct {
@@ -45,7 +46,7 @@ func unfit(format string, args ...any) error { return &Unfit{Reason: fmt.Sprintf
 
 const (
 	stayLocal = "make this change by hand, or give the repository `runner: {kind: local}`"
-	tooLarge  = "the bundle of the commits is larger than the limit of 1 MiB; " + stayLocal
+	tooLarge  = "the bundle of the commits is larger than the limit of 8 MiB; " + stayLocal
 )
 
 // Pack bundles what commit adds to the base commits. It fails with *Unfit, also if that holds one of the secrets.

@@ -67,7 +67,7 @@ func TestABadBundleIsRefusedWithItsReason(t *testing.T) {
 		bundle       *worktree.Bundle
 		base, reason string
 	}{
-		{with(make([]byte, worktree.MaxBundle+1)), base, "larger than the limit of 1 MiB"},
+		{with(make([]byte, worktree.MaxBundle+1)), base, "larger than the limit of 8 MiB"},
 		{with(nil), base, "corrupt"},
 		{with(flipped), base, "corrupt"},
 		{with(good.Data[:len(good.Data)-30]), base, "corrupt"},
@@ -87,7 +87,7 @@ func TestABadBundleIsRefusedWithItsReason(t *testing.T) {
 func TestWhatCannotTravelIsNotPacked(t *testing.T) {
 	const secret = "dummy-secret-value"
 	for script, reason := range map[string]string{
-		"head -c 1100000 /dev/urandom > big.bin":                                         "larger than the limit",
+		"head -c 8400000 /dev/urandom > big.bin":                                         "larger than the limit",
 		"echo " + secret + " > k; git add k; git commit -qm Key; rm k; echo x > fix.txt": "secrets",
 		"echo x > fix.txt; git add fix.txt; git commit -qm " + secret:                    "secrets",
 		"printf 'version https://git-lfs.github.com/spec/v1\\nsize 1\\n' > a.bin":        "LFS",

@@ -1,8 +1,10 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -43,31 +45,43 @@ func (s *Service) perform(ctx context.Context, request runner.JobRequest) error 
 		}
 	})
 	response, err := try.Run(working)
+	toTheEnd := context.WithoutCancel(ctx)
+	response, pieces := response.Split()
+	for i := 0; i < len(pieces) && err == nil; i++ { // The heartbeats go on, since this can take long.
+		err = s.send(toTheEnd, response.Last.Try, func(ctx context.Context) error {
+			if errors.Is(context.Cause(working), errMoved) {
+				return errMoved
+			}
+			return s.connection.SignalWorkflow(ctx, info.WorkflowExecution.ID, info.WorkflowExecution.RunID, pieceName, pieces[i])
+		})
+	}
 	stopBeating()
 	beside.Wait()
 	if err != nil {
-		_ = s.heartbeat(context.WithoutCancel(ctx), info, try) // It tells the operator of the obstacle.
+		_ = s.heartbeat(toTheEnd, info, try) // It tells the operator of the obstacle.
 		return err
 	}
-	return s.deliver(context.WithoutCancel(ctx), info, response)
+	return cmp.Or(s.send(toTheEnd, response.Last.Try, func(ctx context.Context) error {
+		return s.connection.CompleteActivity(ctx, info.TaskToken, response, nil)
+	}), activity.ErrResultPending)
 }
 
-// deliver goes on until the server takes the response or refuses it.
-func (s *Service) deliver(ctx context.Context, info activity.Info, response runner.JobResponse) error {
+// send repeats a request until the server takes it or refuses it. Its error is the one to end the activity with.
+func (s *Service) send(ctx context.Context, job string, request func(context.Context) error) error {
 	for warned := false; ; warned = true {
 		bounded, cancel := context.WithTimeout(ctx, patience)
-		err := s.connection.CompleteActivity(bounded, info.TaskToken, response, nil)
+		err := request(bounded)
 		cancel()
 		switch {
-		case isMoved(err):
-			s.Log.Warn("a result came too late, and is not used", "job", response.Last.Try, "why", errMoved)
-			return activity.ErrResultPending
 		case err == nil:
+			return nil
+		case isMoved(err) || errors.Is(err, errMoved):
+			s.Log.Warn("a result came too late, and is not used", "job", job, "why", errMoved)
 			return activity.ErrResultPending
 		case errors.As(err, new(*serviceerror.InvalidArgument)):
-			return sdk.NewNonRetryableApplicationError("the server refused the worker's result: "+err.Error(), "refused", nil)
+			return sdk.NewNonRetryableApplicationError(fmt.Sprintf("the server refused the result of the worker %s: %v", s.Name, err), refusedType, nil)
 		case !warned:
-			s.Log.Warn("keeping a result until the server takes it", "job", response.Last.Try, "error", err)
+			s.Log.Warn("keeping a result until the server takes it", "job", job, "error", err)
 		}
 		time.Sleep(beatEvery)
 	}

@@ -84,7 +84,11 @@ func tlsConfig(s policy.Runner, hasKey bool) (*tls.Config, error) {
 
 // call makes one request, and turns its failure into an outage.
 func (c *connection) call(ctx context.Context, request func(context.Context) error) error {
-	bounded, cancel := context.WithTimeout(ctx, patience)
+	return c.callWithin(ctx, patience, request)
+}
+
+func (c *connection) callWithin(ctx context.Context, limit time.Duration, request func(context.Context) error) error {
+	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	err := request(bounded)
 	switch {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -127,58 +126,34 @@ func (q *Queue) Submit(ctx context.Context, request runner.JobRequest) error {
 
 // Look says where a job is.
 func (q *Queue) Look(ctx context.Context, id string) (seen runner.QueueStatus, err error) {
-	err = q.call(ctx, func(ctx context.Context, c client.Client) error {
-		description, err := c.DescribeWorkflow(ctx, id, "")
-		if isNotFound(err) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		described := description.RawResponse
-		status := described.GetWorkflowExecutionInfo().GetStatus()
-		if pending := described.GetPendingActivities(); len(pending) > 0 && status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
-			if seen.Stage = runner.Waiting; pending[0].GetLastStartedTime() != nil && pending[0].GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
-				seen.Stage = runner.Taken
-			}
-			_ = converter.GetDefaultDataConverter().FromPayloads(pending[0].GetHeartbeatDetails(), &seen.Heartbeat) // The next may be readable.
+	c, err := q.connection()
+	if err != nil {
+		return seen, err
+	}
+	var description *client.WorkflowExecutionDescription
+	err = c.call(ctx, func(ctx context.Context) (err error) {
+		if description, err = c.DescribeWorkflow(ctx, id, ""); isNotFound(err) {
 			return nil
 		}
-		seen, err = outcome(ctx, c, id, status)
 		return err
 	})
+	if err != nil || description == nil {
+		return seen, err
+	}
+	described := description.RawResponse
+	status := described.GetWorkflowExecutionInfo().GetStatus()
+	if pending := described.GetPendingActivities(); len(pending) > 0 && status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+		if seen.Stage = runner.Waiting; pending[0].GetLastStartedTime() != nil && pending[0].GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
+			seen.Stage = runner.Taken
+		}
+		_ = converter.GetDefaultDataConverter().FromPayloads(pending[0].GetHeartbeatDetails(), &seen.Heartbeat) // The next may be readable.
+		return seen, nil
+	}
+	events, err := c.history(ctx, id)
 	if err != nil {
-		return runner.QueueStatus{}, err
+		return seen, err
 	}
-	return seen, nil
-}
-
-// outcome looks for the response of a job that no worker has or is offered.
-func outcome(ctx context.Context, c client.Client, id string, status enums.WorkflowExecutionStatus) (runner.QueueStatus, error) {
-	seen, why := runner.QueueStatus{Stage: runner.Ended}, "with no result from a worker"
-	for events := c.GetWorkflowHistory(ctx, id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
-		event, err := events.Next()
-		if err != nil {
-			return seen, err
-		}
-		if failed := event.GetActivityTaskFailedEventAttributes(); failed != nil {
-			why = "since " + failed.GetFailure().GetMessage()
-		}
-		if completed := event.GetActivityTaskCompletedEventAttributes(); completed != nil {
-			if err := converter.GetDefaultDataConverter().FromPayloads(completed.GetResult(), &seen.JobResponse); err != nil {
-				seen.JobResponse = runner.JobResponse{Result: feedback.Result{Failure: "the worker's result cannot be read; run the same release on both machines: " + err.Error()}}
-			}
-			return seen, nil
-		}
-	}
-	if status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
-		return runner.QueueStatus{Stage: runner.Waiting}, nil
-	}
-	seen.JobResponse.Result = feedback.Result{
-		Failure: "its workflow ended as " + strings.ToLower(status.String()) + ", " + why,
-		// Whoever ends it through Temporal means what `stop` does.
-		Stopped: status == enums.WORKFLOW_EXECUTION_STATUS_CANCELED || status == enums.WORKFLOW_EXECUTION_STATUS_TERMINATED,
-	}
-	return seen, nil
+	return outcome(events, status), nil
 }
 
 // Wait returns when the job's workflow has ended, or cannot be asked.

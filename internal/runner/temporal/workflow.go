@@ -15,6 +15,10 @@ const (
 	workflowName = "reviewloop.dispatch"
 	activityName = "reviewloop.job"
 	answerName   = "answer"
+	// pieceName is a signal with a part of a bundle. The workflow ignores it, and the operator reads it from the history.
+	pieceName = "piece"
+	// refusedType marks the failure of an activity whose response the server would not take.
+	refusedType = "refused"
 )
 
 // longestTry is only there because Temporal wants one. The worker's agent.timeout ends a job.

@@ -69,16 +69,6 @@ func TestAWorkerResolvesAConflict(t *testing.T) {
 	s.Equal(s.PR.Git("log", "-1", "--format=%P", s.PR.Head()), s.head+" "+base)
 }
 
-func TestWorkThatCannotTravelStaysOnItsWorker(t *testing.T) {
-	s := begin(t, nil)
-	s.worker("one", nil)
-	s.Comment("Add the data.")
-	s.Agent.Script(script{Shell: "head -c 1100000 /dev/urandom > data.bin"})
-	s.Tick()
-	s.Equal([]any{s.Statuses(), s.PR.Head()}, []any{"held", s.head})
-	s.Contains(s.Items()[0].Reason, "larger than the limit of 1 MiB", "kept on the worker", "refs/reviewloop/backup/")
-}
-
 func TestEachRunGoesWhereThePolicySays(t *testing.T) {
 	s := prepare(t, nil)
 	s.server.Start()
