@@ -116,7 +116,8 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 	}{
 		{"Run the loop:", []*cobra.Command{a.operatorCommand(), a.statusCommand(), a.reviewCommand(), a.answerCommand(), a.iterateCommand(), a.trackCommand(), a.untrackCommand()}},
 		{"Look into a run, and step in:", []*cobra.Command{
-			a.openCommand(), a.explainCommand(), a.logsCommand(), a.stopCommand(), a.diffCommand(), a.publishCommand(), a.discardCommand(), a.takeoverCommand(), a.pauseCommand(), a.resumeCommand(),
+			a.openCommand(), a.explainCommand(), a.logsCommand(), a.stopCommand(), a.diffCommand(), a.publishCommand(), a.rewordCommand(), a.reviseCommand(),
+			a.discardCommand(), a.undoCommand(), a.takeoverCommand(), a.pauseCommand(), a.resumeCommand(),
 		}},
 		{"Try a policy:", []*cobra.Command{a.policyCommand(), a.rulesCommand(), a.intentsCommand()}},
 		{"Set up and connect:", []*cobra.Command{

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +21,7 @@ func (a *app) logsCommand() *cobra.Command {
 		Example: `  reviewloop logs acme/api#12
   reviewloop logs -f acme/api#12`,
 	}, core.Options{AnyPolicy: true}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		dispatches := state.Dispatches
+		dispatches := slices.DeleteFunc(state.Dispatches, func(d *feedback.Dispatch) bool { return d.Undoes != "" }) // No job makes a revert.
 		switch {
 		case len(dispatches) == 0:
 			return core.NoDispatch(state.Run)

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"charm.land/huh/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/terminal"
 )
 
@@ -61,7 +58,7 @@ type (
 func (a *app) runPrompt(ctx context.Context, p *livePrompt, field huh.Field) error {
 	p.words, _ = field.(*huh.Text)
 	p.form = huh.NewForm(huh.NewGroup(field)).WithKeyMap(arrowsOnly())
-	p.editor, p.hidden = cmp.Or(a.env.Get("VISUAL"), a.env.Get("EDITOR"), "vi"), p.calm
+	p.editor, p.hidden = a.editor(), p.calm
 	if p.screen == nil {
 		p.screen = &terminal.Shared{Out: a.stdout}
 	}
@@ -225,27 +222,16 @@ func (p *livePrompt) onEdited(msg editedMsg) tea.Cmd {
 	return cmd
 }
 
-// edit opens the text in the person's editor, which like git's may be a shell command.
 func edit(editor, text string) tea.Cmd {
-	file, err := os.CreateTemp("", "reviewloop-answer-*.md")
+	command, result, err := openEditor(editor, text)
 	if err != nil {
 		return func() tea.Msg { return editedMsg{text, err} }
 	}
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return func() tea.Msg { return editedMsg{text, errors.Join(err, os.Remove(file.Name()))} }
-	}
-	return tea.ExecProcess(exec.Command("/bin/sh", "-c", editor+` "$1"`, "editor", file.Name()), func(err error) tea.Msg {
-		defer os.Remove(file.Name())
-		edited, readErr := os.ReadFile(file.Name())
+	return tea.ExecProcess(command, func(err error) tea.Msg {
+		edited, readErr := result()
 		if readErr != nil {
 			return editedMsg{text, readErr}
 		}
-		return editedMsg{textOfFile(edited), err}
+		return editedMsg{edited, err}
 	})
-}
-
-// textOfFile drops what editors add to a text.
-func textOfFile(content []byte) string {
-	return strings.TrimRight(strings.ReplaceAll(string(safetext.Decode(content)), "\r\n", "\n"), "\n")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
@@ -16,12 +17,16 @@ func (a *app) diffCommand() *cobra.Command {
 	return a.runCommand(&cobra.Command{
 		Use:     "diff RUN",
 		Short:   "Show the agent's changes, and the replies that would go with them",
-		Long:    "Show what a run's last dispatch changed. While it waits for you, its replies are shown too.",
+		Long:    "Show what a run's last dispatch changed. While it waits for you, why it does and its replies are shown too.",
 		Example: "  reviewloop diff acme/api#12",
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		proposal, err := c.Diff(ctx, state.Run)
+		proposal, err := view.ReadProposal(ctx, c, state.Run)
 		if err != nil {
 			return err
+		}
+		waits := proposal.Dispatch.Stage == feedback.Awaiting
+		if waits {
+			a.printHolds(proposal.Dispatch.Holds)
 		}
 		for _, write := range proposal.Writes {
 			a.printWrite(state, write)
@@ -30,11 +35,28 @@ func (a *app) diffCommand() *cobra.Command {
 			a.printf("The agent changed no code.\n")
 		}
 		a.printDiff(safetext.Terminal(proposal.Diff))
-		if proposal.Dispatch.Stage == feedback.Awaiting {
-			fmt.Fprintf(a.stderr, "\nNext: %s\n  or: %s\n", a.suggest("reviewloop publish "+state.Run.ID()), a.suggest("reviewloop discard "+state.Run.ID()))
+		if waits {
+			fmt.Fprintf(a.stderr, "\nNext: %s\n", strings.Join(c.Choices(state.Run, proposal.Dispatch), "\n  or: "))
+		}
+		for _, reply := range proposal.Replies {
+			reword := c.WithPolicy(fmt.Sprintf("reviewloop reword %d", reply.Item.ID))
+			fmt.Fprintf(a.stderr, "To edit the reply to %s: %s\n", plain(strings.TrimSuffix(reply.Item.Author.String()+" on "+reply.Item.Place(), " on ")), reword)
 		}
 		return nil
 	})
+}
+
+func (a *app) printHolds(holds []feedback.Hold) {
+	for _, hold := range holds {
+		a.printf("%s %s\n", a.style.Yellow("Waits, since"), plain(hold.Reason))
+		for _, file := range hold.Files {
+			a.printf("  %s\n", plain(file))
+		}
+		if hold.More > 0 {
+			a.printf("  and %d more\n", hold.More)
+		}
+		a.printf("\n")
+	}
 }
 
 func (a *app) printWrite(state *feedback.State, write feedback.Write) {
@@ -68,14 +90,19 @@ func (a *app) printDiff(diff string) {
 }
 
 func (a *app) publishCommand() *cobra.Command {
-	return a.runCommand(&cobra.Command{
-		Use:     "publish RUN",
-		Short:   "Push and answer the work that waits for you",
-		Long:    "Push the agent's commits and post its replies. Work waits for this with publish set to ask.",
+	var leave core.Leave
+	command := a.runCommand(&cobra.Command{
+		Use:   "publish RUN",
+		Short: "Push and answer the work that waits for you",
+		Long: `Push the agent's commits and post its replies, over the guards that hold them. After a push was refused,
+this tries again. Work that holds one of your secrets is never published: send it back, or discard it.`,
 		Example: "  reviewloop diff acme/api#12\n  reviewloop publish acme/api#12",
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		return a.sayHowItEnds(ctx, c, state, func() error { return c.Publish(ctx, state.Run, "") })
+		return a.sayHowItEnds(ctx, c, state, func() error { return c.Publish(ctx, state.Run, leave) })
 	})
+	command.Flags().BoolVar(&leave.TokenShapes, "allow-token-shapes", false, "publish although something in it looks like a secret token")
+	command.Flags().BoolVar(&leave.Unchecked, "allow-unchecked", false, "publish although it could not be checked whole")
+	return command
 }
 
 func (a *app) discardCommand() *cobra.Command {

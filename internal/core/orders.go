@@ -227,9 +227,9 @@ func (c *Core) failureOf(ctx context.Context, key int64, id string) error {
 	if err != nil {
 		return err
 	}
-	done := state.Dispatches[slices.IndexFunc(state.Dispatches, func(d *feedback.Dispatch) bool { return d.ID == id })]
+	done := state.Dispatch(id)
 	if done.Stage == feedback.Awaiting {
-		c.Report(feedback.Event{Time: c.Now(), Kind: feedback.EventSettle, Run: state.Run.ID(), Message: "the agent's work waits for you: " + c.WithPolicy("reviewloop diff "+state.Run.ID())})
+		c.Report(feedback.Event{Time: c.Now(), Kind: feedback.EventSettle, Run: state.Run.ID(), Message: done.WhyWaiting() + "; see: " + c.WithPolicy("reviewloop diff "+state.Run.ID())})
 	}
 	failed := slices.ContainsFunc(done.Batch, func(batchItem feedback.BatchItem) bool {
 		item := state.Item(batchItem.Item)

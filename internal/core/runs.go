@@ -188,3 +188,20 @@ func (c *Core) Untrack(ctx context.Context, ref feedback.Ref) error {
 type Unfit struct{ Err error }
 
 func (e Unfit) Error() string { return e.Err.Error() }
+
+// FindItem returns the run that holds an item.
+func (c *Core) FindItem(ctx context.Context, id int64) (*feedback.State, error) {
+	key, err := c.runOfItem(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return c.Store.State(ctx, key)
+}
+
+func (c *Core) runOfItem(ctx context.Context, id int64) (int64, error) {
+	key, err := c.Store.RunOfItem(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		err = Unknown{fmt.Errorf("there is no item %d; `reviewloop review list` shows the ids", id)}
+	}
+	return key, err
+}

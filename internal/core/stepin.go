@@ -25,44 +25,6 @@ func (c *Core) Stop(ctx context.Context, run feedback.Run) error {
 	})
 }
 
-// Publish pushes and answers the work that waits for a person. If id is given, it must be that dispatch's.
-func (c *Core) Publish(ctx context.Context, run feedback.Run, id string) error {
-	err := c.instruct(ctx, run, func(d *feedback.Dispatch) error {
-		if err := checkAwaiting(run, d, id); err != nil {
-			return err
-		}
-		id, d.Released = d.ID, true
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return c.failureOf(ctx, run.Key, id)
-}
-
-// Discard drops the work that waits for a person. It is kept under a backup ref, and its items are held.
-func (c *Core) Discard(ctx context.Context, run feedback.Run, id string) error {
-	return c.instruct(ctx, run, func(d *feedback.Dispatch) error {
-		if err := checkAwaiting(run, d, id); err != nil {
-			return err
-		}
-		d.Cancel = feedback.Discarded
-		return nil
-	})
-}
-
-func checkAwaiting(run feedback.Run, d *feedback.Dispatch, id string) error {
-	switch {
-	case d == nil:
-		return fmt.Errorf("nothing waits to be published on %s; `reviewloop status` shows what does", run.ID())
-	case d.Stage != feedback.Awaiting:
-		return fmt.Errorf("the dispatch on %s is still at work; follow it with: reviewloop logs -f %[1]s", run.ID())
-	case id != "" && id != d.ID:
-		return fmt.Errorf("other work waits on %s than the one that you saw; look again with: reviewloop diff %[1]s", run.ID())
-	}
-	return nil
-}
-
 // instruct stores a person's word on the unsettled dispatch, which may be nil, and sees it carried out.
 func (c *Core) instruct(ctx context.Context, run feedback.Run, word func(*feedback.Dispatch) error) error {
 	if err := c.Store.Update(ctx, run.Key, func(state *feedback.State) error { return word(state.Unsettled()) }); err != nil {
@@ -93,46 +55,6 @@ func (c *Core) Logs(ctx context.Context, d *feedback.Dispatch, to io.Writer, fol
 		}
 	}
 	return nil
-}
-
-// Proposal is what a dispatch changed, and what publishing it would write on GitHub.
-type Proposal struct {
-	Dispatch *feedback.Dispatch
-	Diff     string
-	// Writes is set only while the dispatch waits for a person.
-	Writes []feedback.Write
-}
-
-// Diff returns the work of a run's last dispatch.
-func (c *Core) Diff(ctx context.Context, run feedback.Run) (proposal Proposal, err error) {
-	state, err := c.Store.State(ctx, run.Key)
-	if err != nil {
-		return proposal, err
-	}
-	last := state.LastDispatch()
-	switch {
-	case last == nil:
-		return proposal, NoDispatch(run)
-	case last.Stage == feedback.Working:
-		return proposal, checkAwaiting(run, last, "")
-	}
-	proposal.Dispatch = new(*last)
-	ending := feedback.Ending{Outcome: feedback.Completed}
-	if last.Commit != "" && (last.Stage != feedback.Awaiting || last.HasFix()) {
-		tree := c.Dispatcher.LocalTree(run, last.Worktree)
-		if tree.Lost(ctx, last.Commit) {
-			return proposal, fmt.Errorf("the agent's commit %s is gone, since %s was deleted or replaced", feedback.ShortCommit(last.Commit), tree.GitDir())
-		}
-		ending.Proof = last.Commit
-		proposal.Diff, err = tree.Diff(ctx, last.Base, last.Commit)
-	}
-	if last.Stage == feedback.Awaiting {
-		// Settling this copy of the state, which is never saved, gives the very replies that publishing would.
-		settings := c.Policy().For(run.PR.Repo).ReviewFeedback
-		settled := state.Settle(ending, feedback.Retry{MaxAttempts: settings.MaxAttempts}, c.Now())
-		proposal.Writes = dispatch.Replies(settings, state, settled, c.Secrets())
-	}
-	return proposal, err
 }
 
 // Pause stops new dispatches, on one run or with a nil run on all. A zero duration lasts until Resume.

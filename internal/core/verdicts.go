@@ -3,13 +3,11 @@ package core
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/store"
 )
 
 // Seen is an item as a person saw it. A Version of 0 stands for the one that was last listed as held, or else the stored one.
@@ -66,10 +64,7 @@ func (c *Core) Ignore(ctx context.Context, seen []Seen) ([]feedback.Listed, erro
 func (c *Core) judge(ctx context.Context, seen []Seen, verdict func(*feedback.State, *feedback.Item) error) (judged []feedback.Listed, err error) {
 	var keys []int64
 	for _, one := range seen {
-		key, err := c.Store.RunOfItem(ctx, one.ID)
-		if errors.Is(err, store.ErrNotFound) {
-			err = Unknown{fmt.Errorf("there is no item %d; `reviewloop review list` shows the ids", one.ID)}
-		}
+		key, err := c.runOfItem(ctx, one.ID)
 		if err != nil {
 			return nil, err
 		}

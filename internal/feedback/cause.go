@@ -16,6 +16,7 @@ const (
 	CauseAfterOurResolve Cause = "after_our_resolve" // written in a thread that reviewloop had resolved
 	CauseModel           Cause = "model"             // the model says that it asks for nothing
 	CauseFilterFailed    Cause = "filter_failed"
+	CauseUndone          Cause = "undone" // a person has undone its fix
 )
 
 // Why no worker can take a job.

@@ -71,7 +71,7 @@ type Dispatch struct {
 	Reworded map[int64]string
 	// Undoes is set for a dispatch with no agent and no batch, whose commit reverts the named one's.
 	Undoes string
-	// Released is a person's leave to publish, and Cancel their order to end the dispatch, Closed or Abandoned.
+	// Released is a person's leave to publish, and Cancel the outcome that it is to end with instead.
 	Released bool
 	Cancel   Outcome
 	// Stuck is why settling cannot go on at present, and StuckSince since when.
@@ -101,16 +101,17 @@ func (d *Dispatch) Jobs() []string {
 	return jobs
 }
 
-// Claim returns what the agent said about an item.
-func (d *Dispatch) Claim(item int64) (Claim, bool) {
-	if d.Result == nil || d.Result.Report == nil {
-		return Claim{}, false
+// Claim returns what the agent said about an item, in a person's words if they have edited the reply.
+func (d *Dispatch) Claim(item int64) (claim Claim, claimed bool) {
+	if d.Result != nil && d.Result.Report != nil {
+		if at := slices.IndexFunc(d.Result.Report.Items, func(c Claim) bool { return c.ID == item }); at >= 0 {
+			claim, claimed = d.Result.Report.Items[at], true
+		}
 	}
-	at := slices.IndexFunc(d.Result.Report.Items, func(c Claim) bool { return c.ID == item })
-	if at < 0 {
-		return Claim{}, false
+	if reply, edited := d.Reworded[item]; edited {
+		claim.Reply = reply
 	}
-	return d.Result.Report.Items[at], true
+	return claim, claimed
 }
 
 // HasFix reports whether there is a commit that some item accounts for. Changes

@@ -82,3 +82,34 @@ func (s *State) Draft() *Dispatch {
 	}
 	return nil
 }
+
+// Release is a person's leave to publish. It covers the guards that they were shown, and the further causes that they name.
+func (d *Dispatch) Release(further ...Cause) {
+	for _, hold := range d.Holds {
+		if hold.Cause.Is(CauseGuard) {
+			further = append(further, hold.Cause)
+		}
+	}
+	for _, cause := range further {
+		if cause != CauseSecret && !slices.Contains(d.Waived, cause) {
+			d.Waived = append(d.Waived, cause)
+		}
+	}
+	d.Released = true
+}
+
+// Reword replaces the agent's reply to an item of the dispatch that waits.
+func (s *State) Reword(id int64, reply string) error {
+	dispatch, item := s.Unsettled(), s.Item(id)
+	claim, _ := dispatch.Claim(id)
+	switch {
+	case item == nil || item.Status != Queued:
+		return fmt.Errorf("item %d is no part of the work that waits; `reviewloop diff %s` shows its replies", id, s.Run.ID())
+	case item.Source == Typed || item.Repair() || claim.Outcome == ClaimNeedsHuman:
+		return fmt.Errorf("item %d gets no reply on GitHub, so there is none to edit", id)
+	case dispatch.Reworded == nil:
+		dispatch.Reworded = map[int64]string{}
+	}
+	dispatch.Reworded[id] = reply
+	return nil
+}

@@ -42,6 +42,7 @@ const (
 	WriteReply     WriteKind = "reply"
 	WriteComment   WriteKind = "comment"
 	WriteResolve   WriteKind = "resolve"
+	WriteReopen    WriteKind = "reopen"
 	WriteRerequest WriteKind = "rerequest"
 	WriteRerun     WriteKind = "rerun"
 )
@@ -57,6 +58,8 @@ type Write struct {
 	Reviewers []string `json:"reviewers,omitempty"`
 	// Commit is the fix that the write claims, if it claims one.
 	Commit string `json:"commit,omitempty"`
+	// Retracts is the fix whose claim the write takes back.
+	Retracts string `json:"retracts,omitempty"`
 	// Job is the Actions job to run again.
 	Job int64 `json:"job,omitempty"`
 }

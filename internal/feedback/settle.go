@@ -31,6 +31,9 @@ func (s *State) Settle(ending Ending, retry Retry, now time.Time) []*Item {
 	dispatch.Stage, dispatch.Outcome, dispatch.Reason, dispatch.SettledAt = Settled, ending.Outcome, ending.Reason, now
 	dispatch.Stuck, dispatch.StuckSince = Obstacle{}, time.Time{}
 
+	if dispatch.Undoes != "" && ending.Proof != "" {
+		return s.settleUndo(dispatch, now)
+	}
 	var settled []*Item
 	for _, batchItem := range dispatch.Batch {
 		item := s.Item(batchItem.Item)

@@ -70,6 +70,9 @@ func (c *Client) batch(ctx context.Context, document string, ids []string) (resu
 	}
 	results = make([]Result[*Pull], len(ids))
 	for _, p := range slices.Backward(got.problems) {
+		if p.Type == "FORBIDDEN" && slices.Contains(p.Path, any("defaultBranchRef")) { // A token that may not read contents can still read feedback.
+			continue
+		}
 		i := p.nodeIndex()
 		if i < 0 || i >= len(ids) || len(data.Nodes) != len(ids) {
 			return nil, "", p.err(c.Host())

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,7 @@ func (c *Client) canSend(ctx context.Context, kind feedback.WriteKind) error {
 		return err
 	}
 	defer c.requesting.release()
-	if kind == feedback.WriteResolve {
+	if kind == feedback.WriteResolve || kind == feedback.WriteReopen {
 		return c.checkThrottle(ctx, graphql)
 	}
 	return c.checkThrottle(ctx, core)
@@ -103,7 +104,9 @@ func (c *Client) post(ctx context.Context, pr feedback.PullRequest, w feedback.W
 	case feedback.WriteComment:
 		return c.create(ctx, root+"/issues/"+number+"/comments", w.Body)
 	case feedback.WriteResolve:
-		return "", c.resolve(ctx, w.ThreadID)
+		return "", c.setResolved(ctx, resolveMutation, w.ThreadID, true)
+	case feedback.WriteReopen:
+		return "", c.setResolved(ctx, reopenMutation, w.ThreadID, false)
 	case feedback.WriteRerequest:
 		body := map[string][]string{"reviewers": w.Reviewers}
 		_, err := c.do(ctx, request{resource: core, path: root + "/pulls/" + number + "/requested_reviewers", body: body, write: true})
@@ -127,13 +130,15 @@ func (c *Client) create(ctx context.Context, path, text string) (string, error) 
 	return strconv.FormatInt(created.ID, 10), nil
 }
 
-func (c *Client) resolve(ctx context.Context, threadID string) error {
-	var data struct{ ResolveReviewThread struct{ Thread Thread } }
-	if err := c.query(ctx, resolveMutation, map[string]any{"id": threadID}, &data); err != nil {
+const reopenMutation = `mutation Reopen($id: ID!) { unresolveReviewThread(input: {threadId: $id}) { thread { id isResolved } } }`
+
+func (c *Client) setResolved(ctx context.Context, mutation, threadID string, resolved bool) error {
+	var data struct{ ResolveReviewThread, UnresolveReviewThread struct{ Thread *Thread } }
+	if err := c.query(ctx, mutation, map[string]any{"id": threadID}, &data); err != nil {
 		return err
 	}
-	if !data.ResolveReviewThread.Thread.IsResolved {
-		return malformed("it does not show the thread as resolved")
+	if thread := cmp.Or(data.ResolveReviewThread.Thread, data.UnresolveReviewThread.Thread); thread == nil || thread.IsResolved != resolved {
+		return malformed("it does not show the change to the thread")
 	}
 	return nil
 }
@@ -155,14 +160,14 @@ func judge(err error, kind feedback.WriteKind) error {
 		failure.permanent = true
 	case Forbidden:
 		// A better token can still deliver a reply, so that is worth keeping.
-		optional := kind == feedback.WriteResolve || kind == feedback.WriteRerequest || kind == feedback.WriteRerun
+		optional := kind != feedback.WriteReply && kind != feedback.WriteComment
 		failure.permanent = optional || strings.Contains(said, " locked") || strings.Contains(said, "archived")
 	}
 	return err
 }
 
 // FindPosted looks for the user's own comment that ends with the write's marker, or for a job's rerun.
-// Resolving and re-requesting are safe to repeat, and are never found.
+// The other writes are safe to repeat, and are never found.
 func (c *Client) FindPosted(ctx context.Context, pr feedback.PullRequest, w feedback.Write) (sourceID string, found bool, err error) {
 	if w.Kind == feedback.WriteRerun {
 		found, err := c.ranAgain(ctx, pr.Repo, w.Job)

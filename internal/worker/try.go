@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -120,7 +119,7 @@ func (t *try) work(ctx context.Context) (response runner.JobResponse, err error)
 		return response, err
 	}
 	// The agent has been paid for, so from here on nothing sends the job back to the queue.
-	response.Bundle, err = t.tree.Pack(context.WithoutCancel(ctx), response.Result.Commit, t.request.BaseCommits(), t.searchable())
+	response.Bundle, err = t.tree.Pack(context.WithoutCancel(ctx), response.Result.Commit, t.request.BaseCommits(), t.hidden)
 	if err != nil {
 		t.keepHere(&response.Result, err)
 	}
@@ -145,12 +144,6 @@ func (t *try) keepHere(result *feedback.Result, why error) {
 	if result.Commit != "" {
 		result.Failure += fmt.Sprintf("; the work is kept on the worker %s as refs/reviewloop/backup/%s in %s", t.name, t.heartbeat.Try, t.tree.GitDir())
 	}
-}
-
-// searchable leaves out the secrets that are short enough to be in any code by chance.
-func (t *try) searchable() []string {
-	const shortest = 12
-	return slices.DeleteFunc(slices.Clone(t.hidden), func(secret string) bool { return len(secret) < shortest })
 }
 
 func (t *try) prepare(ctx context.Context) (job feedback.Job, err error) {

@@ -22,6 +22,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/runner"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/runner/temporal"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/worktree"
@@ -120,7 +121,7 @@ func (w *worker) tree(pr feedback.PullRequest, env []string) worktree.Tree {
 
 // secrets returns the values that must not leave this machine.
 func (w *worker) secrets() []string {
-	secrets := append(w.Env.Values(w.Policies.Current().SecretEnv()), w.Env.Secrets()...)
+	secrets := slices.Concat(w.Env.Values(w.Policies.Current().SecretEnv()), w.Env.Secrets(), agent.StoredLogins(w.Env))
 	if token, err := w.github.Token(); err == nil {
 		secrets = append(secrets, token)
 	}

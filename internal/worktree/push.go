@@ -9,7 +9,7 @@ import (
 )
 
 // Push moves the remote branch from expected to commit, and does nothing else. If the branch is
-// not at expected, the error is ErrHeadMoved or ErrBranchGone.
+// not at expected, the error is ErrHeadMoved or ErrBranchGone. If the remote says no, it is *Refused.
 func (t Tree) Push(ctx context.Context, commit, expected string) error {
 	if err := errors.Join(checkCommits(commit, expected), checkRemote(t.URL, t.Branch)); err != nil {
 		return err
@@ -28,7 +28,7 @@ func (t Tree) Push(ctx context.Context, commit, expected string) error {
 		return err
 	}
 	if err := r.pushLFS(ctx, commit, expected); err != nil {
-		return err
+		return explainRefusal(err)
 	}
 	ref := "refs/heads/" + t.Branch
 	err = r.online(r.git).config("advice.pushUpdateRejected=false").run(ctx,
@@ -70,7 +70,7 @@ func (r *repository) explainPush(ctx context.Context, failure error, commit, exp
 	case errors.Is(err, ErrBranchGone):
 		return err
 	case err != nil || head == expected:
-		return failure
+		return explainRefusal(failure)
 	}
 	if landed, _ := r.git.contains(ctx, head, commit); landed {
 		r.noteRemoteHead(ctx, head)

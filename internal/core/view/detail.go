@@ -74,6 +74,8 @@ type DispatchDetail struct {
 	Reason    string           `json:"reason"`
 	StartedAt time.Time        `json:"started_at"`
 	SettledAt time.Time        `json:"settled_at,omitzero"`
+	// Undoes names the dispatch whose fix this one reverts.
+	Undoes string `json:"undoes,omitempty"`
 	// Commit is set once it is on the pull request.
 	Commit  string  `json:"commit"`
 	Tokens  int64   `json:"tokens"`
@@ -152,7 +154,7 @@ func itemDetail(state *feedback.State, item *feedback.Item) ItemDetail {
 
 func dispatchDetail(d *feedback.Dispatch) DispatchDetail {
 	detail := DispatchDetail{
-		ID: d.ID, Ordered: d.Ordered, Stage: d.Stage, Outcome: d.Outcome, Reason: cmp.Or(d.Reason, d.Stuck.Reason),
+		ID: d.ID, Undoes: d.Undoes, Ordered: d.Ordered, Stage: d.Stage, Outcome: d.Outcome, Reason: cmp.Or(d.Reason, d.Stuck.Reason),
 		StartedAt: d.StartedAt, SettledAt: d.SettledAt,
 	}
 	for _, batchItem := range d.Batch {

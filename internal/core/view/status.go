@@ -70,6 +70,8 @@ type RunStatus struct {
 	NeedsYou bool                    `json:"needs_you"`
 	Feedback map[feedback.Status]int `json:"feedback"`
 
+	// Holds says why the agent's work waits for you, while it does.
+	Holds []feedback.Hold `json:"holds,omitempty"`
 	// LastDispatch says how the last one ended, or why it has not.
 	LastDispatch   string  `json:"last_dispatch"`
 	DispatchesLeft int     `json:"dispatches_left_today"`
@@ -129,6 +131,9 @@ func runStatus(c *core.Core, summary store.Summary, now time.Time) RunStatus {
 	}
 	for _, name := range feedback.Statuses {
 		status.Feedback[name] = summary.Counts[name]
+	}
+	if d := summary.Unsettled(); d != nil && d.Stage == feedback.Awaiting {
+		status.Holds = d.Holds
 	}
 	automatic := decision.Gate != ""
 	status.NeedsYou = status.Intent != string(intents.Noop) && !automatic || summary.Counts[feedback.Held] > 0

@@ -30,6 +30,9 @@ const (
 	Concurrency Limit = "concurrency"
 )
 
+// AwaitsPublish is the Cause of a run that is Paused by work that waits for a person.
+const AwaitsPublish feedback.Cause = "publish"
+
 // Refusal is the gate's no.
 type Refusal struct {
 	Limit Limit
@@ -98,7 +101,7 @@ func (r *Run) busy() *Refusal {
 	case dispatch == nil:
 		return nil
 	case dispatch.Stage == feedback.Awaiting:
-		return &Refusal{Limit: Paused, Cause: "publish", Reason: "the last dispatch waits for you to publish or discard it", Next: r.command("diff")}
+		return &Refusal{Limit: Paused, Cause: AwaitsPublish, Reason: dispatch.WhyWaiting(), Next: r.command("diff")}
 	case dispatch.TaskQueue != "":
 		return &Refusal{Limit: Busy, Reason: "a dispatch of this run is with the workers", Next: r.command("logs -f")}
 	}

@@ -110,7 +110,7 @@ func (r *Run) explain() (reason, next string) {
 	case intent == intents.EscalateBlocked && r.blocked != nil:
 		reason, next = r.blocked.Reason, r.blocked.Next
 	case intent == intents.EscalateGuidance && r.Facts.Run.AwaitingPublish:
-		reason, next = "the agent's work waits for you to publish or discard it", r.command("diff")
+		reason, next = r.State.Unsettled().WhyWaiting(), r.command("diff")
 	case intent == intents.EscalateGuidance:
 		reason, next = r.explainHeld()
 	default:

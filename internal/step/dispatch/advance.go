@@ -6,12 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/internal/worktree"
-	"github.com/reviewloop/reviewloop/policy"
 )
 
 // Follow advances a run's dispatch until it is settled, waits for a person, or cannot go on.
@@ -74,6 +72,9 @@ type settling struct {
 	dispatch *feedback.Dispatch
 	// fresh is set once the pull request has been read again in this pass.
 	fresh bool
+	// inspected is the commit that this pass has inspected, and holds what stands against it.
+	inspected string
+	holds     []feedback.Hold
 	// resting is set when nothing more can be done for now.
 	resting bool
 }
@@ -137,10 +138,23 @@ func (s *settling) step(ctx context.Context) error {
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Completed})
 	case !pr.Open:
 		return s.closed(ctx)
-	case s.whyAsk() != "":
-		return s.ask(ctx)
-	case !s.fresh:
+	}
+	return s.release(ctx)
+}
+
+// release takes work that has passed verify through inspection, and to a person or the remote.
+func (s *settling) release(ctx context.Context) error {
+	dispatch, asked := s.dispatch, s.askedFor()
+	switch {
+	case dispatch.Stage == feedback.Awaiting && !dispatch.Released: // A change of policy is no answer.
+		s.resting = true
+		return nil
+	case !s.fresh && asked == nil:
 		return s.refresh(ctx)
+	case dispatch.HasFix() && dispatch.Undoes == "" && s.inspected != dispatch.Commit:
+		return s.inspect(ctx)
+	case len(s.holds)+len(asked) > 0:
+		return s.hold(ctx, slices.Concat(s.holds, asked))
 	case !dispatch.HasFix():
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Completed})
 	case dispatch.Stage != feedback.Publishing:
@@ -226,55 +240,16 @@ func (s *settling) record(ctx context.Context, result feedback.Result) error {
 	})
 }
 
-// whyAsk says why a person must see the result before it is published, or "".
-func (s *settling) whyAsk() string {
-	repo := s.state.Run.PR.Repo
-	switch {
-	case s.dispatch.Released:
-		return ""
-	case s.dispatch.Stage == feedback.Awaiting:
-		return "you were asked, and a change of policy is no answer"
-	case s.Policy().For(repo).ReviewFeedback.Publish == "ask":
-		return "publish is set to ask"
-	case !s.dispatch.Ordered && s.switchedOff(repo):
-		return "auto mode was switched off while the agent worked"
-	}
-	return ""
-}
-
-// switchedOff reports whether auto mode is off. A reload takes a moment, and the kill switch must not.
-func (d *Dispatcher) switchedOff(repo string) bool {
-	return slices.ContainsFunc([]*policy.Policy{d.Policy(), d.PendingPolicy()}, func(p *policy.Policy) bool {
-		settings := p.For(repo).ReviewFeedback
-		return settings.Mode != policy.Auto || !settings.Enabled
-	})
-}
-
-func (s *settling) ask(ctx context.Context) error {
-	if s.dispatch.Stage == feedback.Awaiting {
-		s.resting = true
-		return nil
-	}
-	// A push may have landed just before a crash, and is then past asking about.
-	if proved, err := s.endIfPushed(ctx); proved || err != nil {
-		return err
-	}
-	return s.change(ctx, func(state *feedback.State, dispatch *feedback.Dispatch) {
-		dispatch.Stage = feedback.Awaiting
-		state.Announce(feedback.Alert{
-			Time: s.Now(), Intent: string(intents.EscalateGuidance), Next: "reviewloop diff " + state.Run.ID(),
-			Message: "the agent's work waits for you to publish or discard it, since " + s.whyAsk(),
-		}, state.With(feedback.Queued))
-	})
-}
-
 func (s *settling) cancel(ctx context.Context) error {
 	// A person must be able to end a dispatch while the remote cannot be asked.
 	if proved, err := s.endIfPushed(ctx); proved {
 		return err
 	}
-	if s.dispatch.Cancel == feedback.Discarded {
+	switch s.dispatch.Cancel {
+	case feedback.Discarded:
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Discarded, Reason: "you discarded the agent's work"})
+	case feedback.Revised:
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Revised, Reason: "you sent the agent's work back"})
 	}
 	return s.end(ctx, feedback.Ending{Outcome: feedback.Stopped, Reason: "you stopped the agent"})
 }

@@ -17,6 +17,11 @@ import (
 // end settles the dispatch: statuses, replies and alerts are stored together or not at all.
 func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 	kept := s.keepUnpushed(ctx, ending)
+	if ending.Proof != "" {
+		if err := s.localTree().DropBackup(ctx, s.dispatch.ID, s.dispatch.Result.Commit); err != nil && ctx.Err() == nil {
+			s.Log.Warn("could not delete the backup of a pushed commit", "run", s.state.Run.ID(), "error", err)
+		}
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -27,23 +32,20 @@ func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 	err := s.change(ctx, func(state *feedback.State, dispatch *feedback.Dispatch) {
 		event.Time = s.Now()
 		settled := state.Settle(ending, retry, event.Time)
-		dispatch.Reason = summarize(ending, settled) + kept
+		dispatch.Reason = summarize(dispatch, ending, settled) + kept
 		event.Message, event.Answers = dispatch.Reason, answersToTyped(dispatch, settled)
 		screen.Apply(p, state, event.Time)
-		if ending.Outcome == feedback.Completed && state.Run.PR.Open {
+		if ending.Outcome == feedback.Completed && state.Run.PR.Open && dispatch.Undoes == "" {
 			state.Post(event.Time, Replies(settings, state, settled, secrets)...)
 		}
-		announceRefusals(state, settled, event.Time)
+		if announceRefusals(state, settled, event.Time); ending.Proof != "" {
+			announceLeaks(state, s.holds, event.Time)
+		}
 	})
 	if err != nil {
 		return err
 	}
 	s.Report(event)
-	if ending.Proof != "" {
-		if err := s.localTree().DropBackup(ctx, s.dispatch.ID, s.dispatch.Result.Commit); err != nil && ctx.Err() == nil {
-			s.Log.Warn("could not delete the backup of a pushed commit", "run", event.Run, "error", err)
-		}
-	}
 	return nil
 }
 
@@ -73,7 +75,7 @@ func announceRefusals(state *feedback.State, settled []*feedback.Item, now time.
 // keepUnpushed saves work that did not reach the remote, and says where, as the end of a sentence.
 func (s *settling) keepUnpushed(ctx context.Context, ending feedback.Ending) string {
 	idle := ending.Outcome == feedback.Completed && s.dispatch.Commit == ""
-	if ending.Proof != "" || idle || s.dispatch.Result == nil {
+	if ending.Proof != "" || idle || s.dispatch.Result == nil || s.dispatch.Undoes != "" {
 		return ""
 	}
 	tree := s.tree()
@@ -91,7 +93,7 @@ func (s *settling) keepUnpushed(ctx context.Context, ending feedback.Ending) str
 	return kept
 }
 
-func summarize(ending feedback.Ending, settled []*feedback.Item) string {
+func summarize(dispatch *feedback.Dispatch, ending feedback.Ending, settled []*feedback.Item) string {
 	switch ending.Outcome {
 	case feedback.Completed:
 	case feedback.Failed:
@@ -100,7 +102,10 @@ func summarize(ending feedback.Ending, settled []*feedback.Item) string {
 		return ending.Reason
 	}
 	var parts []string
-	if ending.Proof != "" {
+	switch {
+	case dispatch.Undoes != "":
+		parts = append(parts, "reverted the fix in "+feedback.ShortCommit(ending.Proof))
+	case ending.Proof != "":
 		parts = append(parts, "pushed "+feedback.ShortCommit(ending.Proof))
 	}
 	for _, status := range []feedback.Status{feedback.Addressed, feedback.Answered, feedback.Declined, feedback.Held, feedback.New} {
@@ -113,7 +118,7 @@ func summarize(ending feedback.Ending, settled []*feedback.Item) string {
 			parts = append(parts, count+" "+string(status))
 		}
 	}
-	if len(settled) == 0 {
+	if len(settled) == 0 && dispatch.Undoes == "" {
 		parts = append(parts, "its feedback was edited meanwhile")
 	}
 	return strings.Join(parts, ", ")
@@ -125,7 +130,7 @@ func Replies(settings policy.ReviewFeedback, state *feedback.State, settled []*f
 	answers := prompt.Answers{
 		DispatchID: dispatch.ID, PR: state.Run.PR, Viewer: state.Run.Viewer, Reported: dispatch.Result.Report != nil,
 		Reply: settings.Reply, Resolve: settings.Resolve, Rerequest: settings.RerequestReview, Secrets: secrets,
-		StillOpen: state.OpenThreads(), Opener: map[string]feedback.Actor{},
+		Changes: dispatch.Inspection, StillOpen: state.OpenThreads(), Opener: map[string]feedback.Actor{},
 	}
 	for _, item := range settled {
 		claim, _ := dispatch.Claim(item.ID)

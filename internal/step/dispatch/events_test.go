@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/store"
 )
 
 // stage is how far a dispatch has got when a row's events happen. It is reached from an earlier one.
@@ -36,6 +37,22 @@ var (
 	afterPush = &stage{"afterPush", beforePush, func(w *world) {
 		w.dieWhen(func(point) bool { return w.pushes() > 0 }, advance)
 	}}
+	guarded = &stage{"guarded", finished, func(w *world) {
+		guardHolds(w)
+		advance(w)
+	}}
+	refused = &stage{"refused", finished, func(w *world) {
+		pushRefused(w)
+		advance(w)
+	}}
+	// fixed has pushed the fix, and its replies have gone out.
+	fixed = &stage{"fixed", finished, func(w *world) {
+		advance(w)
+		for _, entry := range w.waiting(store.GitHub) {
+			w.ok(w.store.FinishWrite(w.Context(), entry, strconv.FormatInt(100+entry.ID, 10), ""))
+		}
+	}}
+	undoing = &stage{"undoing", fixed, beginUndo}
 	// verifying has replayed the fix on a colleague's commit, and checks it again.
 	verifying = &stage{"verifying", beforePush, func(w *world) {
 		branchMoves(w)
@@ -43,8 +60,9 @@ var (
 	}}
 )
 
-func start(w *world)   { _, w.err = w.dispatcher().Start(w.Context(), w.key, nil) }
-func advance(w *world) { _, w.err = w.dispatcher().Advance(w.Context(), w.key) }
+func start(w *world)     { _, w.err = w.dispatcher().Start(w.Context(), w.key, nil) }
+func beginUndo(w *world) { _, w.err = w.dispatcher().Undo(w.Context(), w.key) }
+func advance(w *world)   { _, w.err = w.dispatcher().Advance(w.Context(), w.key) }
 
 // event is something that happens to a dispatch. Its function's name goes into the name of the test.
 type event func(*world)
@@ -56,6 +74,11 @@ func tick(w *world) {
 	follow := func() { w.err = w.dispatcher().Follow(w.Context(), w.key) }
 	if follow(); w.err == nil && w.starts && len(w.runner.jobs) == 0 {
 		if start(w); w.err == nil {
+			follow()
+		}
+	}
+	if w.err == nil && w.undoes && len(w.state().Dispatches) == 1 {
+		if beginUndo(w); w.err == nil {
 			follow()
 		}
 	}
@@ -77,7 +100,20 @@ func stop(w *world) { w.change(func(s *feedback.State) { s.Unsettled().Cancel = 
 func discard(w *world) {
 	w.change(func(s *feedback.State) { s.Unsettled().Cancel = feedback.Discarded })
 }
-func publish(w *world) { w.change(func(s *feedback.State) { s.Unsettled().Released = true }) }
+func publish(w *world) { w.change(func(s *feedback.State) { s.Unsettled().Release() }) }
+
+func publishOverShapes(w *world) {
+	w.change(func(s *feedback.State) { s.Unsettled().Release(feedback.CauseTokenShape) })
+}
+func sendBack(w *world) {
+	w.change(func(s *feedback.State) { s.Unsettled().Cancel = feedback.Revised })
+}
+func undo(w *world) { w.undoes = true }
+
+func guardHolds(w *world)        { w.guard = `"app.txt" in diff.paths` }
+func guardRemoved(w *world)      { w.guard = "false" }
+func guardFails(w *world)        { w.guard = `diff.paths[7] == ""` }
+func guardsOthersFiles(w *world) { w.guard = `"other.txt" in diff.paths` }
 
 func switchedToAssist(w *world)   { w.mode = "assist" }
 func assistNotYetLoaded(w *world) { w.editedMode = "assist" }
@@ -141,6 +177,9 @@ func pushRefused(w *world) {
 	w.ok(os.Symlink(refuse, filepath.Join(hooks, "pre-receive")))
 }
 
+func pushAllowed(w *world)      { w.ok(os.RemoveAll(filepath.Join(w.remote(), "hooks"))) }
+func sameLinesChanged(w *world) { w.commitOnRemote("topic", "topic", "again", "app.txt", "otherwise") }
+
 // The agent and its runner.
 
 func (w *world) agent(edits bool, result feedback.Result, claims ...feedback.ClaimOutcome) {
@@ -158,8 +197,11 @@ func onlyClaimsFixes(w *world) {
 func editsButAnswers(w *world) {
 	w.agent(true, feedback.Result{}, feedback.ClaimAnswered, feedback.ClaimNeedsHuman)
 }
-func agentFails(w *world) { w.agent(true, feedback.Result{Failure: "exit status 1"}) }
-func jobIsStale(w *world) { w.agent(false, feedback.Result{Failure: "no such base", Stale: true}) }
+func leaksASecret(w *world)   { w.runner.leaves = "KEY=" + secret }
+func leavesAToken(w *world)   { w.runner.leaves = "ghp_" + "Zq8Lm2Xv7Rt4Kp9Bn3Wd6Yc1Hs5Jf0Ga8Ue2" }
+func workIsStranded(w *world) { w.agent(false, feedback.Result{Failure: "too large", Stranded: true}) }
+func agentFails(w *world)     { w.agent(true, feedback.Result{Failure: "exit status 1"}) }
+func jobIsStale(w *world)     { w.agent(false, feedback.Result{Failure: "no such base", Stale: true}) }
 
 func agentLimited(w *world) {
 	w.agent(false, feedback.Result{Failure: "usage limit", Limit: &feedback.Pause{Reason: "usage limit"}})

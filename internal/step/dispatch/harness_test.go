@@ -34,7 +34,9 @@ type ending struct {
 	Outcome feedback.Outcome
 	Stage   feedback.Stage
 	Error   bool
-	Items   items
+	// Held is the first cause for which the work waits.
+	Held  feedback.Cause
+	Items items
 	// Attempts is what each of the items has used up.
 	Attempts [2]int
 	// Branch holds the subjects of the remote branch's commits, oldest first. The agent's is "fix".
@@ -114,13 +116,9 @@ func (w *world) dieWhen(dies func(point) bool, do event) {
 func (r row) play(t *testing.T, from *world, dieAt int) (points []point) {
 	w := from.copyTo(t, t.TempDir())
 	defer w.close()
-	var diedSettled bool
 	w.dies = func(p point) bool {
-		if points = append(points, p); len(points) != dieAt {
-			return false
-		}
-		diedSettled = w.state().Unsettled() == nil && w.pushes() > 0
-		return true
+		points = append(points, p)
+		return len(points) == dieAt
 	}
 	for _, event := range r.events {
 		event(w)
@@ -130,9 +128,6 @@ func (r row) play(t *testing.T, from *world, dieAt int) (points []point) {
 		t.Errorf("the process was to die at point %d, but passed only %d", dieAt, len(points))
 	}
 	got := w.ending()
-	if diedSettled { // A pushed commit's backup is dropped after the last write, and only by the process that made it.
-		got.Backup = r.want.Backup
-	}
 	if diff := cmp.Diff(r.want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("the ending (-want +got):\n%s\nlast error: %v\ndispatch: %+v", diff, w.err, w.state().LastDispatch())
 	}
@@ -172,6 +167,9 @@ func (w *world) ending() ending {
 		}
 		if stored := !last.StuckSince.IsZero(); stored != got.Error {
 			w.Errorf("stored as stuck: %t, but the tick returned %v", stored, w.err)
+		}
+		if last.Stage == feedback.Awaiting {
+			got.Held = last.Holds[0].Cause
 		}
 		got.Backup = w.backedUp(last.ID)
 	}
@@ -228,8 +226,9 @@ func (w *world) branch() (history, fix string) {
 			fix = id
 		}
 	}
-	if fix != "" && w.git(w.remote(), "show", "topic:app.txt") != fixedText {
-		w.Errorf("the branch has the commit %s, but not its change", fix)
+	reverted := slices.Contains(subjects, `Revert "fix"`)
+	if fix != "" && !slices.Contains(subjects, "again") && reverted == (w.git(w.remote(), "show", "topic:app.txt") == fixedText) {
+		w.Errorf("the branch has the commits %q, but not their changes", subjects)
 	}
 	return strings.Join(subjects, " "), fix
 }

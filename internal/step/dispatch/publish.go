@@ -48,6 +48,8 @@ func (s *settling) publish(ctx context.Context) error {
 		return s.fail(ctx, "the commit was pushed, but someone removed it from the branch at once")
 	case headNow != head:
 		return s.replay(ctx, headNow)
+	case errors.As(pushErr, new(*worktree.Refused)):
+		return s.await(ctx, []feedback.Hold{{Cause: feedback.CausePushRefused, Reason: "its push was refused: " + s.oneLine(pushErr.Error())}})
 	case worktree.Unreachable(pushErr): // An outage is no reason to pay for the agent's work twice.
 		return pushErr
 	}
@@ -91,6 +93,10 @@ func (s *settling) endIfPushed(ctx context.Context) (proved bool, err error) {
 	if s.dispatch.Stage != feedback.Publishing {
 		return false, nil
 	}
+	return s.endIfOnRemote(ctx)
+}
+
+func (s *settling) endIfOnRemote(ctx context.Context) (proved bool, err error) {
 	_, pushed, err := s.remote(ctx)
 	if !pushed {
 		if errors.Is(err, worktree.ErrBranchGone) || s.localTree().Lost(ctx, s.dispatch.Commit) {
@@ -124,17 +130,25 @@ func (s *settling) replay(ctx context.Context, head string) error {
 	if s.dispatch.Replays >= maxReplays {
 		return s.fail(ctx, fmt.Sprintf("the branch moved %d times while the fix was being pushed", maxReplays+1))
 	}
-	commit, err := s.tree().Replay(ctx, s.dispatch.Base, s.dispatch.Commit, head)
+	commit, err := s.remake(ctx, head)
 	if err != nil {
 		return s.failUnlessInterrupted(ctx, fmt.Errorf("the branch moved while the agent worked: %w", err))
 	}
-	verifies := s.target().verifies()
+	verifies := s.target().verifies() && s.dispatch.Undoes == ""
 	return s.change(ctx, func(_ *feedback.State, dispatch *feedback.Dispatch) {
 		dispatch.Base, dispatch.Commit = head, commit
 		if dispatch.Replays++; verifies {
 			dispatch.Job = dispatch.Jobs()[dispatch.Replays]
 		}
 	})
+}
+
+// remake returns the dispatch's change as a commit on head.
+func (s *settling) remake(ctx context.Context, head string) (string, error) {
+	if s.dispatch.Undoes != "" {
+		return s.revert(ctx, s.tree(), s.state.Dispatch(s.dispatch.Undoes), head)
+	}
+	return s.tree().Replay(ctx, s.dispatch.Base, s.dispatch.Commit, head)
 }
 
 // failUnlessInterrupted keeps our own shutdown from costing an attempt.

@@ -14,7 +14,9 @@ import (
 type scriptedRunner struct {
 	jobs []job
 	// The agent writes the fix if it edits, says claims of the two items, and ends with result.
-	edits  bool
+	edits bool
+	// leaves is the text of a further file, debug.log.
+	leaves string
 	claims []feedback.ClaimOutcome
 	result feedback.Result
 	// verifyFailure fails the verify after a replay, and duringVerify happens while that runs.
@@ -73,6 +75,9 @@ func (w *world) runAgent(job feedback.Job) feedback.Result {
 	w.ok(err)
 	if w.runner.edits {
 		w.ok(os.WriteFile(filepath.Join(local.Dir, "app.txt"), []byte(fixedText+"\n"), 0o600))
+	}
+	if w.runner.leaves != "" {
+		w.ok(os.WriteFile(filepath.Join(local.Dir, "debug.log"), []byte(w.runner.leaves+"\n"), 0o600))
 	}
 	result.Commit, err = local.Capture(w.Context(), job.ID, job.Base, "fix", ticketDoc)
 	w.ok(err)

@@ -2,11 +2,9 @@ package dispatch
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
@@ -127,7 +125,7 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, target t
 		}
 		entries := batchOf(screen.For(p, state, now), state, items)
 		dispatch = &feedback.Dispatch{
-			ID: now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]), Ordered: order != nil,
+			ID: newID(now), Ordered: order != nil,
 			Worktree: target.tree.UserDir, TaskQueue: target.queue, Base: target.head,
 		}
 		for _, entry := range entries {

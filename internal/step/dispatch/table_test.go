@@ -16,14 +16,23 @@ var (
 	once      = [2]int{1, 1}
 
 	bothResolved = writes{{WriteReply, "1"}, {WriteResolve, "1"}, {WriteReply, "2"}, {WriteResolve, "2"}}
+	bothReopened = writes{{WriteReply, "1"}, {WriteReply, "2"}, {WriteReopen, "1"}, {WriteReopen, "2"}}
+	ourGuard     = CauseGuard.About("ours")
+	blocked      = alerts{intents.EscalateBlocked}
 	asked        = alerts{intents.EscalateGuidance}
 
 	// pushed is the ordinary ending, and replayed the same on top of a colleague's commit.
 	pushed   = ending{Outcome: Completed, Items: addressed, Branch: "start fix", Pushes: 1, Writes: bothResolved}
 	replayed = ending{Outcome: Completed, Items: addressed, Branch: "start theirs fix", Pushes: 1, Writes: bothResolved}
-	// waits is work that a person must publish or discard.
-	waits = ending{Stage: Awaiting, Items: queued, Branch: "start", Alerts: asked, Backup: true}
+	// released is the ordinary ending of work that had waited.
+	released = ending{Outcome: Completed, Items: addressed, Branch: "start fix", Pushes: 1, Writes: bothResolved, Alerts: asked}
+	undone   = ending{Outcome: Completed, Items: held, Branch: `start fix Revert "fix"`, Pushes: 2, Writes: bothReopened}
 )
+
+// waits is work that a person must publish or discard, and has been told of once.
+func waits(cause Cause) ending {
+	return ending{Stage: Awaiting, Held: cause, Items: queued, Branch: "start", Alerts: asked, Backup: true}
+}
 
 // failed costs an attempt, keeps the work, and leaves the branch as others made it.
 func failed(branch string) ending {
@@ -66,9 +75,9 @@ var table = []row{
 	{finished, on{}, pushed},
 	{finished, on{stop}, ending{Outcome: Stopped, Items: held, Branch: "start", Backup: true}},
 	{finished, on{merged}, ending{Outcome: Closed, Items: ignored, Branch: "start", Backup: true}},
-	{finished, on{publishSetToAsk}, waits},
-	{finished, on{switchedToAssist}, waits},
-	{finished, on{assistNotYetLoaded}, waits},
+	{finished, on{publishSetToAsk}, waits(CauseAsk)},
+	{finished, on{switchedToAssist}, waits(CauseAssist)},
+	{finished, on{assistNotYetLoaded}, waits(CauseAssist)},
 	{finished, on{firstEdited}, ending{Outcome: Completed, Items: items{New, Addressed}, Branch: "start fix", Pushes: 1, Writes: bothResolved[2:]}},
 	{finished, on{branchMoves}, replayed},
 	{finished, on{githubDenies, tick, minutesLater}, stuck(Working)},
@@ -78,9 +87,9 @@ var table = []row{
 	{finished, on{githubDenies, tick, githubDown, tick, anHourLater, githubDenies}, failed("start")},
 	{finished, on{githubDenies, tick, anHourLater, githubIsBack}, pushed},
 
-	{awaiting, on{}, waits},
-	{awaiting, on{publishSetToAuto}, waits},
-	{awaiting, on{publish}, ending{Outcome: Completed, Items: addressed, Branch: "start fix", Pushes: 1, Writes: bothResolved, Alerts: asked}},
+	{awaiting, on{}, waits(CauseAsk)},
+	{awaiting, on{publishSetToAuto}, waits(CauseAsk)},
+	{awaiting, on{publish}, released},
 	{awaiting, on{switchedToAssist, branchMoves, publish}, ending{Outcome: Completed, Items: addressed, Branch: "start theirs fix", Pushes: 1, Writes: bothResolved, Alerts: asked}},
 	{awaiting, on{discard}, ending{Outcome: Discarded, Items: held, Branch: "start", Alerts: asked, Backup: true}},
 	{awaiting, on{stop}, ending{Outcome: Stopped, Items: held, Branch: "start", Alerts: asked, Backup: true}},
@@ -88,11 +97,38 @@ var table = []row{
 	{awaiting, on{closed, publish}, ending{Outcome: Closed, Items: ignored, Branch: "start", Alerts: asked, Backup: true}},
 	{awaiting, on{commitLost, publish}, ending{Outcome: Failed, Items: back, Attempts: once, Branch: "start", Alerts: asked}},
 
+	{awaiting, on{sendBack}, ending{Outcome: Revised, Items: back, Branch: "start", Alerts: asked, Backup: true}},
+	{awaiting, on{guardHolds, publish}, ending{Stage: Awaiting, Held: ourGuard, Items: queued, Branch: "start", Alerts: append(asked, asked...), Backup: true}},
+
+	{finished, on{guardFails}, waits(ourGuard)},
+	{finished, on{guardsOthersFiles, branchMoves}, replayed},
+	{guarded, on{}, waits(ourGuard)},
+	{guarded, on{guardRemoved}, waits(ourGuard)},
+	{guarded, on{publish}, released},
+	{guarded, on{branchMoves, publish}, ending{Outcome: Completed, Items: addressed, Branch: "start theirs fix", Pushes: 1, Writes: bothResolved, Alerts: asked}},
+
+	{working, on{leaksASecret}, waits(CauseSecret)},
+	{working, on{leaksASecret, tick, publishOverShapes}, waits(CauseSecret)},
+	{working, on{leavesAToken, tick, publish}, waits(CauseTokenShape)},
+	{working, on{leavesAToken, tick, publishOverShapes}, released},
+	{working, on{workIsStranded}, ending{Outcome: Stranded, Items: held, Branch: "start"}},
+
+	{refused, on{}, ending{Stage: Awaiting, Held: CausePushRefused, Items: queued, Branch: "start", Alerts: blocked, Backup: true}},
+	{refused, on{publish}, ending{Stage: Awaiting, Held: CausePushRefused, Items: queued, Branch: "start", Alerts: blocked, Backup: true}},
+	{refused, on{pushAllowed, publish}, ending{Outcome: Completed, Items: addressed, Branch: "start fix", Pushes: 1, Writes: bothResolved, Alerts: blocked}},
+
+	{fixed, on{undo}, undone},
+	{undoing, on{switchedToAssist, publishSetToAsk, guardHolds}, undone},
+	{undoing, on{branchMoves}, ending{Outcome: Completed, Items: held, Branch: `start fix theirs Revert "fix"`, Pushes: 2, Writes: bothReopened}},
+	{undoing, on{sameLinesChanged}, ending{Outcome: Failed, Items: addressed, Branch: "start fix again", Pushes: 1}},
+	{undoing, on{pushRefused}, ending{Stage: Awaiting, Held: CausePushRefused, Items: addressed, Branch: "start fix", Pushes: 1, Alerts: blocked}},
+	{undoing, on{stop}, ending{Outcome: Stopped, Items: addressed, Branch: "start fix", Pushes: 1}},
+
 	{beforePush, on{}, pushed},
 	{beforePush, on{stop}, ending{Outcome: Stopped, Items: held, Branch: "start", Backup: true}},
 	{beforePush, on{remoteDown, stop}, ending{Outcome: Stopped, Items: held, Branch: "start", Backup: true}},
 	{beforePush, on{closed}, ending{Outcome: Closed, Items: ignored, Branch: "start", Backup: true}},
-	{beforePush, on{switchedToAssist}, waits},
+	{beforePush, on{switchedToAssist}, waits(CauseAssist)},
 	{beforePush, on{branchMovesDuringPush}, replayed},
 	{beforePush, on{branchRewritten}, ending{Outcome: Completed, Items: addressed, Branch: "rewritten fix", Pushes: 1, Writes: bothResolved}},
 	{beforePush, on{branchConflicts}, failed("start theirs")},
@@ -100,7 +136,7 @@ var table = []row{
 	{beforePush, on{branchKeepsMoving}, failed("start theirs theirs theirs theirs")},
 	{beforePush, on{branchDeleted}, failed("")},
 	{beforePush, on{forkDeleted}, failed("start")},
-	{beforePush, on{pushRefused}, failed("start")},
+	{beforePush, on{guardHolds}, waits(ourGuard)},
 	{beforePush, on{pushCutOff}, stuck(Publishing)},
 	{beforePush, on{remoteDown, tick, anHourLater}, stuck(Publishing)},
 	{beforePush, on{remoteDown, tick, remoteIsBack}, pushed},
@@ -109,6 +145,7 @@ var table = []row{
 
 	{afterPush, on{}, pushed},
 	{afterPush, on{stop}, pushed},
+	{afterPush, on{guardHolds}, pushed},
 	{afterPush, on{switchedToAssist}, pushed},
 	{afterPush, on{commitLost}, pushed},
 	{afterPush, on{remoteDown, commitLost}, pushed},
@@ -116,13 +153,14 @@ var table = []row{
 	{afterPush, on{merged}, ending{Outcome: Completed, Items: addressed, Branch: "start fix", Pushes: 1}},
 	{afterPush, on{branchMoves, merged}, ending{Outcome: Completed, Items: addressed, Branch: "start fix theirs", Pushes: 1}},
 	{afterPush, on{githubDenies, tick, anHourLater}, pushed},
-	{afterPush, on{remoteDown}, ending{Stage: Publishing, Error: true, Items: queued, Branch: "start fix", Pushes: 1, Backup: true}},
+	{afterPush, on{remoteDown}, ending{Stage: Publishing, Error: true, Items: queued, Branch: "start fix", Pushes: 1}},
 
 	{verifying, on{}, replayed},
+	{verifying, on{guardHolds}, ending{Stage: Awaiting, Held: ourGuard, Items: queued, Branch: "start theirs", Alerts: asked, Backup: true}},
 	{verifying, on{verifyFails}, failed("start theirs")},
 	{verifying, on{stop}, ending{Outcome: Stopped, Items: held, Branch: "start theirs", Backup: true}},
 	{verifying, on{merged}, ending{Outcome: Closed, Items: ignored, Branch: "start theirs", Backup: true}},
-	{verifying, on{switchedToAssist}, ending{Stage: Awaiting, Items: queued, Branch: "start theirs", Alerts: asked, Backup: true}},
+	{verifying, on{switchedToAssist}, ending{Stage: Awaiting, Held: CauseAssist, Items: queued, Branch: "start theirs", Alerts: asked, Backup: true}},
 	{verifying, on{branchConflicts}, failed("start theirs theirs")},
 }
 

@@ -33,14 +33,16 @@ type world struct {
 
 	// mode and publish are the policy's, and editedMode is in an edit that has yet to be loaded.
 	mode, publish, editedMode string
+	// guard is the condition of a guard that holds.
+	guard string
 	// pr and comments are what GitHub would answer, unless githubErr is set.
 	pr        feedback.PullRequest
 	comments  [2]string
 	githubErr error
 
 	runner scriptedRunner
-	// starts has a tick start the dispatch too.
-	starts bool
+	// starts has a tick start the dispatch too, and undoes the revert.
+	starts, undoes bool
 	// dies says whether the process dies at a point, and dead is set from then until the next one starts.
 	dies func(point) bool
 	dead bool
@@ -48,11 +50,13 @@ type world struct {
 	err error
 }
 
+const secret = "a-dummy-Secret-0f-ours-4711"
+
 const gitConfig = "[user]\nname = Me\nemail = me@example.com\n[core]\nfsync = none\nlogAllRefUpdates = true\n[receive]\nautogc = false\n"
 
 func newWorld(t *testing.T, dir string) *world {
 	w := &world{
-		T: t, dir: dir, now: time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC), mode: "auto", publish: "auto",
+		T: t, dir: dir, now: time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC), mode: "auto", publish: "auto", guard: "false",
 		comments: [2]string{"Check this error.", "Rename this variable."},
 		pr: feedback.PullRequest{
 			NodeID: "PR_1", Repo: "acme/api", HeadRepo: "acme/api", Number: 1, URL: "https://github.example/acme/api/pull/1",
@@ -136,7 +140,7 @@ func (w *world) change(change func(*feedback.State)) {
 var policies sync.Map
 
 func (w *world) policy(mode string) *policy.Policy {
-	key := [2]string{mode, w.publish}
+	key := [3]string{mode, w.publish, w.guard}
 	if p, ok := policies.Load(key); ok {
 		return p.(*policy.Policy)
 	}
@@ -144,6 +148,7 @@ func (w *world) policy(mode string) *policy.Policy {
 git_pr:
   review_feedback: {mode: `+mode+`, publish: `+w.publish+`, quiet_period: 0s, max_attempts: 2, resolve: all, rerequest_review: false}
 agent: {kind: command, command: ["true"], verify: ["true"]}
+guards: [{name: ours, when: '`+w.guard+`', action: hold}]
 `), "policy.yaml")
 	w.ok(err)
 	policies.Store(key, p)
@@ -164,7 +169,7 @@ func (w *world) dispatcher() *dispatch.Dispatcher {
 			return w.call("Refresh", func() error { return w.sync(ctx) })
 		},
 		Policy: func() *policy.Policy { return loaded }, PendingPolicy: func() *policy.Policy { return pending },
-		Token: func() (string, error) { return "", nil }, Secrets: func() []string { return nil },
+		Token: func() (string, error) { return "", nil }, Secrets: func() []string { return []string{secret} },
 		Home: w.home(), Env: w.env(), Now: func() time.Time { return w.now },
 		Log: slog.New(slog.DiscardHandler), Report: func(feedback.Event) {},
 	}

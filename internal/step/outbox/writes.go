@@ -183,6 +183,15 @@ func obsolete(state *feedback.State, write feedback.Write) string {
 	if write.Kind == feedback.WriteRerun && !slices.ContainsFunc(state.Run.HeadStatus.Checks, func(c feedback.Check) bool { return c.Job == write.Job }) {
 		return "a newer commit or run has superseded the job"
 	}
+	if write.Commit != "" && state.Undone(write.Commit) {
+		return "its fix was undone"
+	}
+	claimed := func(r feedback.Reply) bool {
+		return r.Commit == write.Retracts && r.ThreadID == write.ThreadID && r.SourceID != ""
+	}
+	if write.Retracts != "" && !slices.ContainsFunc(state.Replies, claimed) {
+		return "the reply that it takes back was not posted"
+	}
 	if write.ThreadID == "" {
 		return ""
 	}
@@ -227,7 +236,7 @@ func lateCause(entry store.Entry) string { return fmt.Sprintf("write %d", entry.
 var doing = map[feedback.WriteKind]string{
 	feedback.WriteReply: "reply", feedback.WriteComment: "comment",
 	feedback.WriteResolve: "resolve a thread", feedback.WriteRerequest: "ask for another review",
-	feedback.WriteRerun: "run a failed job again",
+	feedback.WriteReopen: "reopen a thread", feedback.WriteRerun: "run a failed job again",
 }
 
 // lateAfter is how long a write may fail before a person hears of it.

@@ -47,6 +47,8 @@ func (s *Screen) Judge(item *feedback.Item) feedback.Ruling {
 		return ignored(ClosedReason(s.state.Run.PR))
 	case item.Verdict == feedback.Dismissed:
 		return ignored(feedback.ReasonDismissed)
+	case item.Cause == feedback.CauseUndone && !item.Deleted && !item.Repair(): // Its thread stays resolved until we have reopened it.
+		return because(item.Cause, held(item.Hold))
 	case item.Verdict == feedback.Approved && item.Hold == "":
 		return feedback.Ruling{Status: feedback.New, Reason: feedback.ReasonApproved}
 	case item.Verdict == feedback.Approved:
@@ -152,6 +154,8 @@ func (s *Screen) repeated(item *feedback.Item) string {
 		case earlier.SeenAt.Before(approvedAt):
 		case earlier.Verdict == feedback.Dismissed:
 			return fmt.Sprintf("repeats item %d, which you ignored", earlier.ID)
+		case earlier.Cause == feedback.CauseUndone:
+			return fmt.Sprintf("repeats item %d, whose fix you undid", earlier.ID)
 		case earlier.Status == feedback.Declined:
 			return fmt.Sprintf("repeats item %d, which the agent declined", earlier.ID)
 		}

@@ -89,7 +89,9 @@ func (p *page) iterate(_ context.Context, run *feedback.Run, in input) (any, err
 }
 
 func (p *page) publish(_ context.Context, run *feedback.Run, in input) (any, error) {
-	return p.ruleOnWork(run, in, "publish", "Publishing.", p.core.Publish)
+	return p.ruleOnWork(run, in, "publish", "Publishing.", func(ctx context.Context, run feedback.Run, id string) error {
+		return p.core.Publish(ctx, run, core.Leave{Dispatch: id})
+	})
 }
 
 func (p *page) discard(_ context.Context, run *feedback.Run, in input) (any, error) {

@@ -127,7 +127,7 @@ type write struct {
 }
 
 func (p *page) proposal(ctx context.Context, state *feedback.State) (*proposal, error) {
-	work, err := p.core.Diff(ctx, state.Run)
+	work, err := view.ReadProposal(ctx, p.core, state.Run)
 	if err != nil {
 		return nil, refusal{error: err, status: http.StatusConflict}
 	}

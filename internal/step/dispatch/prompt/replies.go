@@ -20,6 +20,8 @@ type Answers struct {
 	Resolve   string
 	Rerequest bool
 	Secrets   []string
+	// Changes says which files the fix changes. It is nil if that is not known.
+	Changes *feedback.Inspection
 	// StillOpen holds the ids of threads with other, unsettled feedback.
 	StillOpen map[string]bool
 	// Opener holds who began each thread.
@@ -88,12 +90,17 @@ func (in Answers) resolves(thread []Answer) bool {
 	}
 	onlyBots := in.Opener[id].Bot
 	for _, answer := range thread {
-		if !proved(answer.Item) {
+		if !proved(answer.Item) || !in.touches(answer.Item) {
 			return false
 		}
 		onlyBots = onlyBots && answer.Item.Author.Bot
 	}
 	return in.Resolve == "all" || in.Resolve == "bots" && onlyBots
+}
+
+// touches reports whether the fix is known to change the item's file.
+func (in Answers) touches(item feedback.Item) bool {
+	return in.Changes != nil && slices.Contains(in.Changes.Touched, item.ID)
 }
 
 func fixOf(answers []Answer) string {

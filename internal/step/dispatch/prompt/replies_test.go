@@ -25,7 +25,26 @@ func answer(id int64, thread string, status feedback.Status, text string) Answer
 }
 
 func answers(items ...Answer) Answers {
-	return Answers{DispatchID: "d/1", Viewer: "me", Items: items, Reported: true, Reply: true, Resolve: "all", Secrets: []string{"dummy-secret"}}
+	changes := &feedback.Inspection{}
+	for _, answer := range items {
+		changes.Touched = append(changes.Touched, answer.Item.ID)
+	}
+	return Answers{DispatchID: "d/1", Viewer: "me", Items: items, Changes: changes, Reported: true, Reply: true, Resolve: "all", Secrets: []string{"dummy-secret"}}
+}
+
+func TestAThreadStaysOpenWhenTheFixIsInOtherFiles(t *testing.T) {
+	in := answers(answer(1, "A", feedback.Addressed, "Done."), answer(2, "B", feedback.Addressed, "Done."))
+	in.Changes = &feedback.Inspection{Touched: []int64{2}, Paths: []string{"NOTES.md", "@team"}, Files: 4}
+	writes := Replies(in)
+	if kinds(writes) != "reply reply resolve" || writes[2].ThreadID != "B" || strings.Contains(writes[1].Body, "NOTES") {
+		t.Fatalf("got %+v", writes)
+	}
+	if want := "The change is in `NOTES.md`, `@"; !strings.Contains(writes[0].Body, want) || !strings.Contains(writes[0].Body, "and 2 more, and not in this file.") {
+		t.Errorf("the reply is %q", writes[0].Body)
+	}
+	if in.Changes = nil; kinds(Replies(in)) != "reply reply" {
+		t.Errorf("a fix that was never inspected resolved a thread")
+	}
 }
 
 func kinds(writes []feedback.Write) string {

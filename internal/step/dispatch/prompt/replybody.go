@@ -67,6 +67,22 @@ func (in Answers) texts(answers []Answer, people []string, room int) []string {
 	}
 }
 
+// elsewhere says where a fix is that leaves the file of its comment alone.
+func (in Answers) elsewhere() string {
+	if in.Changes == nil || len(in.Changes.Paths) == 0 {
+		return ""
+	}
+	var names []string
+	for _, path := range in.Changes.Paths {
+		names = append(names, safetext.Code(safetext.Line(path, 120)))
+	}
+	files := safetext.ForGitHub(strings.Join(names, ", "), in.Secrets, nil)
+	if more := in.Changes.Files - len(names); more > 0 {
+		files += fmt.Sprintf(" and %d more", more)
+	}
+	return " The change is in " + files + ", and not in this file."
+}
+
 func (in Answers) lead(item feedback.Item, named bool) string {
 	var outcome string
 	switch {
@@ -76,6 +92,9 @@ func (in Answers) lead(item feedback.Item, named bool) string {
 		outcome = "Pushed " + item.Commit + " in response."
 	case item.Status == feedback.Declined:
 		outcome = "Not changed."
+	}
+	if item.Status == feedback.Addressed && item.Path != "" && !in.touches(item) {
+		outcome += in.elsewhere()
 	}
 	if !named {
 		return outcome

@@ -1,0 +1,79 @@
+package view
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/step/dispatch"
+)
+
+// Proposal is what a dispatch changed, and what publishing it would write on GitHub.
+type Proposal struct {
+	Dispatch *feedback.Dispatch
+	Diff     string
+	// Writes and Replies are set only while the dispatch waits for a person.
+	Writes  []feedback.Write
+	Replies []Reply
+}
+
+// ReadProposal returns the work of a run's last dispatch.
+func ReadProposal(ctx context.Context, c *core.Core, run feedback.Run) (proposal Proposal, err error) {
+	state, err := c.Store.State(ctx, run.Key)
+	if err != nil {
+		return proposal, err
+	}
+	last := state.LastDispatch()
+	switch {
+	case last == nil:
+		return proposal, core.NoDispatch(run)
+	case last.Stage == feedback.Working:
+		return proposal, core.StillAtWork(run)
+	}
+	proposal.Dispatch = new(*last)
+	ending := feedback.Ending{Outcome: feedback.Completed}
+	if last.Commit != "" && (last.Stage != feedback.Awaiting || last.HasFix()) {
+		tree := c.Dispatcher.LocalTree(run, last.Worktree)
+		if tree.Lost(ctx, last.Commit) {
+			return proposal, fmt.Errorf("the agent's commit %s is gone, since %s was deleted or replaced", feedback.ShortCommit(last.Commit), tree.GitDir())
+		}
+		ending.Proof = last.Commit
+		proposal.Diff, err = tree.Diff(ctx, last.Base, last.Commit)
+		if last.HeldFor(feedback.CauseSecret) || last.HeldFor(feedback.CauseTokenShape) {
+			proposal.Diff = withoutSecrets(proposal.Diff, c.Secrets())
+		}
+	}
+	if last.Stage == feedback.Awaiting && last.Undoes == "" {
+		// Settling this copy of the state, which is never saved, gives the very replies that publishing would.
+		settings := c.Policy().For(run.PR.Repo).ReviewFeedback
+		settled := state.Settle(ending, feedback.Retry{MaxAttempts: settings.MaxAttempts}, c.Now())
+		proposal.Writes = dispatch.Replies(settings, state, settled, c.Secrets())
+		for _, item := range settled {
+			if claim, _ := last.Claim(item.ID); item.Source != feedback.Typed && !item.Repair() && item.Status != feedback.New && item.Status != feedback.Held {
+				proposal.Replies = append(proposal.Replies, Reply{item, claim.Reply})
+			}
+		}
+	}
+	return proposal, err
+}
+
+// Reply is the agent's part of what would be posted about an item, which a person may reword.
+type Reply struct {
+	Item *feedback.Item
+	Text string
+}
+
+// withoutSecrets also blanks the lines that hold a secret in a form that redacting does not know, such as base64.
+func withoutSecrets(patch string, secrets []string) string {
+	patch = safetext.Redact(patch, secrets...)
+	lines := strings.SplitAfter(patch, "\n")
+	for _, found := range safetext.NewScanner(secrets...).Find(patch) {
+		if found.Known {
+			lines[found.Line-1] = lines[found.Line-1][:1] + safetext.Redacted + "\n"
+		}
+	}
+	return strings.Join(lines, "")
+}
