@@ -147,6 +147,7 @@ git_pr:
 agent:
   kind: %s  # claude, codex or command
   verify: []  # What must pass before a push, such as [make test]. Set it before auto.
+  repair_rounds: 2  # How often a failed verify goes back to the agent before it counts as an attempt
 
 # Alerts are printed, and go to Slack too if SLACK_WEBHOOK_URL is set.
 `

@@ -67,6 +67,13 @@ type AgentTask struct {
 	// Session is resumed where the agent can. A stale one starts afresh.
 	Session string `json:"session,omitempty"`
 
+	// RepairRounds is how often a failed Verify goes back to the agent, with RepairPrompt before its output.
+	RepairRounds int    `json:"repair_rounds,omitempty"`
+	RepairPrompt string `json:"repair_prompt,omitempty"`
+	// Draft is put in the worktree before the agent starts. If it does not fit there, FreshPrompt replaces Prompt.
+	Draft       *Draft `json:"draft,omitempty"`
+	FreshPrompt string `json:"fresh_prompt,omitempty"`
+
 	Prompt string `json:"prompt"`
 	// Items is the content of the REVIEWLOOP_ITEMS file, and ItemIDs the ids that a report may name.
 	Items   json.RawMessage `json:"items"`

@@ -42,10 +42,27 @@ type Brief struct {
 	CommitMessage string `json:"commit_message"`
 	// Subjects are those of the branch's latest commits, newest first.
 	Subjects []string `json:"subjects,omitempty"`
+	Draft    *Draft   `json:"draft,omitempty"`
 
 	Merge        string        `json:"merge,omitempty"`
 	MergeItem    int64         `json:"merge_item,omitempty"`
 	BudgetUSD    float64       `json:"budget_usd,omitempty"`
 	Session      string        `json:"session,omitempty"`
 	QuestionWait time.Duration `json:"question_wait,omitempty"`
+}
+
+// Draft is the unpushed work of an earlier dispatch, for the agent to carry on from.
+type Draft struct {
+	Dispatch string `json:"dispatch"`
+	// Commit holds that work on top of the job's base, unless Unusable says why the agent starts afresh.
+	Commit   string `json:"commit,omitempty"`
+	Unusable string `json:"unusable,omitempty"`
+	// Holds says why it had waited for a person.
+	Holds []string `json:"holds,omitempty"`
+}
+
+// Without returns the draft without its work, for that reason.
+func (d Draft) Without(reason string) *Draft {
+	d.Commit, d.Unusable = "", reason
+	return &d
 }

@@ -33,6 +33,8 @@ type limits struct {
 	excusable time.Duration
 }
 
+func (l *limits) usedUp() bool { return l.total > 0 && l.spent >= l.total }
+
 // excuse sets the time since the last tick aside, and reports whether it could.
 func (l *limits) excuse(gap time.Duration) bool {
 	if l.excusable <= 0 {
@@ -50,7 +52,7 @@ func (l *limits) advance(gap time.Duration, active bool) error {
 		l.silent = 0
 	}
 	switch {
-	case l.total > 0 && l.spent >= l.total:
+	case l.usedUp():
 		return fmt.Errorf("timed out: the dispatch took longer than agent.timeout, %s", l.total)
 	case l.idle > 0 && l.silent >= l.idle:
 		return fmt.Errorf("timed out: it was silent for %s", l.idle)

@@ -58,8 +58,10 @@ type state struct {
 	Uncommitted bool   `json:"uncommitted,omitempty"`
 	TicketDoc   string `json:"ticket_doc,omitempty"`
 	// CommitMessage is the latest that the agent has reported.
-	CommitMessage string          `json:"commit_message,omitempty"`
-	Result        feedback.Result `json:"result"`
+	CommitMessage string `json:"commit_message,omitempty"`
+	// Leftovers are the files that verify made before a repair round.
+	Leftovers []string        `json:"leftovers,omitempty"`
+	Result    feedback.Result `json:"result"`
 }
 
 type envelope struct {

@@ -33,6 +33,8 @@ type JobRequest struct {
 	SignsOff bool `json:"signs_off,omitempty"`
 	// Bundle holds the commit of a job that only verifies.
 	Bundle *worktree.Bundle `json:"bundle,omitempty"`
+	// Draft holds the commit of the brief's draft.
+	Draft *worktree.Bundle `json:"draft,omitempty"`
 
 	Queue   string        `json:"queue"`
 	Silence time.Duration `json:"silence"`

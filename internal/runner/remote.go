@@ -70,8 +70,8 @@ func (r *Remote) pack(ctx context.Context, remote feedback.RemoteJob) (s JobRequ
 	}
 	if s.JobSpec.Brief == nil {
 		s.Bundle, err = tree.Pack(ctx, s.JobSpec.Commit, s.BaseCommits(), nil)
-	} else {
-		s.SignsOff, err = tree.SignsOff(ctx, s.JobSpec.Base)
+	} else if s.SignsOff, err = tree.SignsOff(ctx, s.JobSpec.Base); err == nil {
+		err = packDraft(ctx, &s, tree, secrets)
 	}
 	if err != nil {
 		return s, err

@@ -32,7 +32,7 @@ func (w *work) verify(ctx context.Context, commit string) error {
 	err = w.shell(ctx, "verify", w.Job.Verify)
 	_ = w.tree().FinishVerify(context.WithoutCancel(ctx)) // Without it, the user's checkout is only left alone.
 	if err != nil {
-		return err
+		return checksFailed{err}
 	}
 	after, err := w.checkoutState(ctx)
 	if err != nil {
@@ -43,7 +43,7 @@ func (w *work) verify(ctx context.Context, commit string) error {
 	}
 	if changed := changedFiles(before, after); changed != "" {
 		w.state.Result.Output = printable(fmt.Sprintf("The checks passed but rewrote %s. Run them before you finish, and keep what they change.\n", changed))
-		return fmt.Errorf("verify changed %s, so what passed is not what would be pushed: make agent.verify only check, or have the agent run it first", changed)
+		return checksFailed{fmt.Errorf("verify changed %s, so what passed is not what would be pushed: make agent.verify only check, or have the agent run it first", changed)}
 	}
 	return nil
 }

@@ -57,8 +57,16 @@ func (w *work) steps(ctx context.Context) error {
 	if err := w.writeFeedback(ctx); err != nil {
 		return err
 	}
+	if err := w.applyDraft(ctx); err != nil {
+		return errors.Join(err, w.commit(ctx))
+	}
+	return w.rounds(ctx)
+}
+
+// round runs the agent once, and commits and checks its work. The first has no follow-up.
+func (w *work) round(ctx context.Context, followUp string) error {
 	// The work is committed after a failure too, so that it is kept.
-	if err := errors.Join(w.runAgent(ctx), w.commit(ctx)); err != nil || w.state.Result.Commit == "" {
+	if err := errors.Join(w.runAgent(ctx, followUp), w.commit(ctx)); err != nil || w.state.Result.Commit == "" {
 		return err
 	}
 	if !w.claimsFix(w.Job.Agent.ItemIDs...) { // Nothing will be pushed, so nothing needs checking.
@@ -95,7 +103,7 @@ func checkWorktree(dir string) error {
 func (w *work) tree() worktree.Local { return w.order.tree(w.env) }
 
 func (o order) tree(env []string) worktree.Local {
-	tree := worktree.Local{Dir: o.Job.Worktree, Env: env, Secrets: agent.Credentials(env)}
+	tree := worktree.Local{Dir: o.Job.Worktree, Env: env}
 	if task := o.Job.Agent; task != nil {
 		tree.Env, tree.AgentPushes = worktree.CommitAs(env, task.Committer), task.GitHubAccess
 	}
@@ -160,14 +168,18 @@ func (w *work) writeFeedback(ctx context.Context) (err error) {
 	return w.save()
 }
 
-func (w *work) runAgent(ctx context.Context) error {
-	w.log.heading("agent: " + w.Job.Agent.Kind)
-	w.state.Result = agent.Run(agent.Assignment{
-		Task: *w.Job.Agent, Run: w.Job.Run, Verify: w.Job.Verify,
+func (w *work) runAgent(ctx context.Context, followUp string) error {
+	task, soFar := *w.Job.Agent, w.state.Result
+	if task.Session = cmp.Or(soFar.Session, task.Session); task.BudgetUSD > 0 {
+		task.BudgetUSD -= soFar.CostUSD
+	}
+	w.log.heading("agent: " + task.Kind)
+	w.state.Result = afterRound(soFar, agent.Run(agent.Assignment{
+		Task: task, FollowUp: followUp, Run: w.Job.Run, Verify: w.Job.Verify,
 		Worktree: w.Job.Worktree, Scratch: w.folder.path(scratchDir),
 		Env: w.agentEnv(), SecretEnv: w.Job.SecretEnv, Log: w.log, Now: time.Now,
 		Execute: func(p agent.Process) error { return w.executor.run(ctx, p) },
-	})
+	}))
 	if report := w.state.Result.Report; report != nil {
 		w.state.CommitMessage = report.CommitMessage
 	}
@@ -201,8 +213,10 @@ func capture(ctx context.Context, o order, env []string, s state) (string, error
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	tree := o.tree(slices.Concat(env, o.SigningEnv))
+	tree.Secrets = append(agent.Credentials(env), agent.StoredLogins(env)...)
+	sweepErr := tree.Sweep(ctx, s.Leftovers) // The work is kept all the same.
 	commit, err := tree.Capture(ctx, o.Job.ID, o.Job.Base, cmp.Or(s.CommitMessage, o.Job.Agent.CommitMessage), s.TicketDoc)
-	if err != nil {
+	if err = cmp.Or(err, sweepErr); err != nil {
 		return commit, fmt.Errorf("commit the agent's work: %w", err)
 	}
 	return commit, nil

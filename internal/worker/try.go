@@ -169,6 +169,11 @@ func (t *try) prepare(ctx context.Context) (job feedback.Job, err error) {
 			return job, err
 		}
 	}
+	if t.request.Draft != nil {
+		if err := t.tree.TakeDraft(ctx, t.request.Draft, spec.Base); err != nil {
+			return job, err
+		}
+	}
 	spec.ID = t.heartbeat.Try
 	job, err = config.Job(spec, t.tree.Dir())
 	job.Tethered = true

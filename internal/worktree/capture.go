@@ -79,12 +79,13 @@ func (w *workspace) capture(ctx context.Context, ref, base, message, ticketDoc s
 	}
 	tree, err := w.treeOf(ctx, tip)
 	if err == nil && tree != s.Tree {
+		message = safetext.RedactValues(message, w.local.Secrets...)
 		tip, err = w.publishable(ctx, commit{tree: s.Tree, parents: []string{tip}, message: message})
 	}
 	if err != nil {
 		return "", err
 	}
-	if err := keep(ctx, w.git, w.common, ref, tip); err != nil {
+	if err := w.keepCaptured(ctx, ref, tip); err != nil {
 		return "", err
 	}
 	if err := w.run(ctx, "update-ref", "-m", "commit: reviewloop", "HEAD", tip, s.Head); err != nil {
@@ -95,6 +96,14 @@ func (w *workspace) capture(ctx context.Context, ref, base, message, ticketDoc s
 		return "", err
 	}
 	return tip, w.run(ctx, "reset", "--quiet", "--")
+}
+
+// keepCaptured lets a repaired fix take the place of the one before it, so that no backup outlives the push.
+func (w *workspace) keepCaptured(ctx context.Context, ref, tip string) error {
+	if w.state.Captured != "" && w.run(ctx, "update-ref", ref, tip, w.state.Captured) == nil {
+		return nil
+	}
+	return keep(ctx, w.git, w.common, ref, tip)
 }
 
 // checkCapture refuses work that cannot be pushed as an addition to base.

@@ -114,7 +114,17 @@ func (g git) pick(ctx context.Context, c commit, onto string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Giving onto's files the same parent as c makes a merge of the two a cherry-pick.
+	merged, err := g.pickTree(ctx, c, tree)
+	if err != nil || merged == tree {
+		return onto, err
+	}
+	c.tree, c.parents = merged, []string{onto}
+	return g.publishable(ctx, c)
+}
+
+// pickTree applies the change of c, which has one parent, to a tree.
+func (g git) pickTree(ctx context.Context, c commit, tree string) (string, error) {
+	// Giving the tree the same parent as c makes a merge of the two a cherry-pick.
 	sibling, err := g.internalCommit(ctx, "Replay", tree, c.parents[0])
 	if err != nil {
 		return "", err
@@ -126,9 +136,6 @@ func (g git) pick(ctx context.Context, c commit, onto string) (string, error) {
 		return "", fmt.Errorf("%w in %s", ErrConflict, nameFiles(splitNUL(conflicts)))
 	case says(err, "usage: git merge-tree"):
 		return "", blocked("this git is too old to replay a fix on a moved branch; install git 2.38 or later")
-	case err != nil || merged == tree:
-		return onto, err
 	}
-	c.tree, c.parents = merged, []string{onto}
-	return g.publishable(ctx, c)
+	return merged, err
 }

@@ -12,7 +12,7 @@ type Local struct {
 	Dir string
 	// Env is git's environment. Nil means this process's.
 	Env []string
-	// Secrets are kept out of the messages of the agent's commits.
+	// Secrets are kept out of the messages of commits.
 	Secrets []string
 	// AgentPushes says that the agent may have pushed its commits, so that their messages must stay.
 	AgentPushes bool

@@ -19,6 +19,8 @@ const kindCommand = "command"
 // Assignment is one task and the place where it is carried out.
 type Assignment struct {
 	Task feedback.AgentTask
+	// FollowUp is set in a further round of the task. A session that is resumed gets it alone, and any other after the prompt.
+	FollowUp string
 	// Run names the pull request, and Verify lists the job's checks, which a built-in agent may run.
 	Run    string
 	Verify []string
@@ -80,7 +82,7 @@ func (a Assignment) runCommand(program []string) feedback.Result {
 	if a.Task.Model != "" {
 		env = append(env, "REVIEWLOOP_MODEL="+a.Task.Model)
 	}
-	err := a.Execute(Process{Argv: slices.Concat(program, a.Task.Args), Env: env, Stdin: a.Task.Prompt})
+	err := a.Execute(Process{Argv: slices.Concat(program, a.Task.Args), Env: env, Stdin: a.Task.Prompt + a.FollowUp})
 	if err != nil {
 		return feedback.Result{Failure: "the agent " + err.Error()}
 	}

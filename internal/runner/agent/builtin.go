@@ -66,6 +66,9 @@ func (a Assignment) runBuiltIn(kind builtIn, program []string) feedback.Result {
 }
 
 func (a Assignment) attempt(kind builtIn, program []string, session string) feedback.Result {
+	if a.Task.Prompt += a.FollowUp; session != "" && a.FollowUp != "" {
+		a.Task.Prompt = a.FollowUp
+	}
 	call, err := kind.prepare(a, session)
 	if err != nil {
 		return feedback.Result{Failure: fmt.Sprintf("prepare %s: %v", a.Task.Kind, err)}

@@ -63,10 +63,17 @@ func (k *AgentConfig) Job(spec feedback.JobSpec, dir string) (job feedback.Job, 
 	task.Questions, task.QuestionWait, task.BudgetUSD = []string{k.Executable, "mcp"}, brief.QuestionWait, brief.BudgetUSD
 	task.Items, task.ItemIDs, task.TicketDocs, task.CommitMessage = brief.Items, brief.ItemIDs, brief.TicketDocs, brief.CommitMessage
 	task.Feedback = prompt.FeedbackSection(job.Run, brief.Feedback, brief.At)
-	task.Prompt, err = k.template.Render(prompt.Batch{
+	if task.Draft = brief.Draft; k.Agent.RepairRounds > 0 {
+		task.RepairRounds, task.RepairPrompt = k.Agent.RepairRounds, prompt.RepairRound
+	}
+	batch := prompt.Batch{
 		PR: spec.PR, Brief: *brief, Conventions: k.conventions, ConventionsFile: k.conventionsFile,
 		Verify: job.Verify, Structured: task.Kind != "command", GitHubAccess: task.GitHubAccess, SelfReview: task.SelfReview,
-	})
+	}
+	if task.Prompt, err = k.template.Render(batch); err == nil && task.Draft != nil && task.Draft.Unusable == "" {
+		batch.Brief.Draft = task.Draft.Without("they do not fit the files that are here")
+		task.FreshPrompt, err = k.template.Render(batch)
+	}
 	if brief.Merge != "" {
 		// Without access the agent cannot push a merge before its markers are checked.
 		task.Merge, task.MergeItem, task.GitHubAccess = brief.Merge, brief.MergeItem, false

@@ -45,7 +45,7 @@ func (d *Dispatcher) Start(ctx context.Context, key int64, order Order) (*feedba
 	if err != nil {
 		return nil, err
 	}
-	target, err := d.prepare(ctx, state.Run, slices.ContainsFunc(state.With(feedback.New), isConflict))
+	target, err := d.prepare(ctx, state)
 	if err != nil {
 		return nil, d.obstructed(ctx, key, err)
 	}
@@ -120,10 +120,10 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, target t
 		if err != nil {
 			return err
 		}
-		if items = target.fitting(items); len(items) == 0 {
+		entries, draft := target.batch(screen.For(p, state, now), state, items)
+		if len(entries) == 0 {
 			return ErrNothingToSend
 		}
-		entries := batchOf(screen.For(p, state, now), state, items)
 		dispatch = &feedback.Dispatch{
 			ID: newID(now), Ordered: order != nil,
 			Worktree: target.tree.UserDir, TaskQueue: target.queue, Base: target.head,
@@ -139,7 +139,7 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, target t
 			return err
 		}
 		spec.Brief.BudgetUSD, _ = ledger.BudgetLeft(p)
-		spec.Brief.Subjects = prompt.Subjects(target.subjects, secrets)
+		spec.Brief.Subjects, spec.Brief.Draft = prompt.Subjects(target.subjects, secrets), draft
 		if conflict := conflictIn(state, dispatch); conflict != nil {
 			spec.Brief.Merge, spec.Brief.MergeItem = target.base, conflict.ID
 		}

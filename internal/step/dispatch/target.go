@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -20,6 +21,8 @@ type target struct {
 	head    string
 	// subjects are those of the latest commits up to head.
 	subjects []string
+	// draft is nil unless there is work to carry on from.
+	draft *feedback.Draft
 	// merges is set when the run has a conflict, and base is then the head of its base branch.
 	merges bool
 	base   string
@@ -63,7 +66,8 @@ func (d *Dispatcher) CheckAgent(run feedback.Run) error {
 	return d.targetOf(run, run.Worktree, QueueFor(d.Policy(), run)).checkAgent()
 }
 
-func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool) (target target, err error) {
+func (d *Dispatcher) prepare(ctx context.Context, state *feedback.State) (target target, err error) {
+	run, merges := state.Run, slices.ContainsFunc(state.With(feedback.New), isConflict)
 	target = d.targetOf(run, run.Worktree, QueueFor(d.Policy(), run))
 	if err := target.checkAgent(); err != nil {
 		return target, err
@@ -79,6 +83,9 @@ func (d *Dispatcher) prepare(ctx context.Context, run feedback.Run, merges bool)
 		return target, err
 	}
 	if target.subjects, err = target.tree.Subjects(ctx, target.head); err != nil {
+		return target, err
+	}
+	if target.draft, err = d.prepareDraft(ctx, state, target); err != nil {
 		return target, err
 	}
 	if merges {

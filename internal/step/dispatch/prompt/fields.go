@@ -28,7 +28,7 @@ var selfReviewSteps string
 type fields struct {
 	Run, URL, Title, Branch, Base, Ticket string
 	Feedback, Report, SelfReview          string
-	Verify, FailedOutput                  string
+	Verify, FailedOutput, Draft           string
 	Conventions, ConventionsFile          string
 	GitHubAccess                          bool
 }
@@ -45,7 +45,7 @@ func fieldsOf(b Batch) fields {
 	pr := b.PR
 	f := fields{
 		Run: feedback.Run{PR: pr}.ID(), URL: pr.URL, Title: inline(pr.Title), Branch: inline(pr.Branch), Base: inline(pr.Base),
-		Feedback: b.Brief.Feedback, Report: report(b), GitHubAccess: b.GitHubAccess,
+		Feedback: b.Brief.Feedback, Report: report(b), Draft: draftText(b.Brief.Draft), GitHubAccess: b.GitHubAccess,
 	}
 	if ticket := b.Brief.Ticket; ticket != "" {
 		f.Ticket = inline(ticket)

@@ -82,7 +82,7 @@ func samples() []Batch {
 	full := bare
 	full.Brief.Ticket, full.Verify, full.Brief.FailedOutput = "ABC-1", []string{"make test"}, "FAIL"
 	full.Conventions, full.ConventionsFile, full.GitHubAccess, full.Structured = "Keep it short.", "AGENTS.md", true, true
-	full.SelfReview = true
+	full.SelfReview, full.Brief.Draft = true, &feedback.Draft{}
 	return []Batch{bare, full}
 }
 
@@ -98,6 +98,9 @@ func (t *Template) Render(b Batch) (string, error) {
 	text := out.text.String()
 	if !strings.Contains(text, data.Feedback) {
 		return "", fmt.Errorf("prompt template %s leaves out the feedback: add {{.Feedback}}, outside any condition", t.name)
+	}
+	if !strings.Contains(text, data.Draft) {
+		text += "\n## Earlier work\n\n" + data.Draft + "\n"
 	}
 	if !strings.Contains(text, data.SelfReview) {
 		text += "\n## Review your work\n\n" + data.SelfReview + "\n"
