@@ -1,7 +1,6 @@
 package commits
 
 import (
-	"maps"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -63,9 +62,7 @@ func (s story) atWork(more keys) keys {
 	}
 	s.sh(`ssh-keygen -q -t ed25519 -N '' -f key; echo "me@acme.test $(cat key.pub)" > signers`)
 	commit := keys{"name": "Me At Work", "email": "me@acme.test", "signing_key": filepath.Join(s.Dir, "key"), "signoff": "always"}
-	policy := keys{"repos": []keys{{"repo": "acme/*", "agent": keys{"commit": commit}}}}
-	maps.Copy(policy, more)
-	return policy
+	return with(keys{"repos": []keys{{"repo": "acme/*", "agent": keys{"commit": commit}}}}, more)
 }
 
 // committedAtWork ends the story unless commitsTwice was pushed with the identity, key and sign-off of atWork.
@@ -82,7 +79,7 @@ func TestThePolicySaysWhoCommitsAlsoInAReplay(t *testing.T) {
 	s.Auto(s.atWork(keys{"agent.verify": []string{`test -z "$GIT_AUTHOR_NAME$(git config commit.gpgSign)"`}}))
 	s.Comment("Close the file.")
 	tick := s.MidRun(script{Shell: commitsTwice, Message: "Add more"})
-	moved := s.PR.Push(map[string]string{"theirs.txt": "theirs\n"})
+	moved := s.PR.Push(files{"theirs.txt": "theirs\n"})
 	s.Agent.Release()
 	tick.Exit(0)
 	s.committedAtWork(moved)
@@ -103,8 +100,8 @@ func TestTheOperatorSaysWhoCommitsOnAWorker(t *testing.T) {
 func TestAMergeIsCommittedAsThePolicySays(t *testing.T) {
 	s := begin(t, nil)
 	s.Auto(s.atWork(keys{"git_pr.conflicts.mode": "auto"}))
-	s.PR.Push(map[string]string{"shared.txt": "ours\n"})
-	s.Repo.PushBase(map[string]string{"shared.txt": "theirs\n"})
+	s.PR.Push(files{"shared.txt": "ours\n"})
+	s.Repo.PushBase(files{"shared.txt": "theirs\n"})
 	s.Agent.Script(script{NoEdit: true, Shell: "echo both > shared.txt"})
 	s.Tick()
 	s.Equal(s.pushed(s.PR.Head()+"^@", "%ae %G? %B"), []string{"me@acme.test G Merge the base branch\n\nSigned-off-by: Me At Work <me@acme.test>"})

@@ -2,6 +2,7 @@
 package commits
 
 import (
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -16,6 +17,7 @@ func TestMain(m *testing.M) { world.Main(m) }
 
 type (
 	keys   = world.Keys
+	files  = map[string]string
 	script = fixtures.AgentScript
 )
 
@@ -40,6 +42,22 @@ func beginWithWorker(t *testing.T, worker keys) (story, keys) {
 	server.Start()
 	s.StartWorker("worker", world.Temporal(server.Address, worker))
 	return s, world.Temporal(server.Address, nil)
+}
+
+func localAndOnAWorker(t *testing.T, policy keys, tell func(story)) {
+	t.Parallel()
+	t.Run("local", func(t *testing.T) { tell(begin(t, policy)) })
+	t.Run("worker", func(t *testing.T) {
+		s, temporal := beginWithWorker(t, policy)
+		s.Auto(temporal)
+		tell(s)
+	})
+}
+
+func with(policy, more keys) keys {
+	policy = maps.Clone(policy)
+	maps.Copy(policy, more)
+	return policy
 }
 
 func (s story) sh(script string) string {
@@ -69,4 +87,13 @@ func (s story) pushed(since, format string) []string {
 		commits = append(commits, strings.TrimSpace(commit))
 	}
 	return commits
+}
+
+// filesPushed lists the files that each commit since a head changes.
+func (s story) filesPushed(since string) (changed [][]string) {
+	s.T.Helper()
+	for _, commit := range s.pushed(since, "%H") {
+		changed = append(changed, strings.Fields(s.PR.Git("show", "--format=", "--name-only", "--no-renames", commit)))
+	}
+	return changed
 }
