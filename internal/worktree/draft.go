@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -75,20 +76,25 @@ func (l Local) ApplyDraft(ctx context.Context, base, draft string) error {
 	if err := errors.Join(changesErr, err); err != nil {
 		return err
 	}
-	args := []string{"diff-tree", "--patch", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv", base, draft, "--"}
-	var forced []string
+	var skipped, forced []string
 	for _, c := range changes {
-		if isFeedback(c.Path) { // This job has written its own.
-			args = append(args, ":(exclude,literal)"+c.Path)
-		} else if c.Old.absent() && slices.Contains(ignored, c.Path) {
+		wasForced := c.Old.absent() && slices.Contains(ignored, c.Path)
+		if wasForced {
 			forced = append(forced, ":(literal)"+c.Path)
 		}
+		// This job has written its own feedback, and a rollback of the user's checkout leaves ignored files there.
+		if isFeedback(c.Path) || wasForced && w.holds(ctx, c) {
+			skipped = append(skipped, c.Old.at(c.Path))
+		}
 	}
-	patch, err := w.raw(ctx, args...)
+	if draft, err = w.editTree(ctx, draft, skipped); err != nil {
+		return err
+	}
+	patch, err := w.raw(ctx, "diff-tree", "--patch", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv", base, draft)
 	if err != nil {
 		return err
 	}
-	if err = w.input(patch).run(ctx, "apply", "--whitespace=nowarn"); exitCode(err) == 1 {
+	if err = w.input(patch).run(ctx, "apply", "--allow-empty", "--whitespace=nowarn"); exitCode(err) == 1 {
 		return unfit("it does not fit the files in the worktree (%v)", err)
 	}
 	if err == nil && len(forced) > 0 {
@@ -98,4 +104,13 @@ func (l Local) ApplyDraft(ctx context.Context, base, draft string) error {
 		return fmt.Errorf("putting the earlier work in the worktree: %w", err)
 	}
 	return nil
+}
+
+// holds reports whether the file on disk is as a change makes it.
+func (w *workspace) holds(ctx context.Context, c change) bool {
+	if !isFile(filepath.Join(w.dir, c.Path)) {
+		return false
+	}
+	id, err := w.line(ctx, "hash-object", "--", c.Path)
+	return err == nil && id == c.New.ID
 }
