@@ -65,6 +65,11 @@ agent:
     name: ""
     email: ""
     signing_key: ""
+  sandbox:
+    mode: "off"
+    read: []
+    write: []
+    hosts: []
   timeout: 30m
   idle_timeout: 10m
   max_concurrent: 2

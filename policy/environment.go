@@ -84,7 +84,7 @@ func (r *reader) readEnvironment(file *koanf.Koanf) (values layer, strays []stri
 
 // boldness orders the values of a key that has a brake tag.
 func boldness(value any) int {
-	return slices.Index([]any{false, true, Off, "ask", Assist, Auto}, value)
+	return slices.Index([]any{false, true, On, Off, "ask", Assist, Auto}, value)
 }
 
 // readVariable checks a value as if it stood in a file. Only a list in brackets

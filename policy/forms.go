@@ -28,6 +28,7 @@ var forms = map[string]func(string) (string, error){
 	"env":          envName,
 	"listen":       listenAddress,
 	"host-port":    hostPort,
+	"host":         sandboxHost,
 	"word":         oneWord,
 	"glob":         folderGlob,
 	"shell":        shellLine,

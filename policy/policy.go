@@ -18,6 +18,9 @@ const (
 	Auto   = "auto"
 )
 
+// On is the sandbox's other mode, beside Off.
+const On = "on"
+
 // Policy is a checked policy. Get one from Default, Parse, Load or a Watcher,
 // and treat it as read-only: it is shared between goroutines.
 //
@@ -150,6 +153,8 @@ type Agent struct {
 	RepairRounds int    `yaml:"repair_rounds" max:"10"`
 	Commit       Commit `yaml:"commit"`
 
+	Sandbox Sandbox `yaml:"sandbox"`
+
 	Timeout time.Duration `yaml:"timeout" min:"1ms"`
 	// IdleTimeout and DailyBudgetUSD are 0 for no limit.
 	IdleTimeout    time.Duration `yaml:"idle_timeout"`
@@ -161,6 +166,17 @@ type Agent struct {
 	SelfReview    bool `yaml:"self_review"`
 	// PromptTemplate is an absolute path, or empty for the built-in prompt.
 	PromptTemplate string `yaml:"prompt_template" as:"path"`
+}
+
+// Sandbox says whether setup, the agent and verify are confined, and what more they may reach.
+type Sandbox struct {
+	Mode string `yaml:"mode" enum:"off,on" brake:"true"`
+	// Read and Write hold absolute paths.
+	Read  []string `yaml:"read" as:"path"`
+	Write []string `yaml:"write" as:"path"`
+	// Hosts holds names in lower case, *.domain and addresses, each alone or as
+	// net.JoinHostPort joins it to a port. One on loopback always has a port.
+	Hosts []string `yaml:"hosts" as:"host"`
 }
 
 // Commit says how fixes are committed. An empty field leaves it to git's own configuration.

@@ -28,7 +28,7 @@ var booleans = map[string]bool{
 // separated by commas or spaces.
 func (r *reader) list(node *yaml.Node, k *key, path string) any {
 	form := k.tag.Get("as")
-	verbatim := form == "argv" || form == "shell" || form == "name"
+	verbatim := form == "argv" || form == "shell" || form == "name" || form == "path"
 	if form == "argv" && node.Kind == yaml.ScalarNode && len(strings.Fields(node.Value)) > 1 {
 		r.fail(node.Line, path, `no shell splits this into words; write a list such as ["program", "--flag", "value"]`)
 		return nil
@@ -38,7 +38,7 @@ func (r *reader) list(node *yaml.Node, k *key, path string) any {
 		if entry = r.follow(entry); entry == nil || r.tagged(entry, path) {
 			continue
 		}
-		if isNull(entry) {
+		if isNull(entry) || (form == "path" && entry.Kind == yaml.ScalarNode && strings.TrimSpace(entry.Value) == "") {
 			r.fail(entry.Line, path, "has an empty entry; remove it, or quote it if it is meant as text")
 			continue
 		}
@@ -174,8 +174,12 @@ func word(text string, choices []string) (string, error) {
 	if slices.Contains(choices, lower) {
 		return lower, nil
 	}
-	if on, isBool := booleans[lower]; isBool && !on {
-		// Tools that follow YAML 1.1 rewrite an unquoted off as false.
+	// Tools that follow YAML 1.1 rewrite an unquoted on as true, and off as false.
+	on, isBool := booleans[lower]
+	if on && slices.Contains(choices, On) {
+		return On, nil
+	}
+	if isBool && !on {
 		if slices.Contains(choices, Off) {
 			return Off, nil
 		}

@@ -65,6 +65,7 @@ func (r *reader) doubtSettings(s Settings, feedbackPath, agentPath string) {
 	r.doubt(slices.Contains(feedback.IgnoreAuthors, "*"), feedbackPath+".ignore_authors", `"*" ignores all feedback; list logins instead`)
 	r.doubt(agent.Kind != "command" && len(agent.Command) > 0, agentPath+".command", "is not used by kind: "+agent.Kind+"; set kind: command")
 	r.doubt(agent.Kind != "claude" && agent.AskPermission, agentPath+".ask_permission", "has no effect with kind: "+agent.Kind+", since only Claude Code has a permission prompt; remove it, or set kind: claude")
+	r.doubtSandbox(agent.Sandbox, agentPath+".sandbox")
 	if agent.PromptTemplate != "" {
 		_, err := os.Stat(agent.PromptTemplate)
 		r.doubt(err != nil, agentPath+".prompt_template", "there is no file at "+agent.PromptTemplate+"; create it before the next dispatch")
