@@ -35,7 +35,7 @@ var contract = map[string]func(party){
 	},
 	"a fix is committed, verified and reported": func(p party) {
 		result := p.run(p.fix(`cat > "$OUT/prompt"; echo fix > fix.txt; echo '` + fixedReport + `' > "$REVIEWLOOP_REPORT"`))
-		p.contains(fmt.Sprint(result.Failure, *result.Report), "{[{7 fixed Done.}]}")
+		p.contains(fmt.Sprint(result.Failure, *result.Report), "[{7 fixed Done.}]")
 		p.contains(p.git("log -1 --format='%H %P %an %s' "+result.Commit), result.Commit+" "+p.base+" Me Address feedback")
 		p.contains(p.git("show "+result.Commit+":fix.txt"), "fix")
 		p.contains(p.read("prompt"), "Rename this.", "test ! -e bad.txt")
