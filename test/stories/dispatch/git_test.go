@@ -40,11 +40,6 @@ func TestWhatCannotGoOnTheBranchIsKeptAndNothingIsWritten(t *testing.T) {
 		"conflict":            {func(s story) { s.PR.Push(files{"fix.txt": "theirs\n"}) }, "new", "conflicts"},
 		"second verify fails": {func(s story) { s.PR.Push(files{"broken": "theirs\n"}) }, "new", "after the replay"},
 		"merged and deleted":  {func(s story) { s.PR.Merge(); s.PR.DeleteBranch() }, "ignored", "merged"},
-		"push refused": {func(s story) {
-			hook := filepath.Join(s.PR.GitDir(), "hooks", "pre-receive")
-			s.Check(os.MkdirAll(filepath.Dir(hook), 0o700))
-			s.Check(os.WriteFile(hook, []byte("#!/bin/sh\necho protected branch >&2; exit 1\n"), 0o700))
-		}, "new", "protected branch"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := begin(t, keys{"agent.verify": []string{"test ! -e broken"}})

@@ -9,7 +9,7 @@ import (
 	"github.com/reviewloop/reviewloop/fixtures"
 )
 
-var bot = fixtures.Post{Author: "coderabbitai", Bot: true, Body: "Check the error."}
+var bot = fixtures.Post{Author: "coderabbitai", Bot: true, Path: "fix.txt", Body: "Check the error."}
 
 func TestAReplyThatLandedDespiteAnErrorIsNotRepeatedAndLeaksNothing(t *testing.T) {
 	s := begin(t, nil)
@@ -45,7 +45,7 @@ func TestAReplyWaitsForTheUsersDraftAndAFollowUpKeepsTheThreadOpen(t *testing.T)
 func TestATokenThatCannotResolveStillRepliesAndSaysSoOnce(t *testing.T) {
 	s := begin(t, nil)
 	s.PR.Inline(bot)
-	s.PR.Inline(fixtures.Post{Author: bot.Author, Bot: true, Body: "Close the file.", Line: 9})
+	s.PR.Inline(fixtures.Post{Author: bot.Author, Bot: true, Path: bot.Path, Body: "Close the file.", Line: 9})
 	s.GitHub.Fail(fixtures.Fault{BodyMatch: "resolveReviewThread", Status: 403, Count: -1})
 	s.Equal(append(s.Tick(), s.Tick()...), []string{"escalate_blocked"})
 	s.Equal(len(s.PR.Posted()), 2)
