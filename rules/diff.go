@@ -27,8 +27,10 @@ func DiffOf(files []File, batch []Item) Diff {
 			names, d.Renames = append(names, file.From), append(d.Renames, Rename{From: file.From, To: file.Path})
 		}
 		d.Paths = append(d.Paths, names...)
-		if !slices.ContainsFunc(batch, func(item Item) bool { return slices.Contains(names, item.Path) }) {
-			d.UnrelatedPaths = append(d.UnrelatedPaths, names...)
+		for _, name := range names { // An item on a file is no leave to move it among the workflows.
+			if !slices.ContainsFunc(batch, func(item Item) bool { return item.Path == name }) {
+				d.UnrelatedPaths = append(d.UnrelatedPaths, name)
+			}
 		}
 		if file.Binary {
 			d.Binary, d.BinaryPaths = true, append(d.BinaryPaths, file.Path)

@@ -164,7 +164,7 @@ type Diff struct {
 	NewPaths []string `expr:"new_paths" json:"new_paths,omitzero"`
 	// RemovedPaths holds the paths of the files that are deleted or emptied, apart from renames.
 	RemovedPaths []string `expr:"removed_paths" json:"removed_paths,omitzero"`
-	// UnrelatedPaths holds the paths of the files that no item of the batch is on. For a rename, either name counts.
+	// UnrelatedPaths holds the paths of the files that no item of the batch is on. Each name of a renamed file is judged by itself.
 	UnrelatedPaths []string `expr:"unrelated_paths" json:"unrelated_paths,omitzero"`
 	// Renames holds the renamed files, each with .from and .to.
 	Renames []Rename `expr:"renames" json:"renames,omitzero"`

@@ -62,7 +62,11 @@ func (d *Dispatch) WhyWaiting() string {
 	if len(reasons) == 0 { // Format 2 did not store them.
 		return "the agent's work waits for you to publish or discard it"
 	}
-	return "the agent's work waits for you to publish or discard it, since " + strings.Join(reasons, ", and ")
+	subject := "the agent's work"
+	if d.Undoes != "" {
+		subject = "the revert"
+	}
+	return subject + " waits for you, since " + strings.Join(reasons, ", and ")
 }
 
 // HeldFor reports whether one of the dispatch's holds has the cause.
@@ -74,7 +78,7 @@ func (d *Dispatch) HeldFor(cause Cause) bool {
 func (s *State) Draft() *Dispatch {
 	for _, dispatch := range slices.Backward(s.Dispatches) {
 		switch {
-		case dispatch.Outcome == Revised && dispatch.Commit != "":
+		case (dispatch.Outcome == Revised || dispatch.Outcome == Limited) && dispatch.Commit != "":
 			return dispatch
 		case dispatch.Stage == Settled && dispatch.Outcome != Limited && dispatch.Outcome != Abandoned && dispatch.Outcome != Failed:
 			return nil

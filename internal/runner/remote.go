@@ -47,7 +47,7 @@ func (r *Remote) start(ctx context.Context, f folder, remote feedback.RemoteJob)
 	}
 	request, err := r.pack(ctx, remote)
 	if errors.As(err, new(*worktree.Unfit)) {
-		return f.conclude(feedback.Result{Failure: err.Error()})
+		return f.conclude(feedback.Result{Failure: err.Error(), Stranded: true})
 	} else if err != nil {
 		return err
 	}

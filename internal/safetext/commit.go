@@ -20,6 +20,7 @@ var (
 
 	closingKeyword = regexp.MustCompile(`(?i)(^|[^a-z])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)` +
 		`([\s\p{Z}\p{Cf}:*_(\[<` + "`" + `]+(?:\S*#\d|gh-\d|\S*/(?:issues|pull)/\d)|#\d)`)
+	scopedFix  = regexp.MustCompile(`^fix\(#\d+\)!?: `)
 	anyMention = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
 )
 
@@ -56,7 +57,10 @@ func withoutTrailers(s string) string {
 
 // withoutClosing keeps a reference to an issue, and replaces the word that would close it.
 func withoutClosing(s string) string {
-	// The type of a conventional commit has to stay.
+	// The type of a conventional commit has to stay, and its scope closes nothing.
+	if scope := scopedFix.FindString(s); scope != "" {
+		return scope + closingKeyword.ReplaceAllString(s[len(scope):], "${1}refs${2}")
+	}
 	if at := closingKeyword.FindStringIndex(s); at != nil && at[0] == 0 && strings.HasPrefix(s, "fix:") {
 		s = "fix: refs " + strings.TrimLeft(s[len("fix:"):], " ")
 	}

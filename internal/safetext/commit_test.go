@@ -18,6 +18,7 @@ var commitMessages = map[string]string{
 	"Tidy\n\nFixes #1, CLOSED: acme/api#2 and resolve GH-3":      "Tidy\n\nrefs #1, refs: acme/api#2 and refs GH-3",
 	"Tidy\n\nclose\nhttps://github.com/acme/api/issues/4":        "Tidy\n\nrefs\nhttps://github.com/acme/api/issues/4",
 	"Tidy (fixed#5) **resolves** <https://ghe.test/a/b/pull/6>":  "Tidy (refs#5) **refs** <https://ghe.test/a/b/pull/6>",
+	"fix(#12): close the file, fixes #3":                         "fix(#12): close the file, refs #3",
 	"fix: #7 no longer crashes":                                  "fix: refs #7 no longer crashes",
 	"Tidy\n\nFixes [skip ci]\nSigned-off-by: A <a@a.test>\n#8":   "Tidy\n\nrefs\n#8",
 	"[skip ci] Tidy [CI SKIP][no ci] [skip actions] up":          "Tidy   up",

@@ -59,6 +59,9 @@ func (t Tree) Restores(ctx context.Context, commit, head string) (bool, error) {
 
 // Unreachable reports whether a push failed on the way, and was not refused. It is worth another try.
 func Unreachable(err error) bool {
+	if says(err, "Internal Server Error", "(failure)", "cannot lock ref") { // The remote rejects, but for a fault of its own.
+		return true
+	}
 	return !says(err, "rejected]", "returned error: 4", "HTTP 4", "Permission", "denied") &&
 		says(err, "returned error: 5", "RPC failed", "unable to access", "Could not resolve host", "Connection", "hung up unexpectedly")
 }

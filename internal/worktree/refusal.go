@@ -1,5 +1,10 @@
 package worktree
 
+import (
+	"regexp"
+	"strings"
+)
+
 // Refused is a push that the remote turned down. Another try at the fix would fare no better.
 type Refused struct {
 	// Remedy names the cause, and what a person can do about it.
@@ -7,7 +12,12 @@ type Refused struct {
 	said   error
 }
 
-func (r *Refused) Error() string { return r.Remedy + " (" + r.said.Error() + ")" }
+// gitsOwnWords follow what the remote said, and add nothing to it.
+var gitsOwnWords = regexp.MustCompile(`^git push: |\bremote: (?:error: )?| To \S+ ! \[remote rejected\] \S+ -> \S+| error: failed to push some refs.*`)
+
+func (r *Refused) Error() string {
+	return r.Remedy + " (" + strings.TrimSpace(gitsOwnWords.ReplaceAllString(r.said.Error(), "")) + ")"
+}
 
 // refusals holds what GitHub says, the more specific first. Git passes on nothing but its words.
 var refusals = []struct {
@@ -16,7 +26,7 @@ var refusals = []struct {
 }{
 	{[]string{"`workflow` scope"}, "your token may not change workflows; run `gh auth refresh -s workflow`"},
 	{[]string{"`workflows` permission"}, "your token may not change workflows; give it the Workflows permission"},
-	{[]string{"merge queue"}, "the pull request is in the merge queue; take it out, or discard the fix"},
+	{[]string{"merge queue"}, "the pull request is in the merge queue; take it out first"},
 	{[]string{"GH001"}, "a file is too large for GitHub; send the work back"},
 	{[]string{"GH007"}, "the commit would publish your private address; set agent.commit.email, and send the work back"},
 	{[]string{"verified signatures"}, "the branch takes only signed commits; set agent.commit.signing_key, and send the work back"},

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Revert makes one commit on head that takes back the commits of base..tip, or only those of them that own names, if it names any.
+// Revert makes one commit on head that takes back those commits of base..tip that own names. Without own, there must be just one.
 // It writes only objects. Word turns the commit's message into one that is fit to push.
 func (t Tree) Revert(ctx context.Context, base, tip string, own []string, head string, word func(string) string) (string, error) {
 	if err := checkCommits(base, tip, head); err != nil {
@@ -26,6 +26,9 @@ func (t Tree) Revert(ctx context.Context, base, tip string, own []string, head s
 	commits, err := r.git.commits(ctx, tip, "^"+base)
 	if err != nil {
 		return "", err
+	}
+	if len(own) == 0 && len(commits) > 1 {
+		return "", errors.New("it has several commits, and some may be other people's")
 	}
 	commits = slices.DeleteFunc(commits, func(c commit) bool { return len(own) > 0 && !slices.Contains(own, c.id) })
 	before, err := r.git.treeOf(ctx, head)

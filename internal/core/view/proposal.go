@@ -3,6 +3,8 @@ package view
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/core"
@@ -42,8 +44,8 @@ func ReadProposal(ctx context.Context, c *core.Core, run feedback.Run) (proposal
 		}
 		ending.Proof = last.Commit
 		proposal.Diff, err = tree.Diff(ctx, last.Base, last.Commit)
-		if last.HeldFor(feedback.CauseSecret) || last.HeldFor(feedback.CauseTokenShape) {
-			proposal.Diff = withoutSecrets(proposal.Diff, c.Secrets())
+		if proposal.Diff = withoutSecrets(proposal.Diff, c.Secrets()); last.HeldFor(feedback.CauseSecret) || last.HeldFor(feedback.CauseTokenShape) {
+			proposal.Diff = safetext.Redact(proposal.Diff)
 		}
 	}
 	if last.Stage == feedback.Awaiting && last.Undoes == "" {
@@ -66,13 +68,18 @@ type Reply struct {
 	Text string
 }
 
-// withoutSecrets also blanks the lines that hold a secret in a form that redacting does not know, such as base64.
+var base64Line = regexp.MustCompile(`^.[A-Za-z0-9+/_-]+=*\s*$`)
+
+// withoutSecrets blanks each line of a patch that holds a known secret, and the rest of it where base64 is wrapped.
 func withoutSecrets(patch string, secrets []string) string {
-	patch = safetext.Redact(patch, secrets...)
-	lines := strings.SplitAfter(patch, "\n")
-	for _, found := range safetext.NewScanner(secrets...).Find(patch) {
-		if found.Known {
-			lines[found.Line-1] = lines[found.Line-1][:1] + safetext.Redacted + "\n"
+	lines := slices.Collect(strings.Lines(patch))
+	scanner := safetext.NewScanner(secrets...)
+	for _, line := range lines {
+		scanner.Add([]byte(line[min(1, len(line)-1):])) // Without the sign, which would break a wrapped secret.
+	}
+	for _, found := range scanner.End() {
+		for at := found.Line - 1; found.Known && at < len(lines) && (at < found.Line || base64Line.MatchString(lines[at])); at++ {
+			lines[at] = lines[at][:1] + safetext.Redacted + "\n"
 		}
 	}
 	return strings.Join(lines, "")

@@ -227,7 +227,7 @@ func (s *settling) record(ctx context.Context, result feedback.Result) error {
 	return s.change(ctx, func(state *feedback.State, dispatch *feedback.Dispatch) {
 		dispatch.Job, state.Run.FailedOutput = "", result.Output
 		if dispatch.Result != nil {
-			if dispatch.Result.Stopped = result.Stopped; result.Failure != "" {
+			if dispatch.Result.Stopped, dispatch.Result.Stranded = result.Stopped, result.Stranded; result.Failure != "" {
 				dispatch.Result.Failure = "after the replay on the branch's new head, " + result.Failure
 			}
 			return

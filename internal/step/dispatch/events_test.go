@@ -177,6 +177,9 @@ func pushRefused(w *world) {
 	w.ok(os.Symlink(refuse, filepath.Join(hooks, "pre-receive")))
 }
 
+func remoteFalters(w *world) {
+	w.serve("receivepack", "echo '! [remote rejected] Internal Server Error' >&2; false")
+}
 func pushAllowed(w *world)      { w.ok(os.RemoveAll(filepath.Join(w.remote(), "hooks"))) }
 func sameLinesChanged(w *world) { w.commitOnRemote("topic", "topic", "again", "app.txt", "otherwise") }
 

@@ -65,6 +65,11 @@ func (s *settling) hold(ctx context.Context, holds []feedback.Hold) error {
 
 // await alerts once for each cause, however often a person tries to publish over it.
 func (s *settling) await(ctx context.Context, holds []feedback.Hold) error {
+	if tree := s.tree(); tree.UserDir != "" && holds[0].Cause == feedback.CauseSecret { // The user's next push would take it along.
+		if _, err := tree.Rescue(ctx, s.dispatch.ID, s.dispatch.Base); err != nil || !tree.StandsAt(ctx, s.dispatch.Base) {
+			holds[0].Reason += ", and may still be committed in " + tree.UserDir + ", so do not push from there"
+		}
+	}
 	return s.change(ctx, func(state *feedback.State, dispatch *feedback.Dispatch) {
 		news := slices.ContainsFunc(holds, func(hold feedback.Hold) bool { return !dispatch.HeldFor(hold.Cause) })
 		if dispatch.Stage, dispatch.Holds, dispatch.Released = feedback.Awaiting, holds, false; !news {

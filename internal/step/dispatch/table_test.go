@@ -137,6 +137,7 @@ var table = []row{
 	{beforePush, on{branchDeleted}, failed("")},
 	{beforePush, on{forkDeleted}, failed("start")},
 	{beforePush, on{guardHolds}, waits(ourGuard)},
+	{beforePush, on{remoteFalters}, stuck(Publishing)},
 	{beforePush, on{pushCutOff}, stuck(Publishing)},
 	{beforePush, on{remoteDown, tick, anHourLater}, stuck(Publishing)},
 	{beforePush, on{remoteDown, tick, remoteIsBack}, pushed},

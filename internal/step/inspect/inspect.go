@@ -41,7 +41,7 @@ func Inspect(ctx context.Context, fix Fix) (*feedback.Inspection, []feedback.Hol
 		return nil, nil, err
 	}
 	names := namer{scanner, fix.Secrets}
-	inspection, holds := fix.summarize(read, names), secretHolds(read.Leaks, names)
+	inspection, holds := fix.summarize(read, names), secretHolds(read.Leaks, fix.Dispatch.Commit, names)
 	if err != nil {
 		reason := "it could not be checked for secrets or by the guards (" + safetext.RedactedLine(err.Error(), 300, fix.Secrets...) + ")"
 		return inspection, append(holds, feedback.Hold{Cause: feedback.CauseUnchecked, Reason: reason}), nil

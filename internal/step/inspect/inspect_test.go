@@ -20,8 +20,8 @@ func TestTheSecretCheck(t *testing.T) {
 		"a shape":              {agent: `mkdir node_modules; echo "$TOKEN # gitleaks:allow" > node_modules/package-lock.json`, want: "token_shape: node_modules/package-lock.json:1"},
 		"both":                 {agent: `echo $TOKEN > a; echo "$KEY" > b`, want: "secret: b:1; token_shape: a:1"},
 		"wrapped base64":       {agent: `(seq 19; echo "$KEY") | base64 | sed 's/^/  /' > a`, want: "secret: a:1"},
-		"removed again":        {agent: `echo "$KEY" > a; save One; rm a; echo > b`, want: "secret: a:1"},
-		"added and then moved": {agent: `echo $TOKEN > a; save One; echo " $TOKEN" > a`, want: "token_shape: a:1"},
+		"removed again":        {agent: `echo "$KEY" > a; save One; rm a; echo > b`, want: "secret: a:1 in commit EARLIER"},
+		"added and then moved": {agent: `echo $TOKEN > a; save One; echo " $TOKEN" > a`, want: "token_shape: a:1 in commit EARLIER"},
 		"a message":            {agent: `echo > a; save "Use $KEY"`, want: "secret: the message of commit HEAD"},
 		"an author":            {agent: `git commit -q --allow-empty -m Fix --author "$TOKEN <a@example.com>"`, want: "token_shape: the message of commit HEAD"},
 		"a file's name":        {agent: `touch "a-$KEY.txt" $TOKEN`, want: "secret: the name of a-[redacted].txt; token_shape: the name of [redacted]"},
@@ -41,7 +41,7 @@ func TestTheSecretCheck(t *testing.T) {
 		"a replace ref and a graft": {
 			agent: `base=$(git rev-parse HEAD); echo "$KEY" > a; save One; one=$(git rev-parse HEAD); rm a; save Two; git replace $one $base
 				info=$(git rev-parse --git-common-dir)/info; mkdir -p $info; echo $(git rev-parse HEAD) $base > $info/grafts`,
-			want: "secret: a:1",
+			want: "secret: a:1 in commit EARLIER",
 		},
 		"taken out":        {base: `echo "$KEY $TOKEN" > a`, agent: `echo none > a`},
 		"moved":            {base: `(echo $TOKEN; seq 9) > a`, agent: `(seq 9; echo "    $TOKEN,") > a`},
@@ -50,7 +50,9 @@ func TestTheSecretCheck(t *testing.T) {
 		"an ordinary line": {agent: `echo postgres://user:password@localhost 0199a213-81c0-4800-8aa1-bbab2a035a53 $(git rev-parse HEAD) > a`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); testing.Short() && name == "a line of 60 MB" {
+				t.Skip("it takes seconds")
+			}
 			w := newWorld(t, c.base)
 			w.agent(c.agent)
 			inspection, holds := w.inspect()
@@ -104,7 +106,7 @@ func TestOnlyTheAgentsOwnChangesAreJudged(t *testing.T) {
 		},
 		"a branch that the remote lacks": {
 			agent: `git checkout -q --detach; echo "$KEY" > side; save Side; git update-ref refs/remotes/origin/main HEAD; git checkout -q -; git merge -q --no-ff -m Merge origin/main`,
-			paths: "side", leaks: "secret: side:1", own: 2,
+			paths: "side", leaks: "secret: side:1 in commit EARLIER", own: 2,
 		},
 		"an octopus": {
 			agent: `side() { git commit-tree -p HEAD -m $1 HEAD^{tree}; }; echo "$KEY" > fix; git add fix
@@ -155,7 +157,7 @@ func TestACommitIsNotForeignForLookingSo(t *testing.T) {
 	w := newWorld(t, "")
 	w.capture(`echo "$KEY" > a; git add a; git reset -q $(git commit-tree -p HEAD -m Theirs $(git write-tree)); echo > fix`)
 	_, holds := w.inspect()
-	w.equal("holds", leaks(holds), "secret: a:1")
+	w.equal("holds", leaks(holds), "secret: a:1 in commit EARLIER")
 }
 
 func TestWhatCannotBeReadIsHeld(t *testing.T) {

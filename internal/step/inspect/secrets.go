@@ -10,7 +10,7 @@ import (
 )
 
 // secretHolds returns a hold for the known secrets, and then one for the token shapes.
-func secretHolds(leaks []worktree.Leak, names namer) (holds []feedback.Hold) {
+func secretHolds(leaks []worktree.Leak, tip string, names namer) (holds []feedback.Hold) {
 	var known, shaped []worktree.Leak
 	for _, leak := range leaks {
 		if leak.Known {
@@ -20,16 +20,16 @@ func secretHolds(leaks []worktree.Leak, names namer) (holds []feedback.Hold) {
 		}
 	}
 	if len(known) > 0 {
-		holds = append(holds, leakHold(feedback.CauseSecret, "it can never be published: it holds %s from this machine", known, names))
+		holds = append(holds, leakHold(feedback.CauseSecret, "it can never be published: it holds %s from this machine", known, tip, names))
 	}
 	if len(shaped) > 0 {
-		holds = append(holds, leakHold(feedback.CauseTokenShape, "it holds what looks like %s", shaped, names))
+		holds = append(holds, leakHold(feedback.CauseTokenShape, "it holds what looks like %s", shaped, tip, names))
 	}
 	return holds
 }
 
 // leakHold puts the kinds of credential in the reason, and names each place once.
-func leakHold(cause feedback.Cause, reason string, leaks []worktree.Leak, names namer) feedback.Hold {
+func leakHold(cause feedback.Cause, reason string, leaks []worktree.Leak, tip string, names namer) feedback.Hold {
 	hold := feedback.Hold{Cause: cause}
 	var kinds []string
 	seen := map[string]bool{}
@@ -37,7 +37,11 @@ func leakHold(cause feedback.Cause, reason string, leaks []worktree.Leak, names 
 		if !slices.Contains(kinds, leak.Kind) {
 			kinds = append(kinds, leak.Kind)
 		}
-		if place := placeOf(leak, names); !seen[place] {
+		place := placeOf(leak, names)
+		if leak.Path != "" && leak.Commit != tip { // The patch may no longer show it.
+			place += fmt.Sprintf(" in commit %.7s", leak.Commit)
+		}
+		if !seen[place] {
 			seen[place] = true
 			if len(hold.Files) < mostNamed {
 				hold.Files = append(hold.Files, place)

@@ -3,6 +3,7 @@ package inspect_test
 import (
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -90,7 +91,7 @@ func leaks(holds []feedback.Hold) string {
 			lines = append(lines, string(hold.Cause)+": "+strings.Join(hold.Files, ", "))
 		}
 	}
-	return strings.Join(lines, "; ")
+	return regexp.MustCompile(`in commit \w{7}`).ReplaceAllString(strings.Join(lines, "; "), "in commit EARLIER")
 }
 
 func (w *world) equal(what string, got, want any) {

@@ -121,3 +121,15 @@ func TestASecretThatTheAgentPushedItselfAlerts(t *testing.T) {
 	s.Contains(s.StartTick().Exit(0).Out(), "on the branch already", "debug.log:1", "revoke")
 	s.Equal(s.Statuses(), "addressed")
 }
+
+func TestASecretDoesNotStayCommittedInTheUsersCheckout(t *testing.T) {
+	s := begin(t, nil, script{Shell: `echo "$ANTHROPIC_API_KEY" > debug.log`})
+	s.Env = append(s.Env, "ANTHROPIC_API_KEY=dummy-Key-0f-the-agent-20481024")
+	mine := filepath.Join(s.Dir, "mine")
+	s.PR.Git("clone", "--quiet", "--branch", "pr-1", s.PR.GitDir(), mine)
+	s.PR.Git("-C", mine, "remote", "set-url", "origin", s.Repo.CloneURL)
+	s.Do("track", world.Run, "--worktree", mine)
+	s.Lacks(s.held(), "do not push")
+	s.Equal(s.PR.Git("-C", mine, "rev-parse", "HEAD"), s.start)
+	s.Contains(s.Do("diff", world.Run), "debug.log", "+fix ")
+}
