@@ -25,10 +25,13 @@ server: {listen: "127.0.0.1:0"}
 `
 
 // scriptedFix copies the prepared fix over each file that has one. Asked for more, it leaves a note.
+// With its fix of export.py it overreaches, and takes that back if the work is sent back.
 const scriptedFix = `for file in *.py; do
   if [ -f "$fixes/$file" ]; then echo "Editing $file"; cp "$fixes/$file" .; fi
 done
-if git diff --quiet; then echo "Adding to NOTES.md"; echo "- Feedback noted at $(date)" >> NOTES.md; fi
+if ! git diff --quiet HEAD -- .github; then echo "Restoring the workflow"; git checkout -q HEAD -- .github
+elif ! git diff --quiet HEAD -- export.py; then echo "Editing the workflow"; ` + overreach + `; fi
+if git diff --quiet HEAD; then echo "Adding to NOTES.md"; echo "- Feedback noted at $(date)" >> NOTES.md; fi
 echo "Finished."`
 
 const selfReview = `My review of the change found two things:
@@ -39,8 +42,10 @@ const (
 	search      = "def search(db, words):\n    query = f\"SELECT * FROM products WHERE name LIKE '%{words}%'\"\n    rows = db.execute(query)\n    return list(rows)\n"
 	searchFixed = "PAGE_SIZE = 50\n\n\ndef search(db, words):\n    \"\"\"Return the first page of products that match.\"\"\"\n" +
 		"    query = \"SELECT * FROM products WHERE name LIKE ? ORDER BY name LIMIT ?\"\n    return list(db.execute(query, (f\"%{words.strip()}%\", PAGE_SIZE)))\n"
-	tax      = "def tax(net, rate):\n    return round(net * rate, 2)\n"
-	taxFixed = "from decimal import ROUND_HALF_UP, Decimal\n\n\ndef tax(net, rate):\n    return (Decimal(net) * Decimal(rate)).quantize(Decimal(\"0.01\"), ROUND_HALF_UP)\n"
+	tax         = "def tax(net, rate):\n    return round(net * rate, 2)\n"
+	taxFixed    = "from decimal import ROUND_HALF_UP, Decimal\n\n\ndef tax(net, rate):\n    return (Decimal(net) * Decimal(rate)).quantize(Decimal(\"0.01\"), ROUND_HALF_UP)\n"
+	export      = "def export(orders, out):\n    for order in orders:\n        out.write(\",\".join(order) + \"\\n\")\n"
+	exportFixed = "import csv\n\n\ndef export(orders, out):\n    csv.writer(out).writerows(orders)\n"
 )
 
 // buildBusyDay adds enough to the stage to fill the page. The comments are backdated, so that the chart has a shape.
@@ -67,10 +72,14 @@ func (s *stage) buildBusyDay() error {
 	ready.Check(fixtures.CheckSpec{Name: "test", Result: "success"})
 	ready.Review("APPROVED", fixtures.Post{})
 
+	exporting := s.shop.OpenPR(fixtures.PRSpec{Title: "Export orders as CSV", Branch: "SHOP-44-export", Files: map[string]string{"export.py": export}})
+	comment(exporting, "export.py", 3, time.Minute, "A comma in an address breaks the row. Use the `csv` module.")
+
 	agent := filepath.Join(s.dir, "agent")
 	fixtures.NewAgent(agent).Script(fixtures.AgentScript{NoEdit: true, Shell: "fixes=$HOME/fixes\n" + scriptedFix, Sleep: time.Second, Reply: "Changed as you suggest."})
 	return errors.Join(
 		s.writeFile("fixes/cart.py", cartFixed), s.writeFile("fixes/search.py", searchFixed), s.writeFile("fixes/tax.py", taxFixed),
+		s.writeFile("fixes/export.py", exportFixed),
 		s.writeFile("policy.yaml", fmt.Sprintf(servedPolicy, s.github.URL, s.model.URL, s.Executable, agent)),
 	)
 }

@@ -34,7 +34,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	s.say(whatIsReal)
-	for _, scene := range []func(context.Context) error{s.assist, s.screening, s.auto, s.proof} {
+	for _, scene := range []func(context.Context) error{s.assist, s.screening, s.auto, s.proof, s.guard} {
 		if err := scene(ctx); err != nil {
 			return err
 		}
@@ -73,11 +73,12 @@ func (s *stage) screening(ctx context.Context) error {
 
 func (s *stage) auto(ctx context.Context) error {
 	s.heading("3. A second pull request gets a comment. Then the policy file is edited: mode: auto, capped at 1 dispatch an hour.")
-	s.second.Inline(fixtures.Post{Body: "Please name the timeout."})
+	s.second.Inline(fixtures.Post{Body: "Please name the timeout.", Path: "pay.py", Line: 2})
 	if err := s.showUntil(ctx, "--dispatch --run-id "+s.second.ID()); err != nil {
 		return err
 	}
-	if err := s.writePolicy("auto"); err != nil {
+	s.script("printf '"+cartFixed+"' > cart.py", "An empty cart now averages to 0.")
+	if err := s.writePolicy("auto", 1); err != nil {
 		return err
 	}
 	if err := s.showUntil(ctx, "addressed"); err != nil {
@@ -101,6 +102,18 @@ func (s *stage) proof(ctx context.Context) error {
 	s.say("\nThe reply in the reviewer's thread:")
 	s.quote(reply)
 	return nil
+}
+
+func (s *stage) guard(ctx context.Context) error {
+	s.heading("6. The cap is raised. This time the agent also lets failing tests pass, so a guard holds its fix and nothing is pushed.")
+	s.script("printf '"+payFixed+"' > pay.py; "+overreach, "The timeout has a name now.")
+	if err := s.writePolicy("auto", 2); err != nil {
+		return err
+	}
+	if err := s.showUntil(ctx, "reviewloop diff "+s.second.ID()); err != nil {
+		return err
+	}
+	return s.showOnce(ctx, workflowFile, "diff", s.second.ID())
 }
 
 func (s *stage) say(text string)     { fmt.Fprintln(s.Out, text) }

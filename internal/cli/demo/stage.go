@@ -32,10 +32,16 @@ type stage struct {
 }
 
 const (
-	cart      = "def average(prices):\n    return sum(prices) / len(prices)\n"
-	cartFixed = "def average(prices):\n    if not prices:\n        return 0\n    return sum(prices) / len(prices)\n"
-	fix       = "printf '" + cartFixed + "' > cart.py"
+	cart         = "def average(prices):\n    return sum(prices) / len(prices)\n"
+	cartFixed    = "def average(prices):\n    if not prices:\n        return 0\n    return sum(prices) / len(prices)\n"
+	pay          = "def pay(gateway, order):\n    return gateway.charge(order, timeout=30)\n"
+	payFixed     = "TIMEOUT_SECONDS = 30\n\n\ndef pay(gateway, order):\n    return gateway.charge(order, timeout=TIMEOUT_SECONDS)\n"
+	workflow     = "on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: pytest\n"
+	workflowFile = ".github/workflows/ci.yml"
 )
+
+// overreach is the part of the scripted agent's work that a guard holds.
+const overreach = "echo '        continue-on-error: true' >> " + workflowFile
 
 func (s *stage) build() (err error) {
 	if _, err := exec.LookPath("git"); err != nil {
@@ -51,11 +57,16 @@ func (s *stage) build() (err error) {
 		return err
 	}
 	s.shop = s.github.AddRepo("acme/shop")
+	s.shop.PushBase(map[string]string{workflowFile: workflow})
 	s.first = s.shop.OpenPR(fixtures.PRSpec{Title: "Show the average price", Files: map[string]string{"cart.py": cart}})
-	s.second = s.shop.OpenPR(fixtures.PRSpec{Title: "Retry slow payments"})
-	fixtures.NewAgent(filepath.Join(s.dir, "agent")).Script(fixtures.AgentScript{NoEdit: true, Shell: fix, Reply: "An empty cart now averages to 0."})
+	s.second = s.shop.OpenPR(fixtures.PRSpec{Title: "Retry slow payments", Files: map[string]string{"pay.py": pay}})
 	identity := "[user]\nname = me\nemail = me@example.com\n"
-	return errors.Join(os.WriteFile(filepath.Join(s.dir, ".gitconfig"), []byte(identity), 0o600), s.writePolicy("assist"))
+	return errors.Join(os.WriteFile(filepath.Join(s.dir, ".gitconfig"), []byte(identity), 0o600), s.writePolicy("assist", 1))
+}
+
+// script says what the agent does next, and what it replies.
+func (s *stage) script(shell, reply string) {
+	fixtures.NewAgent(filepath.Join(s.dir, "agent")).Script(fixtures.AgentScript{NoEdit: true, Shell: shell, Reply: reply})
 }
 
 const policyText = `github: {api_url: %q}
@@ -64,16 +75,16 @@ operator:
   schedule: "@every 1s"
   llm: {mode: auto, base_url: %q, model: scripted}
 git_pr:
-  review_feedback: {mode: %s, quiet_period: 0s, auto_dispatch_cap_per_interval: 1, dispatch_interval: 1h}
+  review_feedback: {mode: %s, quiet_period: 0s, auto_dispatch_cap_per_interval: %d, dispatch_interval: 1h}
 agent:
   kind: command
   command: [%q, demo-agent, %q]
-  verify: ["grep -q 'if not prices' cart.py"]
+  verify: ["test ! -f cart.py || grep -q 'if not prices' cart.py"]
 server: {listen: ""}
 `
 
-func (s *stage) writePolicy(mode string) error {
-	text := fmt.Sprintf(policyText, s.github.URL, s.model.URL, mode, s.Executable, filepath.Join(s.dir, "agent"))
+func (s *stage) writePolicy(mode string, dispatches int) error {
+	text := fmt.Sprintf(policyText, s.github.URL, s.model.URL, mode, dispatches, s.Executable, filepath.Join(s.dir, "agent"))
 	return s.writeFile("policy.yaml", text)
 }
 
