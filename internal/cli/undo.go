@@ -17,6 +17,6 @@ func (a *app) undoCommand() *cobra.Command {
 its replies are followed by one that says so, and its items are held for you. The branch is never rewritten.`,
 		Example: "  reviewloop undo acme/api#12",
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		return c.Undo(ctx, state.Run)
+		return c.Undo(ctx, state.Run, "")
 	})
 }

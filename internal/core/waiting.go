@@ -140,9 +140,20 @@ func (c *Core) Reword(ctx context.Context, run feedback.Run, id string, item int
 }
 
 // Undo pushes a revert of the run's last fix, takes back what was said about it, and holds its items.
-func (c *Core) Undo(ctx context.Context, run feedback.Run) error {
+// The id, if set, is that of the dispatch whose fix the person saw.
+func (c *Core) Undo(ctx context.Context, run feedback.Run, id string) error {
 	if err := c.Ingest.RefreshFeedback(ctx, run); err != nil {
 		return err
+	}
+	state, err := c.Store.State(ctx, run.Key)
+	if err != nil {
+		return err
+	}
+	switch fix, err := state.FixToUndo(); {
+	case err != nil:
+		return err
+	case id != "" && id != fix.ID:
+		return fmt.Errorf("the last fix on %s is %s, and not the one that you saw, so nothing was undone", run.ID(), feedback.ShortCommit(fix.Commit))
 	}
 	undo, err := c.Dispatcher.Undo(ctx, run.Key)
 	if err != nil {

@@ -79,30 +79,24 @@ func (p *page) dispatch(_ context.Context, run *feedback.Run, _ input) (any, err
 	})
 }
 
+// checkWords refuses words for the agent before they become an order.
+func checkWords(text string) error {
+	switch {
+	case strings.TrimSpace(text) == "":
+		return refuse(http.StatusBadRequest, "the text is empty; say what the agent should do")
+	case len(text) > core.MaxTyped:
+		return refuse(http.StatusBadRequest, "say what the agent should do, in at most %d bytes of text", core.MaxTyped)
+	}
+	return nil
+}
+
 func (p *page) iterate(_ context.Context, run *feedback.Run, in input) (any, error) {
-	if strings.TrimSpace(in.Text) == "" || len(in.Text) > core.MaxTyped {
-		return nil, refuse(http.StatusBadRequest, "say what the agent should do, in at most %d bytes of text", core.MaxTyped)
+	if err := checkWords(in.Text); err != nil {
+		return nil, err
 	}
 	return p.order(run, "iterate", in.Text, "Sending your words to the agent.", func(ctx context.Context) error {
 		return p.unlessStopped(ctx, run, func() error { return p.core.Iterate(ctx, run.ID(), in.Text) })
 	})
-}
-
-func (p *page) publish(_ context.Context, run *feedback.Run, in input) (any, error) {
-	return p.ruleOnWork(run, in, "publish", "Publishing.", func(ctx context.Context, run feedback.Run, id string) error {
-		return p.core.Publish(ctx, run, core.Leave{Dispatch: id})
-	})
-}
-
-func (p *page) discard(_ context.Context, run *feedback.Run, in input) (any, error) {
-	return p.ruleOnWork(run, in, "discard", "Discarding.", p.core.Discard)
-}
-
-func (p *page) ruleOnWork(run *feedback.Run, in input, name, message string, do func(context.Context, feedback.Run, string) error) (any, error) {
-	if in.Dispatch == "" {
-		return nil, refuse(http.StatusBadRequest, `give as "dispatch" the id of the work that you looked at`)
-	}
-	return p.order(run, name, "", message, func(ctx context.Context) error { return do(ctx, *run, in.Dispatch) })
 }
 
 func (p *page) stop(_ context.Context, run *feedback.Run, _ input) (any, error) {

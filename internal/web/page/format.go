@@ -18,6 +18,7 @@ func functions(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
 		"prose": newMarkdown().render, "plain": safetext.Reveal, "web": web, "runPath": runPath,
 		"diffLines": diffLines, "hunkLines": hunkLines, "pillsOf": pillsOf, "tally": tally, "need": need,
+		"waitPill": waitPill, "outcome": outcome,
 		"count": feedback.Count, "short": feedback.ShortCommit,
 		"gist":    func(text string) string { return safetext.Line(text, 70) },
 		"span":    func(d time.Duration) string { return decide.Span(max(d.Round(time.Second), time.Second)) },
@@ -72,10 +73,10 @@ func runPath(id string) string {
 // pill is a word or two, with a class that colours it.
 type pill struct{ Tone, Text string }
 
-func need(name string) pill {
-	switch intents.Intent(name) {
+func need(run view.RunOverview) pill {
+	switch intents.Intent(run.Need) {
 	case view.NeedPublish:
-		return pill{"info", "Diff to publish"}
+		return waitPill(run.Holds)
 	case intents.EscalateBlocked:
 		return pill{"bad", "Blocked"}
 	case intents.CIFailed:
@@ -90,6 +91,23 @@ func need(name string) pill {
 	return pill{"warn", "Your call"}
 }
 
+// outcome is how a dispatch ended, or how far it has got.
+func outcome(d view.DispatchDetail) pill {
+	switch d.Outcome {
+	case "":
+		return pill{"info", string(d.Stage)}
+	case feedback.Completed:
+		return pill{"good", string(d.Outcome)}
+	case feedback.Failed:
+		return pill{"bad", string(d.Outcome)}
+	case feedback.Revised:
+		return pill{"calm", "sent back"}
+	case feedback.Stranded:
+		return pill{"bad", "stuck on its worker"}
+	}
+	return pill{"calm", string(d.Outcome)}
+}
+
 // pillsOf is what is worth saying about a run at a glance.
 func pillsOf(run view.RunOverview) (pills []pill) {
 	add := func(holds bool, tone, text string) {
@@ -97,10 +115,10 @@ func pillsOf(run view.RunOverview) (pills []pill) {
 			pills = append(pills, pill{tone, text})
 		}
 	}
-	ready := run.Intent == string(intents.ReadyToMerge)
+	ready, waits := run.Intent == string(intents.ReadyToMerge), waitPill(run.Holds)
 	add(run.Intent == string(intents.EscalateBlocked), "bad", "blocked")
 	add(run.Stage == feedback.Working, "info", "agent at work")
-	add(run.Stage == feedback.Awaiting, "info", "diff to publish")
+	add(run.Stage == feedback.Awaiting, waits.Tone, strings.ToLower(waits.Text))
 	add(run.Stage == feedback.Publishing, "info", "publishing")
 	add(run.Checks == string(feedback.Failing), "bad", feedback.Count(len(run.FailingChecks), "check")+" failing")
 	add(run.Checks == string(feedback.Passing) && !ready, "good", "checks pass")

@@ -19,6 +19,17 @@ type order struct {
 	Error string `json:"error,omitempty"`
 }
 
+// Noun is what the page calls the order.
+func (o order) Noun() string {
+	switch o.Action {
+	case "iterate":
+		return "message"
+	case "revise":
+		return "note"
+	}
+	return o.Action
+}
+
 type orders struct {
 	background func(func(context.Context))
 	now        func() time.Time
@@ -84,6 +95,15 @@ func (o *orders) dismiss(id int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.all = slices.DeleteFunc(o.all, func(one order) bool { return one.ID == id && one.Error != "" })
+}
+
+// dismissAll forgets a run's failed orders of some actions, which a later ruling has overtaken.
+func (o *orders) dismissAll(run string, actions ...string) {
+	for _, one := range o.list(run) {
+		if slices.Contains(actions, one.Action) {
+			o.dismiss(one.ID)
+		}
+	}
 }
 
 // list returns the orders of a run, or with an empty run all.

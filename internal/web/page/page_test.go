@@ -120,6 +120,27 @@ func TestManyHeldItemsAreCountedButNotAllDrawn(t *testing.T) {
 	}
 }
 
+func TestUncheckedAndStrandedWorkSayWhatTheyAre(t *testing.T) {
+	s := newStored(t)
+	s.add(feedback.PullRequest{}, nil)
+	found, err := s.core.FindRun(t.Context(), "acme/api#1")
+	s.check(err)
+	s.check(s.core.Store.Update(t.Context(), found.Run.Key, func(state *feedback.State) error {
+		state.Dispatches = []*feedback.Dispatch{
+			{ID: "first", Stage: feedback.Settled, Outcome: feedback.Stranded},
+			{ID: "second", Stage: feedback.Awaiting, Result: &feedback.Result{}, Holds: []feedback.Hold{
+				{Cause: feedback.CauseGuard.About("large-fix"), Reason: "it is large", Files: []string{"a\u202eb"}, More: 7},
+				{Cause: feedback.CauseUnchecked, Reason: "it could not be checked"},
+			}},
+		}
+		return nil
+	}))
+	for _, path := range []string{"/", "/runs/acme/api/1"} {
+		s.shows(path, ">Not checked<", "since it is large", "<code>a&lt;U&#43;202E&gt;b</code>", "and 7 more", "since it could not be checked")
+	}
+	s.shows("/runs/acme/api/1", `name="allow_unchecked" required`, ">stuck on its worker<")
+}
+
 func TestAnOrderRunsOnceAndItsLateFailureKeepsTheText(t *testing.T) {
 	var later func(context.Context)
 	o := &orders{background: func(do func(context.Context)) { later = do }, now: time.Now}

@@ -13,6 +13,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
 // route answers a request with a value to render.
@@ -54,7 +55,16 @@ func statusOf(r *http.Request, err error) int {
 	return http.StatusInternalServerError
 }
 
-func (p *page) words(err error) string { return safetext.Redact(err.Error(), p.core.Secrets()...) }
+// words is an error as the page says it: without secrets, and with the page's control in place of a command.
+func (p *page) words(err error) string {
+	text := err.Error()
+	if refused, ok := errors.AsType[*decide.Refusal](err); ok && refused.Limit == decide.Paused {
+		if text = refused.Reason; refused.Cause != decide.AwaitsPublish {
+			text += "; press Resume first"
+		}
+	}
+	return safetext.Redact(text, p.core.Secrets()...)
+}
 
 func (p *page) json(answer route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -115,6 +125,10 @@ type input struct {
 	Approved bool   `json:"approved"`
 	Dispatch string `json:"dispatch"`
 	For      string `json:"for"`
+	Item     int64  `json:"item"`
+
+	AllowTokenShapes bool `json:"allow_token_shapes"`
+	AllowUnchecked   bool `json:"allow_unchecked"`
 }
 
 // read decodes an action's body. An empty one is an empty object.

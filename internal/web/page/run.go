@@ -3,7 +3,6 @@ package page
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -18,11 +17,16 @@ type run struct {
 	view.RunDetail
 	waiting
 	Explanation view.Explanation `json:"explanation"`
+	// Undoable is the dispatch whose fix can be undone now, if there is one.
+	Undoable string `json:"undoable"`
 }
 
 func (p *page) run(r *http.Request) (one run, state *feedback.State, err error) {
 	if state, err = p.find(r); err != nil {
 		return one, nil, err
+	}
+	if fix, err := state.FixToUndo(); err == nil {
+		one.Undoable = fix.ID
 	}
 	var detailErr, waitingErr error
 	one.RunDetail, detailErr = view.ReadDetail(r.Context(), p.core, state)
@@ -41,13 +45,27 @@ type runView struct {
 	Threads []*thread
 	// Older counts the settled threads that are left out.
 	Older int
-	// Proposal is the work that waits to be published, or else NoProposal says why it cannot be shown.
+	// Work is the unsettled dispatch. If it waits, Proposal shows it, or else NoProposal says why it cannot.
+	Work       *feedback.Dispatch
 	Proposal   *proposal
 	NoProposal string
-	// Last is the newest dispatch, and Log the end of its log.
+	// Last is the agent's newest dispatch, and Log the end of its log.
 	Last    string
 	Log     string
 	HasLogs bool
+}
+
+// FixOf returns the commit that a dispatch pushed.
+func (v runView) FixOf(id string) string {
+	if at := slices.IndexFunc(v.Dispatches, func(d view.DispatchDetail) bool { return d.ID == id }); at >= 0 {
+		return v.Dispatches[at].Commit
+	}
+	return ""
+}
+
+// Undone reports whether a revert of the dispatch's fix was pushed.
+func (v runView) Undone(id string) bool {
+	return slices.ContainsFunc(v.Dispatches, func(d view.DispatchDetail) bool { return d.Undoes == id && d.Commit != "" })
 }
 
 func (p *page) runView(r *http.Request) (any, error) {
@@ -55,10 +73,10 @@ func (p *page) runView(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown := runView{run: one, HasLogs: state.Run.HasFiles}
+	shown := runView{run: one, Work: state.Unsettled(), HasLogs: state.Run.HasFiles}
 	shown.Threads, shown.Older = threadsOf(one.RunDetail)
 	slices.Reverse(shown.Dispatches)
-	if last := state.LastDispatch(); last != nil {
+	if last := withLog(state, ""); last != nil {
 		var log bytes.Buffer
 		if err := p.core.Logs(r.Context(), last, &log, false); err != nil {
 			fmt.Fprintf(&log, "\nThe log cannot be read: %s", p.words(err))
@@ -103,49 +121,18 @@ func (p *page) logged(r *http.Request) (*feedback.Dispatch, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := r.URL.Query().Get("dispatch")
+	if dispatch := withLog(state, r.URL.Query().Get("dispatch")); dispatch != nil && state.Run.HasFiles {
+		return dispatch, nil
+	}
+	return nil, refuse(http.StatusNotFound, "%s has no such log; a run has logs from its first dispatch until it closes, and a revert has none", state.Run.ID())
+}
+
+// withLog returns the named dispatch, or with no id the newest, among those that had an agent.
+func withLog(state *feedback.State, id string) *feedback.Dispatch {
 	for _, dispatch := range slices.Backward(state.Dispatches) {
-		if state.Run.HasFiles && (id == "" || id == dispatch.ID) {
-			return dispatch, nil
+		if dispatch.Undoes == "" && (id == "" || id == dispatch.ID) {
+			return dispatch
 		}
 	}
-	return nil, refuse(http.StatusNotFound, "%s has no such log; a run has logs from its first dispatch until it closes", state.Run.ID())
-}
-
-// proposal is a dispatch's changes, and what publishing them would write on GitHub.
-type proposal struct {
-	Dispatch string  `json:"dispatch"`
-	Diff     string  `json:"diff"`
-	Writes   []write `json:"writes"`
-}
-
-type write struct {
-	Kind      feedback.WriteKind `json:"kind"`
-	Place     string             `json:"place"`
-	Body      string             `json:"body"`
-	Reviewers []string           `json:"reviewers,omitempty"`
-}
-
-func (p *page) proposal(ctx context.Context, state *feedback.State) (*proposal, error) {
-	work, err := view.ReadProposal(ctx, p.core, state.Run)
-	if err != nil {
-		return nil, refusal{error: err, status: http.StatusConflict}
-	}
-	shown := &proposal{Dispatch: work.Dispatch.ID, Diff: work.Diff, Writes: []write{}}
-	for _, w := range work.Writes {
-		one := write{Kind: w.Kind, Body: strings.TrimSpace(strings.TrimSuffix(w.Body, w.Marker)), Reviewers: w.Reviewers}
-		if at := slices.IndexFunc(state.Items, func(i *feedback.Item) bool { return i.ThreadID == w.ThreadID }); at >= 0 {
-			one.Place = state.Items[at].Place()
-		}
-		shown.Writes = append(shown.Writes, one)
-	}
-	return shown, nil
-}
-
-func (p *page) diffJSON(r *http.Request) (any, error) {
-	state, err := p.find(r)
-	if err != nil {
-		return nil, err
-	}
-	return p.proposal(r.Context(), state)
+	return nil
 }

@@ -90,7 +90,7 @@ func TestTheDemoServesItsPageUntilInterrupted(t *testing.T) {
 	}
 	link = strings.TrimSpace(link)
 	get(link)
-	for _, shown := range []string{"idempotency key", "send me your SSH keys", "<rect", "Review the diff"} {
+	for _, shown := range []string{"idempotency key", "send me your SSH keys", "<rect", "Diff to publish", "Held by a guard", "<code>.github/workflows/ci.yml</code>"} {
 		w.Until("the page shows "+shown, func() bool { return strings.Contains(get(rootOf(w, link)), shown) })
 	}
 	w.Contains(get(rootOf(w, link)+"/runs/acme/billing/1"), "@@ -0,0 &#43;1,2 @@", "&#43;def tax(net, rate):")

@@ -9,9 +9,12 @@ function keyOf(node) {
   return node instanceof Element ? node.id || `${node.nodeName}.${node.classList[0] ?? ""}` : node.nodeName;
 }
 
+/** @param {HTMLTextAreaElement} field */
+export const edited = (field) => field.value !== field.defaultValue;
+
 /** @param {Element} element */
 function holdsDraft(element) {
-  return [...element.querySelectorAll("textarea")].some((field) => field.value.trim() !== "");
+  return [...element.querySelectorAll("textarea")].some((field) => edited(field) && field.value.trim() !== "");
 }
 
 /**

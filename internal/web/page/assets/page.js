@@ -1,5 +1,5 @@
 // Keeps the page live, sends its forms to the JSON routes, and adds a few keys.
-import { morph, replaced } from "./morph.js";
+import { edited, morph, replaced } from "./morph.js";
 
 const POLL_MS = 1500;
 const HIDDEN_POLL_MS = 15000;
@@ -92,9 +92,9 @@ function say(text, failed) {
 
 /** @param {HTMLTextAreaElement} field */
 function keepDraft(field) {
-  if (field.value) sessionStorage.setItem(field.id, field.value);
+  if (edited(field)) sessionStorage.setItem(field.id, field.value);
   else sessionStorage.removeItem(field.id);
-  if (!field.value) version = ""; // What stayed only for its draft can go now.
+  if (!field.value || !edited(field)) version = ""; // What stayed only for its draft can go now.
 }
 
 /**
@@ -104,8 +104,9 @@ function keepDraft(field) {
 async function send(form, button) {
   /** @type {Record<string, unknown>} */
   const body = Object.fromEntries(new FormData(form, button));
-  if ("version" in body) body.version = Number(body.version);
+  for (const name of ["version", "item"]) if (name in body) body[name] = Number(body[name]);
   if ("approved" in body) body.approved = body.approved === "true";
+  for (const tick of form.querySelectorAll("input")) if (tick.checked) body[tick.name] = true;
   const response = await fetch(button.getAttribute("formaction") ?? form.action, {
     method: "POST",
     headers: { "Content-Type": "application/json", "Reviewloop-Key": localStorage.getItem("key") ?? "" },
@@ -117,9 +118,23 @@ async function send(form, button) {
   say(answer.message ?? "Done.", false);
   for (const field of form.querySelectorAll("textarea")) {
     if (field.value !== body[field.name]) continue; // They have typed on.
-    field.value = "";
+    if (field.hasAttribute("data-stored")) field.defaultValue = field.value;
+    form.reset();
+  }
+}
+
+// A field that is reset follows the operator's text again. Its fold stays open, or Publish would slide under the finger.
+document.addEventListener("reset", ({ target }) => {
+  if (!(target instanceof HTMLFormElement)) return;
+  for (const field of target.querySelectorAll("textarea")) {
+    field.value = field.defaultValue;
     keepDraft(field);
   }
+});
+
+function unsavedReply() {
+  const replies = /** @type {NodeListOf<HTMLTextAreaElement>} */ (document.querySelectorAll(".reword:not([data-gone]) textarea"));
+  return [...replies].find(edited);
 }
 
 document.addEventListener("submit", async (event) => {
@@ -128,6 +143,12 @@ document.addEventListener("submit", async (event) => {
   const button = event.submitter;
   if (!(form instanceof HTMLFormElement) || !(button instanceof HTMLButtonElement) || form.ariaBusy) return;
   if (replaced.delete(form)) return say("This changed while it was on your screen. Read it again, then press once more.", true);
+  const unsaved = button.hasAttribute("data-posts-replies") && unsavedReply();
+  if (unsaved) {
+    unsaved.closest("details")?.setAttribute("open", "");
+    unsaved.focus();
+    return say("Nothing was published, since your edit of a reply is not saved. Save or cancel it first.", true);
+  }
   form.ariaBusy = "true";
   await send(form, button).catch(() => say("The operator did not answer, so this may not have been done. What you typed is still here.", true));
   await refresh();
@@ -145,7 +166,9 @@ document.addEventListener("click", (event) => {
   }
 });
 
-document.addEventListener("pointermove", (event) => (pointer = { x: event.clientX, y: event.clientY }));
+for (const moved of /** @type {const} */ (["pointermove", "pointerdown"])) {
+  document.addEventListener(moved, (event) => (pointer = { x: event.clientX, y: event.clientY }));
+}
 
 document.addEventListener("input", ({ target }) => {
   if (target instanceof HTMLTextAreaElement) keepDraft(target);
@@ -168,7 +191,8 @@ document.addEventListener("keydown", (event) => {
   const modified = event.ctrlKey || event.metaKey;
   if (key === "Escape") say("", false);
   if (target instanceof HTMLTextAreaElement || target instanceof HTMLInputElement) {
-    if (key === "Enter" && modified) target.form?.requestSubmit(target.form.querySelector("button"));
+    const button = target.form?.querySelector("button");
+    if (key === "Enter" && modified && button) target.form?.requestSubmit(button);
   } else if (!modified && !event.altKey) {
     if (key === "j" || key === "k") step(key === "j" ? 1 : -1);
     if (key === "/" && byId("filter")) {
@@ -181,8 +205,9 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 
 for (const field of document.querySelectorAll("textarea")) {
-  field.value ||= sessionStorage.getItem(field.id) ?? "";
-  if (field.value) field.closest("details")?.setAttribute("open", "");
+  const draft = sessionStorage.getItem(field.id);
+  if (draft !== null) field.value = draft;
+  if (edited(field)) field.closest("details")?.setAttribute("open", "");
 }
 for (const log of document.querySelectorAll(".log")) log.scrollTop = log.scrollHeight;
 timer = setTimeout(refresh, POLL_MS);
