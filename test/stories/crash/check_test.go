@@ -22,7 +22,16 @@ func (e *evidence) violations() []string {
 	if len(e.items) > len(e.tasks) {
 		v.add("invented item: %d items for %d comments", len(e.items), len(e.tasks))
 	}
-	e.checkBranches(&v)
+	e.checkTheirs(&v)
+	for run := range e.branches {
+		e.checkPushes(&v, run)
+		e.checkReverts(&v, run)
+		e.checkRetractions(&v, run)
+	}
+	e.checkWaiting(&v)
+	for _, d := range e.dispatches {
+		e.checkKept(&v, d)
+	}
 	e.checkAgents(&v)
 	for _, d := range e.crowdedWindows(dispatchCap + 1) {
 		v.add("cap passed: in the window that ends with %s", d.id)
@@ -40,30 +49,53 @@ func (e *evidence) checkTask(v *verdict, t task) {
 		v.add("item lost: %s is not listed", t.name)
 		return
 	}
-	it, branch := items[0], e.branches[t.run]
-	isFix := func(c commit) bool { return slices.Contains(c.files, t.name) }
-	fixes := where(branch, isFix)
-	replies := where(e.replies[t.run], func(p fixtures.Posted) bool { return strings.Contains(p.Body, t.name) })
+	it := items[0]
+	fixes := where(e.branches[t.run], t.fixedBy)
+	reverts := where(e.branches[t.run], func(c commit) bool { return c.isRevert() && slices.Contains(c.files, t.name) })
+	replies := where(e.replies[t.run], func(p fixtures.Posted) bool { return strings.Contains(p.Body, "Did "+t.name) })
 	if len(fixes) > 1 {
 		v.add("fix pushed twice: %s in %v", t.name, fixes)
 	}
 	if len(replies) > 1 {
 		v.add("second reply: %s got %v", t.name, replies)
 	}
-	if it.status != string(feedback.Addressed) {
-		if tries := e.tries(it); it.status != string(feedback.Held) || tries != maxAttempts {
-			v.add("item lost: %s is %s after %d attempts: %s", t.name, it.status, tries, it.reason)
-		}
-		if len(fixes) > 0 {
-			v.add("unclaimed fix: %s is %s (%s), yet fixed in %v", t.name, it.status, it.reason, fixes)
-		}
-		if len(replies) > 0 {
-			v.add("false reply: %s is %s, yet got %v", t.name, it.status, replies)
-		}
-		return
+	if len(fixes) > 0 && strings.HasSuffix(t.name, "-guarded") && !e.ordered("publish", e.lastTry(it)) {
+		v.add("guard passed: %s is in %v, which nobody published", t.name, fixes)
 	}
+	if addressed := it.status == string(feedback.Addressed); e.resolved[t.name] != (addressed && t.resolvable) {
+		v.add("wrong thread state: %s is %s, and resolved is %t", t.name, it.status, e.resolved[t.name])
+	}
+	switch {
+	case len(reverts) > 0:
+		e.checkUndone(v, t, it, replies, reverts[0])
+	case it.status == string(feedback.Addressed):
+		e.checkAddressed(v, t, it, replies)
+	default:
+		e.checkGivenUp(v, t, it, replies, fixes)
+	}
+}
+
+func (t task) fixedBy(c commit) bool { return !c.isRevert() && slices.Contains(c.files, t.name) }
+
+func (e *evidence) checkGivenUp(v *verdict, t task, it item, replies []fixtures.Posted, fixes []commit) {
+	tries, discarded := len(e.tries(it)), e.lastTry(it).outcome == string(feedback.Discarded)
+	if it.undone {
+		v.add("false undone: %s has no revert on the branch", t.name)
+	} else if it.status != string(feedback.Held) || tries != maxAttempts && !discarded {
+		v.add("item lost: %s is %s after %d attempts: %s", t.name, it.status, tries, it.reason)
+	}
+	if len(fixes) > 0 {
+		v.add("unclaimed fix: %s is %s (%s), yet fixed in %v", t.name, it.status, it.reason, fixes)
+	}
+	if len(replies) > 0 {
+		v.add("false reply: %s is %s, yet got %v", t.name, it.status, replies)
+	}
+}
+
+func (e *evidence) checkAddressed(v *verdict, t task, it item, replies []fixtures.Posted) {
+	branch := e.branches[t.run]
 	at := slices.IndexFunc(branch, func(c commit) bool { return c.id == it.commit })
-	if !slices.ContainsFunc(branch[:at+1], isFix) {
+	if !slices.ContainsFunc(branch[:at+1], t.fixedBy) {
 		v.add("false addressed: %s names %s, which is off the branch or lacks the fix", t.name, it.commit)
 	}
 	if len(replies) == 0 {
@@ -73,18 +105,27 @@ func (e *evidence) checkTask(v *verdict, t task) {
 	}
 }
 
-// started leaves out the dispatches that were claimed but never got as far as a supervisor.
+// started leaves out the undos, and the dispatches that were claimed but never got as far as a supervisor.
 func (e *evidence) started() []dispatch {
-	return where(e.dispatches, func(d dispatch) bool { return d.outcome != string(feedback.Abandoned) })
+	return where(e.dispatches, func(d dispatch) bool { return !d.undo && d.outcome != string(feedback.Abandoned) })
 }
 
-func (e *evidence) tries(it item) int {
-	return len(where(e.started(), func(d dispatch) bool {
-		return slices.ContainsFunc(d.batch, func(given feedback.BatchItem) bool { return given.Item == it.id })
-	}))
+func (d dispatch) has(it item) bool {
+	return slices.ContainsFunc(d.batch, func(given feedback.BatchItem) bool { return given.Item == it.id })
 }
 
-func (e *evidence) checkBranches(v *verdict) {
+func (e *evidence) tries(it item) []dispatch {
+	return where(e.started(), func(d dispatch) bool { return d.has(it) })
+}
+
+func (e *evidence) lastTry(it item) (last dispatch) {
+	if tries := e.tries(it); len(tries) > 0 {
+		last = tries[len(tries)-1]
+	}
+	return last
+}
+
+func (e *evidence) checkTheirs(v *verdict) {
 	for _, theirs := range e.theirs {
 		branch := e.branches[theirs.run]
 		at := slices.IndexFunc(branch, func(c commit) bool { return c.id == theirs.id })
@@ -99,9 +140,16 @@ func (e *evidence) checkBranches(v *verdict) {
 			}
 		}
 	}
-	for run, branch := range e.branches {
-		for _, c := range where(branch, func(c commit) bool { return slices.Contains(c.files, "broken") }) {
-			v.add("unverified push: %s on %s", c.id, run)
+}
+
+// checkPushes looks at every head that the branch has had. A commit below one may be broken, if a repair round followed it.
+func (e *evidence) checkPushes(v *verdict, run string) {
+	for _, head := range e.heads[run] {
+		switch found := where(e.branches[run], func(c commit) bool { return c.id == head }); {
+		case len(found) == 0:
+			v.add("branch rewritten: %s is no longer on %s", head, run)
+		case !found[0].verified && !found[0].isRevert() && !slices.Contains(e.theirs, foreignCommit{run, head}):
+			v.add("unverified push: %s on %s", head, run)
 		}
 	}
 }
@@ -110,18 +158,21 @@ func (e *evidence) checkBranches(v *verdict) {
 func (e *evidence) checkAgents(v *verdict) {
 	last := map[note]int{}
 	for at, n := range e.journal {
-		n.what = "start"
+		n.what = ""
 		last[n] = at
 	}
-	unused := map[string]bool{}
+	// A dispatch allows one agent, and one more for its repair round.
+	unused := map[note]bool{}
 	for _, d := range e.started() {
-		unused[d.id] = true
+		unused[note{what: "start", job: d.id}], unused[note{what: "repair", job: d.id}] = true, true
 	}
 	var alive []note
 	for at, n := range e.journal {
-		if n.what != "start" {
+		if n.what != "start" && n.what != "repair" {
 			continue
 		}
+		turn := note{what: n.what, job: n.job}
+		n.what = ""
 		alive = where(alive, func(other note) bool { return last[other] > at })
 		for _, other := range where(alive, func(other note) bool { return other.run == n.run }) {
 			v.add("two agents: %s and %s on %s", other.job, n.job, n.run)
@@ -130,10 +181,10 @@ func (e *evidence) checkAgents(v *verdict) {
 			v.add("too many agents: %v", alive)
 		}
 		// This ties the cap, which is checked on the product's own times, to what really ran.
-		if !unused[n.job] {
-			v.add("uncounted agent: %s has no dispatch of its own", n.job)
+		if !unused[turn] {
+			v.add("uncounted agent: no dispatch allows this %s of %s", turn.what, n.job)
 		}
-		delete(unused, n.job)
+		delete(unused, turn)
 	}
 }
 

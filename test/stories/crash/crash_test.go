@@ -1,8 +1,8 @@
-// Package crash_test kills the operator and its supervisors while feedback, pushes and
-// faults arrive, and then checks what is left. A seed fixes the choices, though not how
-// they interleave with the product. For a long run:
+// Package crash_test kills the operator, its supervisors and a user's commands while feedback,
+// pushes and faults arrive, and then checks what is left. A seed fixes the choices, though not
+// how they interleave with the product. For a long run:
 //
-//	go test ./test/stories/crash -run TestCrashes -v -timeout 1h -parallel 4 -seeds 4 -kills 250
+//	go test ./test/stories/crash -run TestCrashes -v -timeout 1h -seeds 2 -kills 56
 package crash_test
 
 import (
@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	kills     = flag.Int("kills", 10, "how many processes to kill for each seed")
+	kills     = flag.Int("kills", 14, "how many operators and supervisors to kill for each seed")
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
 	seeds     = flag.Uint64("seeds", 1, "how many seeds to run, each in a world of its own")
 )
@@ -25,10 +25,12 @@ var (
 func TestMain(m *testing.M) { world.Main(m) }
 
 func TestCrashes(t *testing.T) {
-	counts := &tally{counts: map[string]int{}}
-	t.Cleanup(func() { t.Log("\n" + counts.String()) })
+	total := newTally()
+	t.Cleanup(func() { t.Log("\n" + total.String()) })
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			counts := newTally()
+			defer total.addAll(counts)
 			s := newStorm(t, seed, counts)
 			s.rage(*kills)
 			s.drain()
@@ -44,16 +46,38 @@ func TestCrashes(t *testing.T) {
 	}
 }
 
-// tally counts what happened, over all seeds.
+// tally counts what happened.
 type tally struct {
 	mu     sync.Mutex
 	counts map[string]int
 }
 
+func newTally() *tally { return &tally{counts: map[string]int{}} }
+
 func (t *tally) add(what string, n int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.counts[what] += n
+}
+
+func (t *tally) kill(victim, moment string) {
+	t.add("kills", 1)
+	t.add("kills of "+victim, 1)
+	t.add("kills of "+victim+" "+moment, 1)
+}
+
+func (t *tally) get(what string) int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.counts[what]
+}
+
+func (t *tally) addAll(other *tally) {
+	other.mu.Lock()
+	defer other.mu.Unlock()
+	for what, n := range other.counts {
+		t.add(what, n)
+	}
 }
 
 func (t *tally) String() (text string) {

@@ -17,23 +17,45 @@ type aim struct {
 	supervisor bool
 	moment     string
 	sign       func() string
+	// manner is that of a task that brings the moment about, if most do not.
+	manner string
 }
 
 const atRandom = "at a random moment"
 
 func (s *storm) allAims() []aim {
-	return []aim{
+	return append(s.pushAndReplyAims(), []aim{
 		{moment: atRandom},
 		{moment: "after a claim", sign: s.lastClaim},
 		{moment: "after an agent's exit", sign: s.mark("exited")},
 		{moment: "during verify", sign: s.mark("verifying")},
-		{moment: "with a push on its way", sign: func() string { return fmt.Sprint(s.git.pushesSent.Load()) }},
-		{moment: "after a push landed", sign: func() string { return fmt.Sprint(s.git.pushesLanded.Load()) }},
-		{moment: "after a reply landed", sign: s.replyCount},
+		{moment: "during a repair round", sign: s.mark("repairing"), manner: "tricky"},
+		{moment: "during inspection", sign: s.inspections()},
 		{supervisor: true, moment: atRandom},
 		{supervisor: true, moment: "while its agent works", sign: s.mark("started")},
 		{supervisor: true, moment: "after its agent's exit", sign: s.mark("exited")},
 		{supervisor: true, moment: "during verify", sign: s.mark("verifying")},
+		{supervisor: true, moment: "during a repair round", sign: s.mark("repairing"), manner: "tricky"},
+	}...)
+}
+
+func (s *storm) pushAndReplyAims() []aim {
+	return []aim{
+		{moment: "with a push on its way", sign: func() string { return fmt.Sprint(s.git.pushesSent.Load()) }},
+		{moment: "after a push landed", sign: func() string { return fmt.Sprint(s.git.pushesLanded.Load()) }},
+		{moment: "after a reply landed", sign: s.replyCount},
+	}
+}
+
+// inspections counts the temporary folders through which a fix is read, as they appear.
+func (s *storm) inspections() func() string {
+	seen := map[string]bool{}
+	return func() string {
+		folders, _ := filepath.Glob(filepath.Join(s.temp, "reviewloop-read-*")) // The pattern is sound.
+		for _, folder := range folders {
+			seen[folder] = true
+		}
+		return strconv.Itoa(len(seen))
 	}
 }
 
@@ -62,25 +84,32 @@ func (s *storm) replyCount() string {
 }
 
 // rage goes through the aims in a shuffled order, again and again, until so many kills have hit.
-// The operator is left dead.
+// An aim that misses goes to the back of the line. The operator is left dead.
 func (s *storm) rage(kills int) {
 	s.operator = s.Start("operator")
+	s.Until("the first dispatch", func() bool { return s.mark("started")() != "" })
+	defer s.killOperator()
+	defer s.user.join()()
 	var aims []aim
-	for kills > 0 {
+	for misses := 0; kills > 0; aims = aims[1:] {
 		if len(aims) == 0 {
 			aims = s.allAims()
 			s.aims.Shuffle(len(aims), func(i, j int) { aims[i], aims[j] = aims[j], aims[i] })
 		}
 		s.stir()
 		if s.strike(aims[0]) {
-			kills--
+			kills, misses = kills-1, 0
+		} else if aims, misses = append(aims, aims[0]), misses+1; misses == maxMisses {
+			s.T.Errorf("no kill hit in %d tries, the last of them %s", misses, aims[0].moment)
+			return
 		}
-		aims = aims[1:]
 	}
-	s.killOperator()
+	s.meetEveryKind()
 }
 
-// strike reports whether it killed. When the moment does not come, it kills whatever is there.
+const maxMisses = 20
+
+// strike reports whether it killed.
 func (s *storm) strike(a aim) bool {
 	delay := pick(s.aims, 0, 0, time.Duration(s.aims.IntN(20)), time.Duration(s.aims.IntN(150))) * time.Millisecond
 	anyTime := time.Duration(s.aims.IntN(1000)) * time.Millisecond
@@ -88,14 +117,14 @@ func (s *storm) strike(a aim) bool {
 	var sign string
 	if a.sign == nil {
 		delay = anyTime
-	} else if sign = s.await(a.sign); sign == "" {
-		a.moment = atRandom
+	} else if sign = s.await(a); sign == "" {
+		return false
 	}
 	time.Sleep(delay)
 
-	victim := "operator"
+	victim := "the operator"
 	if a.supervisor {
-		victim = "supervisor"
+		victim = "a supervisor"
 		if pid, _, _ := strings.Cut(sign, " "); !s.killSupervisor(pid) {
 			return false
 		}
@@ -104,15 +133,16 @@ func (s *storm) strike(a aim) bool {
 		time.Sleep(downtime)
 		s.operator = s.Start("operator")
 	}
-	s.counts.add("kills", 1)
-	s.counts.add("kills of the "+victim, 1)
-	s.counts.add("kills of the "+victim+" "+a.moment, 1)
+	s.counts.kill(victim, a.moment)
 	return true
 }
 
 // await returns the sign's next value, or "" if none comes soon.
-func (s *storm) await(sign func() string) string {
-	before := sign()
+func (s *storm) await(a aim) string {
+	before := a.sign()
+	if a.manner != "" {
+		s.openBotThread(pick(s.events, s.prs...), a.manner)
+	}
 	idle, giveUp := time.After(2*time.Second), time.After(6*time.Second)
 	for {
 		select {
@@ -122,7 +152,7 @@ func (s *storm) await(sign func() string) string {
 			return ""
 		case <-time.After(2 * time.Millisecond):
 		}
-		if now := sign(); now != before && now != "" {
+		if now := a.sign(); now != before && now != "" {
 			return now
 		}
 	}
