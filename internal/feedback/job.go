@@ -25,11 +25,22 @@ type Job struct {
 	IdleTimeout time.Duration `json:"idle_timeout"`
 	// SecretEnv names the environment variables that no process of the job may see.
 	SecretEnv []string `json:"secret_env,omitempty"`
+	// Sandbox is nil for a job that runs without one.
+	Sandbox *Sandbox `json:"sandbox,omitempty"`
 	// Tethered ends the job when the process that started it is gone.
 	Tethered bool `json:"tethered,omitempty"`
 
 	// Remote stands in for all but ID in a job that a worker is to run.
 	Remote *RemoteJob `json:"-"`
+}
+
+// Sandbox is what a confined job may reach besides its worktree.
+type Sandbox struct {
+	Read  []string `json:"read,omitempty"`
+	Write []string `json:"write,omitempty"`
+	Hosts []string `json:"hosts,omitempty"`
+	// Private lists reviewloop's own folders, which stay hidden wherever they are.
+	Private []string `json:"private,omitempty"`
 }
 
 // RemoteJob is a job for whichever worker serves a task queue.
@@ -51,6 +62,8 @@ type AgentTask struct {
 	Allow []string `json:"allow,omitempty"`
 	// GitHubAccess leaves the user's GitHub credentials within the agent's reach.
 	GitHubAccess bool `json:"github_access,omitempty"`
+	// Sandboxed says that the agent works in reviewloop's sandbox. For a job, Job.Sandbox decides.
+	Sandboxed bool `json:"-"`
 	// Questions is the command of the MCP server through which the agent asks the user, and
 	// QuestionWait the longest that one of its calls can take.
 	Questions    []string      `json:"questions,omitempty"`

@@ -32,18 +32,24 @@ type Server struct {
 	config   Config
 	listener net.Listener
 	broker   broker
+	respond  responder
 	stop     context.CancelFunc
 	group    sync.WaitGroup
 }
 
+// responder takes up a request. Its error is sent back as a refusal.
+type responder func(context.Context, *Server, *peer, request) error
+
 // Listen serves the home's socket until Close. The caller must hold the home's operator lock.
-func Listen(config Config) (*Server, error) {
+func Listen(config Config) (*Server, error) { return start(config, operate) }
+
+func start(config Config, respond responder) (*Server, error) {
 	listener, err := listen(config.Home.Socket())
 	if err != nil {
 		return nil, fmt.Errorf("open the socket for questions: %w", err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s := &Server{config: config, listener: listener, stop: stop}
+	s := &Server{config: config, listener: listener, respond: respond, stop: stop}
 	s.group.Go(func() { s.accept(ctx) })
 	return s, nil
 }
@@ -112,9 +118,19 @@ func (s *Server) withdraw(asker *peer) {
 func (s *Server) handle(ctx context.Context, p *peer, line []byte) {
 	var r request
 	err := json.Unmarshal(line, &r)
-	switch {
-	case err != nil:
+	if err != nil {
 		r.RequestID, err = FieldOf(line, "requestId"), fmt.Errorf("the message is malformed (%.200s); send one JSON object on each line", err.Error())
+	} else {
+		err = s.respond(ctx, s, p, r)
+	}
+	if err != nil {
+		_ = p.send(r.RequestID, refusal(err))
+	}
+}
+
+// operate is the operator's responder.
+func operate(ctx context.Context, s *Server, p *peer, r request) (err error) {
+	switch {
 	case r.Type == feedbackRequest || r.Type == permissionRequest:
 		err = s.ask(ctx, p, r)
 	case r.Type == answerRequest:
@@ -130,9 +146,7 @@ func (s *Server) handle(ctx context.Context, p *peer, line []byte) {
 	default:
 		err = fmt.Errorf("unknown type %.50q; use %s, %s, %s, %s or %s", r.Type, feedbackRequest, permissionRequest, answerRequest, listRequest, watchRequest)
 	}
-	if err != nil {
-		_ = p.send(r.RequestID, refusal(err))
-	}
+	return err
 }
 
 func (s *Server) ask(ctx context.Context, p *peer, r request) error {

@@ -18,6 +18,9 @@ import (
 // formatVersion changes only when an older binary would misread the files. New fields do not change it.
 const formatVersion = 1
 
+// sandboxVersion is that of an order with a sandbox, which an older supervisor would run without one.
+const sandboxVersion = 2
+
 // The files of a job. A supervisor and an operator of different releases meet here.
 const (
 	orderFile    = "job.json"     // written by Start
@@ -105,10 +108,13 @@ func (f folder) read(name string, into any) error {
 	if err != nil {
 		return err
 	}
-	file := envelope{Data: into}
+	file, newest := envelope{Data: into}, formatVersion
+	if name == orderFile {
+		newest = sandboxVersion
+	}
 	err = json.Unmarshal(data, &file)
 	switch {
-	case file.Version > formatVersion:
+	case file.Version > newest:
 		return fmt.Errorf("%s %w", f.path(name), errNewerFormat)
 	case err != nil:
 		return fmt.Errorf("%s is damaged: %w", f.path(name), err)
@@ -127,7 +133,11 @@ func (f folder) write(name string, value any) error {
 	defer func() { _ = draft.Cleanup() }()
 	encoder := json.NewEncoder(draft)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(envelope{formatVersion, value}); err != nil {
+	file := envelope{formatVersion, value}
+	if o, ok := value.(order); ok && o.Job.Sandbox != nil {
+		file.Version = sandboxVersion
+	}
+	if err := encoder.Encode(file); err != nil {
 		return err
 	}
 	if err := draft.CloseAtomicallyReplace(); err != nil {

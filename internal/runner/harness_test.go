@@ -13,6 +13,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/runner"
+	"github.com/reviewloop/reviewloop/internal/runner/sandbox"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 )
 
@@ -20,6 +21,9 @@ import (
 func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == "supervise" {
 		os.Exit(runner.Supervise(os.Args[2]))
+	}
+	if len(os.Args) > 3 && os.Args[1] == sandbox.InitCommand {
+		os.Exit(sandbox.Init(os.Args[2], os.Args[3:]))
 	}
 	os.Exit(m.Run())
 }

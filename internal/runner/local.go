@@ -175,7 +175,7 @@ func (l *Local) Log(id string) string {
 	return f.path(logFile)
 }
 
-// Remove deletes the files of a job that is not running.
+// Remove deletes the files of a job that is not running and, with a run's last job, its sandbox's.
 func (l *Local) Remove(id string) error {
 	progress, _, err := l.Status(context.Background(), id)
 	if err != nil {
@@ -184,7 +184,11 @@ func (l *Local) Remove(id string) error {
 	if progress == feedback.Running {
 		return fmt.Errorf("job %s is running: stop it first", id)
 	}
-	return os.RemoveAll(filepath.Join(l.dir, id))
+	f := folder(filepath.Join(l.dir, id))
+	if err := f.removeSandbox(); err != nil {
+		return err
+	}
+	return os.RemoveAll(string(f))
 }
 
 // poll calls check until it is done or fails.

@@ -145,6 +145,13 @@ func (l *jobLog) heading(title string) {
 	l.tail = l.tail[:0]
 }
 
+// note adds a line of our own, which does not break into an unfinished one.
+func (l *jobLog) note(line string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.emit(line + "\n")
+}
+
 // output returns the end of what the current step printed.
 func (l *jobLog) output() string {
 	l.flush()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/runner/proctree"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 )
@@ -100,6 +101,10 @@ func (f folder) recover(ctx context.Context, env []string) (feedback.Result, boo
 	log := openLog(f.path(logFile), nil)
 	log.heading("failed: " + result.Failure)
 	log.close()
+	if o.Job.Sandbox != nil && o.Job.Agent != nil {
+		agent.SaveLogin(*o.Job.Agent, f.path(scratchDir), env)
+	}
+	o.removeTemp()
 	_ = os.RemoveAll(f.path(scratchDir))
 	_ = f.write(resultFile, result) // On a full disk the next call comes to the same result.
 	return result, true, nil

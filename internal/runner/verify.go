@@ -29,7 +29,7 @@ func (w *work) verify(ctx context.Context, commit string) error {
 		}
 		fmt.Fprintf(w.log, "Checking with setup's changes to %s, which are not in the commit.\n", edited)
 	}
-	err = w.shell(ctx, "verify", w.Job.Verify)
+	err = w.shell(ctx, stepVerify, w.Job.Verify)
 	_ = w.tree().FinishVerify(context.WithoutCancel(ctx)) // Without it, the user's checkout is only left alone.
 	if err != nil {
 		return checksFailed{err}

@@ -26,23 +26,29 @@ type work struct {
 	log      *jobLog
 	executor *executor
 	state    state
+	// confinement is nil without a sandbox.
+	confinement *confinement
 }
 
 func (w *work) run(ctx context.Context) feedback.Result {
 	err := w.steps(ctx)
 	result := w.state.Result
 	if err != nil {
-		result.Failure = oneLine(w.log.clean(strings.ReplaceAll(err.Error(), "\n", "; ")))
+		result.Failure = w.withDenials(oneLine(w.log.clean(strings.ReplaceAll(err.Error(), "\n", "; "))))
 	}
 	if result.Limit != nil {
-		result.Limit.Reason = oneLine(w.log.clean(result.Limit.Reason))
+		result.Limit.Reason = w.withDenials(oneLine(w.log.clean(result.Limit.Reason)))
 	}
 	_ = w.executor.tree.End(grace) // What our own git left behind cannot change the result.
+	w.removeTemp()
 	return result
 }
 
 func (w *work) steps(ctx context.Context) error {
 	if err := checkWorktree(w.Job.Worktree); err != nil {
+		return err
+	}
+	if err := w.openSandbox(ctx); err != nil {
 		return err
 	}
 	if w.Job.Agent == nil {
@@ -124,6 +130,9 @@ func (w *work) agentEnv() []string {
 	if !hasGitHubAccess(w.Job) { // The key may be out of its reach, and its commits are signed when they are remade.
 		committer.SigningKey = ""
 	}
+	if w.Job.Sandbox != nil {
+		return worktree.WithSetting(worktree.CommitAs(w.stepEnv(), committer), "commit.gpgSign", "false")
+	}
 	return worktree.CommitAs(w.stepEnv(), committer)
 }
 
@@ -138,21 +147,26 @@ func (w *work) setUp(ctx context.Context) error {
 	if len(w.Job.Setup) == 0 {
 		return nil
 	}
-	needed, err := w.tree().NeedsSetup(ctx, w.Job.Setup)
+	// What setup fetched is in the home that it ran with, so another home needs it again.
+	identity := w.Job.Setup
+	if w.Job.Sandbox != nil {
+		identity = append(slices.Clone(identity), w.sandboxName())
+	}
+	needed, err := w.tree().NeedsSetup(ctx, identity)
 	if err != nil || !needed {
 		return err
 	}
-	if err := w.shell(ctx, "setup", w.Job.Setup); err != nil {
+	if err := w.shell(ctx, stepSetup, w.Job.Setup); err != nil {
 		return err
 	}
-	return w.tree().FinishSetup(ctx, w.Job.Setup)
+	return w.tree().FinishSetup(ctx, identity)
 }
 
 // shell runs each line in a shell of its own, and stops at the first that fails.
 func (w *work) shell(ctx context.Context, step string, lines []string) error {
 	for _, line := range lines {
 		w.log.heading(step + ": " + line)
-		if err := w.executor.run(ctx, agent.Process{Argv: []string{"/bin/sh", "-ec", line}, Env: w.stepEnv()}); err != nil {
+		if err := w.execute(ctx, step, agent.Process{Argv: []string{"/bin/sh", "-ec", line}, Env: w.stepEnv()}); err != nil {
 			w.state.Result.Output = w.log.output()
 			return fmt.Errorf("%s `%.200s` %w", step, w.log.clean(line), err)
 		}
@@ -173,12 +187,13 @@ func (w *work) runAgent(ctx context.Context, followUp string) error {
 	if task.Session = cmp.Or(soFar.Session, task.Session); task.BudgetUSD > 0 {
 		task.BudgetUSD -= soFar.CostUSD
 	}
+	task.Sandboxed = w.Job.Sandbox != nil
 	w.log.heading("agent: " + task.Kind)
 	w.state.Result = afterRound(soFar, agent.Run(agent.Assignment{
 		Task: task, FollowUp: followUp, Run: w.Job.Run, Verify: w.Job.Verify,
 		Worktree: w.Job.Worktree, Scratch: w.folder.path(scratchDir),
 		Env: w.agentEnv(), SecretEnv: w.Job.SecretEnv, Log: w.log, Now: time.Now,
-		Execute: func(p agent.Process) error { return w.executor.run(ctx, p) },
+		Execute: func(p agent.Process) error { return w.execute(ctx, stepAgent, p) },
 	}))
 	if report := w.state.Result.Report; report != nil {
 		w.state.CommitMessage = report.CommitMessage

@@ -14,7 +14,6 @@ import (
 	"github.com/reviewloop/reviewloop/internal/runner"
 	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/safetext"
-	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
 )
@@ -148,15 +147,16 @@ func (t *try) keepHere(result *feedback.Result, why error) {
 
 func (t *try) prepare(ctx context.Context) (job feedback.Job, err error) {
 	spec := t.request.JobSpec
-	config := dispatch.AgentConfigFor(t.Policies.Current(), spec.PR.Repo, t.Executable)
-	// An agent that could push might do so after its dispatch has moved on.
-	config.Agent.GitHubAccess = false
+	config := t.agentConfig(spec.PR.Repo)
 	// Who commits is for the operator to say, and the key is there.
 	if config.Agent.Commit = (policy.Commit{Signoff: feedback.SignoffNever}); t.request.SignsOff {
 		config.Agent.Commit.Signoff = feedback.SignoffAlways
 	}
 	if spec.Brief == nil && len(config.Agent.Verify) == 0 {
 		return job, nil
+	}
+	if err := config.CheckSandbox(t.Env); err != nil {
+		return job, err
 	}
 	if err := t.noteUse(spec.PR, t.tree); err != nil {
 		return job, err

@@ -42,6 +42,8 @@ type Config struct {
 
 type worker struct {
 	Config
+	// userHome holds the worker's own.
+	userHome  home.Home
 	name      string
 	github    *github.Client
 	questions *questions.Server
@@ -52,10 +54,10 @@ type worker struct {
 // Run takes dispatches until ctx ends, and then finishes those that it has.
 func Run(ctx context.Context, config Config) error {
 	p := config.Policies.Current()
-	if err := dispatch.AgentConfigFor(p, "/", config.Executable).Check(config.Env); err != nil {
+	w := &worker{Config: config, userHome: config.Home, github: github.New(github.Config{APIURL: p.GitHub.APIURL})}
+	if err := w.agentConfig("/").Check(config.Env); err != nil {
 		return err
 	}
-	w := &worker{Config: config, github: github.New(github.Config{APIURL: p.GitHub.APIURL})}
 	lock, err := w.moveIn()
 	if err != nil {
 		return err
@@ -101,6 +103,13 @@ func (w *worker) moveIn() (*flock.Flock, error) {
 			return lock, nil
 		}
 	}
+}
+
+func (w *worker) agentConfig(repo string) *dispatch.AgentConfig {
+	config := dispatch.AgentConfigFor(w.Policies.Current(), repo, w.Executable)
+	// An agent that could push might do so after its dispatch has moved on.
+	config.Agent.GitHubAccess, config.Home = false, w.userHome
+	return config
 }
 
 func (w *worker) local(env []string) *runner.Local {

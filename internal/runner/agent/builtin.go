@@ -24,16 +24,17 @@ type builtIn struct {
 	read func(t *transcript, line []byte) bool
 	// recorded returns a session's totals from the CLI's own files, or zero.
 	recorded func(env []string, session string) usage
+	layout   settingsLayout
 }
 
 var builtIns = map[string]builtIn{
 	"claude": {
 		install: "npm install -g @anthropic-ai/claude-code", conventions: []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
-		prepare: prepareClaude, interactive: interactiveClaude, read: readClaude, recorded: recordedByClaude,
+		prepare: prepareClaude, interactive: interactiveClaude, read: readClaude, recorded: recordedByClaude, layout: claudeLayout,
 	},
 	"codex": {
 		install: "npm install -g @openai/codex", conventions: []string{"AGENTS.md"},
-		prepare: prepareCodex, interactive: interactiveCodex, read: readCodex, recorded: recordedByCodex,
+		prepare: prepareCodex, interactive: interactiveCodex, read: readCodex, recorded: recordedByCodex, layout: codexLayout,
 	},
 }
 
@@ -73,6 +74,14 @@ func (a Assignment) attempt(kind builtIn, program []string, session string) feed
 	if err != nil {
 		return feedback.Result{Failure: fmt.Sprintf("prepare %s: %v", a.Task.Kind, err)}
 	}
+	giveBack := func(string) {}
+	if a.Task.Sandboxed {
+		var variable string
+		if variable, giveBack, err = a.copySettings(session); err != nil {
+			return feedback.Result{Failure: fmt.Sprintf("copy %s's login and session into the sandbox: %v", a.Task.Kind, err)}
+		}
+		call.env, call.secrets = append(call.env, variable), append(call.secrets, StoredLogins(a.Env)...)
+	}
 	var before usage
 	if session != "" {
 		before = kind.recorded(a.Env, session)
@@ -90,6 +99,7 @@ func (a Assignment) attempt(kind builtIn, program []string, session string) feed
 	})
 	stdout.flush()
 	stderr.flush()
+	giveBack(t.session)
 	if t.session == "" && t.limit == nil {
 		t.limit = kind.refusedFlags(program[0], t.complaint, a.Now())
 	}

@@ -26,9 +26,10 @@ var (
 	}
 	claudeEnvKept = regexp.MustCompile(`(?i)^(ANTHROPIC_|CLAUDE_|AWS_|AZURE_|GOOGLE_|GCLOUD_|CLOUD_ML_|VERTEX_|DISABLE_|MAX_|BASH_\w+_MS$|API_TIMEOUT_MS$|NODE_EXTRA_CA_CERTS$|(HTTPS?|NO)_PROXY$)`)
 
-	fileMention = regexp.MustCompile(`(^|[\s\p{Z}])@("?(?:~|\.{0,2})/)`)
-	plainWord   = regexp.MustCompile(`^[\w./-]+$`)
-	ruleEscaper = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`)
+	proxyVariable = regexp.MustCompile(`(?i)^(HTTPS?|NO)_PROXY$`)
+	fileMention   = regexp.MustCompile(`(^|[\s\p{Z}])@("?(?:~|\.{0,2})/)`)
+	plainWord     = regexp.MustCompile(`^[\w./-]+$`)
+	ruleEscaper   = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`)
 )
 
 func claudeDir(env []string) string { return settingsDir(env, "CLAUDE_CONFIG_DIR", ".claude") }
@@ -116,6 +117,9 @@ func claudeSettings(a Assignment) (settings []byte, secrets []string, err error)
 	}
 	env := map[string]any{}
 	for name, value := range user.Env {
+		if a.Task.Sandboxed && proxyVariable.MatchString(name) { // The sandbox's proxy goes through it instead.
+			continue
+		}
 		if claudeEnvKept.MatchString(name) && !slices.Contains(a.SecretEnv, name) {
 			env[name] = value
 			secrets = append(secrets, Credentials([]string{fmt.Sprint(name, "=", value)})...)
@@ -132,6 +136,23 @@ func claudeSettings(a Assignment) (settings []byte, secrets []string, err error)
 	}
 	settings, err = json.Marshal(kept)
 	return settings, secrets, err
+}
+
+// ProxyEnv returns env with the proxy that the agent's own settings name, if they do.
+func ProxyEnv(kind string, env []string) []string {
+	if kind != "claude" {
+		return env
+	}
+	var user struct{ Env map[string]any }
+	data, _ := os.ReadFile(filepath.Join(claudeDir(env), "settings.json"))
+	_ = json.Unmarshal(safetext.Decode(data), &user) // A bad file has failed the job before.
+	env = slices.Clone(env)
+	for name, value := range user.Env {
+		if proxyVariable.MatchString(name) {
+			env = append(env, fmt.Sprint(strings.ToUpper(name), "=", value))
+		}
+	}
+	return env
 }
 
 func (a Assignment) verifyPath() string { return filepath.Join(a.Scratch, "verify") }

@@ -56,6 +56,9 @@ func prepareCodex(a Assignment, session string) (invocation, error) {
 	if a.Task.Model != "" {
 		settings["model"] = a.Task.Model
 	}
+	if a.Task.Sandboxed { // Its own sandbox nests in ours neither on macOS nor on Ubuntu.
+		settings["sandbox_mode"] = "danger-full-access"
+	}
 	if a.Task.GitHubAccess {
 		settings["sandbox_workspace_write.network_access"] = true
 	}
@@ -84,6 +87,9 @@ func interactiveCodex(task feedback.AgentTask, env []string) ([]string, error) {
 	settings := table{"projects": distrusted, "project_doc_max_bytes": 0, "features.hooks": false}
 	if task.Model != "" {
 		settings["model"] = task.Model
+	}
+	if task.Sandboxed { // The session was recorded with Codex's own sandbox off, which must not carry over.
+		settings["sandbox_mode"], settings["approval_policy"] = "workspace-write", "on-request"
 	}
 	args := append([]string{"--no-daemon"}, overrides(settings)...)
 	if task.Session != "" {
@@ -184,7 +190,7 @@ func inlineTOML(value any) string {
 
 // codexWritable lists what the sandbox may write to besides the worktree.
 func codexWritable(a Assignment) (dirs []string) {
-	if len(a.Verify)+len(a.Task.Allow) > 0 {
+	if len(a.Verify)+len(a.Task.Allow) > 0 && !a.Task.Sandboxed {
 		home := getenv(a.Env, "HOME")
 		for _, name := range buildCaches {
 			dirs = append(dirs, filepath.Join(cmp.Or(getenv(a.Env, "XDG_CACHE_HOME"), filepath.Join(home, ".cache")), name),

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/home"
@@ -27,6 +29,23 @@ func StoredLogins(env []string) (secrets []string) {
 		secrets = append(secrets, secretsIn("", config, env)...)
 	}
 	return secrets
+}
+
+// modelVariable matches the variables of the built-in agents, and those that commonly hold a model's key.
+var modelVariable = regexp.MustCompile(`^(ANTHROPIC_|CLAUDE_|OPENAI_|CODEX_|AWS_BEARER_TOKEN_BEDROCK$)|_API_?KEY$|MODEL_KEY$`)
+
+// WithoutModelKeys returns env without what pays for a model, under whatever name it has.
+func WithoutModelKeys(env []string) []string {
+	secrets, bedrock := StoredLogins(env), getenv(env, "CLAUDE_CODE_USE_BEDROCK") != ""
+	kept := slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		isModels := modelVariable.MatchString(name) || bedrock && strings.HasPrefix(name, "AWS_") && home.NamesSecret(name)
+		if isModels {
+			secrets = append(secrets, Credentials([]string{entry})...)
+		}
+		return isModels
+	})
+	return without(kept, nil, slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < minSecretLength }))
 }
 
 // secretsIn returns the strings, at any depth, whose names say that they are secret.

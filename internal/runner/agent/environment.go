@@ -45,6 +45,11 @@ func Scrub(env, secretNames []string, gitHubAccess bool) []string {
 	if !gitHubAccess {
 		hidden = append(hidden, keyHolders...)
 	}
+	return without(env, hidden, secrets)
+}
+
+// without leaves out the variables with a hidden name, and those that hold a secret.
+func without(env, hidden, secrets []string) []string {
 	kept := []string{}
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")

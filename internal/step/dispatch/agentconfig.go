@@ -2,9 +2,13 @@ package dispatch
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/runner/agent"
+	"github.com/reviewloop/reviewloop/internal/runner/sandbox"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch/prompt"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
@@ -16,6 +20,8 @@ type AgentConfig struct {
 	SecretEnv []string
 	// Executable is the reviewloop binary, through which the agent asks the user.
 	Executable string
+	// Home is kept out of the sandbox's sight.
+	Home home.Home
 
 	template                     *prompt.Template
 	conventionsFile, conventions string
@@ -31,8 +37,27 @@ func (k *AgentConfig) Check(env []string) (err error) {
 	if k.template, err = prompt.LoadTemplate(k.Agent.PromptTemplate); err != nil {
 		return err
 	}
-	return agent.Check(AgentTask(k.Agent, ""), env)
+	if err := agent.Check(AgentTask(k.Agent, ""), env); err != nil {
+		return err
+	}
+	if sandboxed(k.Agent) && k.Agent.GitHubAccess {
+		return errors.New("agent.github_access needs the credentials that agent.sandbox hides: turn one of them off")
+	}
+	return k.CheckSandbox(env)
 }
+
+// CheckSandbox is all that a job without an agent needs of Check.
+func (k *AgentConfig) CheckSandbox(env []string) error {
+	if !sandboxed(k.Agent) {
+		return nil
+	}
+	if err := sandbox.Check(k.Executable, env); err != nil {
+		return fmt.Errorf("agent.sandbox.mode is on, but %w", err)
+	}
+	return nil
+}
+
+func sandboxed(settings policy.Agent) bool { return settings.Sandbox.Mode == "on" }
 
 // ReadConventions takes the repository's instructions for this kind of agent from the base branch.
 func (k *AgentConfig) ReadConventions(ctx context.Context, tree worktree.Tree, pr feedback.PullRequest) (err error) {
@@ -44,7 +69,7 @@ func (k *AgentConfig) ReadConventions(ctx context.Context, tree worktree.Tree, p
 func AgentTask(settings policy.Agent, session string) feedback.AgentTask {
 	return feedback.AgentTask{
 		Kind: settings.Kind, Command: settings.Command, Model: settings.Model, Args: settings.Args,
-		Allow: settings.Allow, GitHubAccess: settings.GitHubAccess, Session: session,
+		Allow: settings.Allow, GitHubAccess: settings.GitHubAccess, Sandboxed: sandboxed(settings), Session: session,
 		AskPermission: settings.AskPermission, SelfReview: settings.SelfReview, Committer: feedback.Committer(settings.Commit),
 	}
 }
@@ -54,6 +79,9 @@ func (k *AgentConfig) Job(spec feedback.JobSpec, dir string) (job feedback.Job, 
 	job = feedback.Job{
 		ID: spec.ID, Run: spec.Run(), Worktree: dir, Base: spec.Base, SecretEnv: k.SecretEnv,
 		Setup: k.Agent.Setup, Verify: k.Agent.Verify, Timeout: k.Agent.Timeout, IdleTimeout: k.Agent.IdleTimeout,
+	}
+	if box := k.Agent.Sandbox; sandboxed(k.Agent) {
+		job.Sandbox = &feedback.Sandbox{Read: box.Read, Write: box.Write, Hosts: box.Hosts, Private: []string{k.Home.Config, k.Home.State, k.Home.Data}}
 	}
 	brief := spec.Brief
 	if brief == nil {

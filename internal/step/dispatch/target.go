@@ -38,12 +38,19 @@ func QueueFor(p *policy.Policy, run feedback.Run) string {
 
 func (d *Dispatcher) targetOf(run feedback.Run, userDir, queue string) target {
 	p, repo := d.Policy(), run.PR.Repo
-	return target{queue: queue, silence: p.For(repo).Runner.HeartbeatTimeout, config: AgentConfigFor(p, repo, d.Executable), tree: d.LocalTree(run, userDir)}
+	config := AgentConfigFor(p, repo, d.Executable)
+	config.Home = d.Home
+	return target{queue: queue, silence: p.For(repo).Runner.HeartbeatTimeout, config: config, tree: d.LocalTree(run, userDir)}
 }
 
 func (s target) remote() bool { return s.queue != "" }
 
 func (s target) job(spec feedback.JobSpec) (feedback.Job, error) {
+	if !s.remote() && spec.Brief == nil { // No check of the agent has come before.
+		if err := s.config.CheckSandbox(s.tree.Env); err != nil {
+			return feedback.Job{}, err
+		}
+	}
 	if !s.remote() {
 		return s.config.Job(spec, s.tree.Dir())
 	}
