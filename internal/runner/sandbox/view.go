@@ -132,7 +132,7 @@ func (v view) resolve(path string) (real string, links []link, ok bool) {
 // within reports whether path is dir or lies below it. Both are clean.
 func within(path, dir string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
 func exists(path string) bool {

@@ -57,7 +57,7 @@ func (k *AgentConfig) CheckSandbox(env []string) error {
 	return nil
 }
 
-func sandboxed(settings policy.Agent) bool { return settings.Sandbox.Mode == "on" }
+func sandboxed(settings policy.Agent) bool { return settings.Sandbox.Mode == policy.On }
 
 // ReadConventions takes the repository's instructions for this kind of agent from the base branch.
 func (k *AgentConfig) ReadConventions(ctx context.Context, tree worktree.Tree, pr feedback.PullRequest) (err error) {
