@@ -22,8 +22,8 @@ func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check everything that the operator needs",
-		Long: `Check the policy, database, token, quota, repositories, git, agent, model, Slack, port, disk
-and service. A running operator repeats the checks with its own PATH, logins and SSH agent.
+		Long: `Check the policy, database, token, quota, repositories, git, agent, sandbox, model, Slack, port,
+disk and service. A running operator repeats the checks with its own PATH, logins and SSH agent.
 
 It changes nothing and gives the agent no work. A model, if you use one, gets one small request.
 It exits 1 if a check fails.`,

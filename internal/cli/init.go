@@ -31,7 +31,8 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Write a first policy, in assist mode",
 		Long: `Find your gh login, your open pull requests and your coding agents, and write a short policy
-with a schema for your editor beside it. It asks nothing, and never overwrites a file.`,
+with a schema for your editor beside it. The sandbox is switched on if it works here.
+It asks nothing, and never overwrites a file.`,
 		Example: `  reviewloop init
   reviewloop init --api-url https://github.example.com/api/v3
   reviewloop init --policy trial.yaml`,
@@ -66,6 +67,7 @@ func (a *app) initialize(ctx context.Context, apiURL string) error {
 	if found.apiURL, err = client.APIURL(); err != nil {
 		return usagef("%s", strings.Replace(err.Error(), "github.api_url", "--api-url", 1))
 	}
+	found.probeSandbox(ctx, a.env)
 	lookErr := found.lookAround(ctx, client)
 	if ctx.Err() != nil {
 		return errors.New("interrupted; nothing was written")
@@ -101,6 +103,11 @@ func (a *app) printFound(found starter, host string, lookErr error) {
 		a.printf("Found:   no open pull request of yours; new ones are watched as you open them\n")
 	}
 	a.printf("Agents:  %s\n", cmp.Or(strings.Join(found.agents, ", "), "neither claude nor codex is on PATH; alerts need none, a dispatch does"))
+	if found.noSandbox == "" {
+		a.printf("Sandbox: on\n")
+	} else {
+		a.printf("Sandbox: %s\n", a.style.Yellow("off, since it does not work here: "+found.noSandbox))
+	}
 }
 
 // starter is what a first policy is made from.
@@ -108,11 +115,23 @@ type starter struct {
 	apiURL, login string
 	pulls         int
 	repos, agents []string
+	// noSandbox says on one line why the sandbox does not work, or is empty.
+	noSandbox string
+}
+
+// starterPatience bounds each thing that init waits for.
+const starterPatience = 20 * time.Second
+
+func (s *starter) probeSandbox(ctx context.Context, env []string) {
+	ctx, cancel := context.WithTimeout(ctx, starterPatience)
+	defer cancel()
+	if err := doctor.ProbeSandbox(ctx, env); err != nil {
+		s.noSandbox = safetext.RedactedLine(err.Error(), 1000)
+	}
 }
 
 func (s *starter) lookAround(ctx context.Context, client *github.Client) error {
-	const patience = 20 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, starterPatience)
 	defer cancel()
 	var pulls []github.Entry
 	login, err := client.Login(ctx)
@@ -126,7 +145,7 @@ func (s *starter) lookAround(ctx context.Context, client *github.Client) error {
 		}
 	}
 	if ctx.Err() != nil {
-		return fmt.Errorf("no answer from %s within %s: check the network, and that your keychain is unlocked", client.Host(), patience)
+		return fmt.Errorf("no answer from %s within %s: check the network, and that your keychain is unlocked", client.Host(), starterPatience)
 	}
 	return err
 }
@@ -148,6 +167,10 @@ agent:
   kind: %s  # claude, codex or command
   verify: []  # What must pass before a push, such as [make test]. Set it before auto.
   repair_rounds: 2  # How often a failed verify goes back to the agent before it counts as an attempt
+  setup: []  # What fetches dependencies, such as [npm ci]. In the sandbox, only this reaches the internet.
+  sandbox:
+    %s
+    hosts: []  # What the agent and verify may reach besides, such as [localhost:5432]
 
 # Alerts are printed, and go to Slack too if SLACK_WEBHOOK_URL is set.
 `
@@ -158,7 +181,11 @@ func (s *starter) policy() string {
 		server = fmt.Sprintf("\ngithub:\n  api_url: %q\n", s.apiURL)
 	}
 	examples := plain(strings.Join(s.repos[:min(len(s.repos), 3)], ", "))
-	return fmt.Sprintf(starterFormat, starterSchemaFile, server, cmp.Or(examples, "owner/name"), cmp.Or(first(s.agents), "claude"))
+	sandbox := `mode: "on"  # Keeps setup, the agent and verify away from your other files and servers`
+	if s.noSandbox != "" {
+		sandbox = "# It does not work here: " + s.noSandbox + "\n    mode: \"off\""
+	}
+	return fmt.Sprintf(starterFormat, starterSchemaFile, server, cmp.Or(examples, "owner/name"), cmp.Or(first(s.agents), "claude"), sandbox)
 }
 
 // createFile fails with fs.ErrExist, and only so, if anything is at path, a dangling link included.

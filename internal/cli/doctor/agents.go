@@ -51,19 +51,24 @@ func (e *exam) agent(ctx context.Context, settings policy.Agent) Result {
 
 // unguarded warns of the agents that can push for themselves. One on a worker never can.
 func (e *exam) unguarded() []Result {
-	var where []string
-	for i, settings := range e.allSettings() {
-		switch {
-		case !settings.Agent.GitHubAccess || settings.Runner.Remote():
-		case i == 0:
-			where = append(where, "by default")
-		default:
-			where = append(where, "for "+e.policy.Repos[i-1].Repo)
-		}
-	}
-	if where == nil {
+	where := e.where(func(agent policy.Agent) bool { return agent.GitHubAccess })
+	if where == "" {
 		return nil
 	}
-	return found(Warning, "agent.github_access is on %s, so the agent can push for itself, and guards and the secret check can hold nothing: switch it off unless the agent needs it",
-		strings.Join(where, ", "))
+	return found(Warning, "agent.github_access is on %s, so the agent can push for itself, and guards and the secret check can hold nothing: switch it off unless the agent needs it", where)
+}
+
+// where words the places in the policy at which something holds for an agent of this machine. It is "" for none.
+func (e *exam) where(holds func(policy.Agent) bool) string {
+	var places []string
+	for i, settings := range e.allSettings() {
+		switch {
+		case !holds(settings.Agent) || settings.Runner.Remote():
+		case i == 0:
+			places = append(places, "by default")
+		default:
+			places = append(places, "for "+e.policy.Repos[i-1].Repo)
+		}
+	}
+	return strings.Join(places, ", ")
 }

@@ -115,7 +115,7 @@ func (d Doctor) examineSelf(ctx context.Context, request Request) []Result {
 func (e *exam) run(ctx context.Context, loaded []Result, more ...check) []Result {
 	checks := []check{
 		e.databaseAndGitHub, e.timed("git", e.git), e.timed("ssh agent", e.sshAgent), e.timed("PATH", e.path),
-		e.timed("agent", e.agents), e.timed("workers", e.workers), e.timed("model", e.model), e.timed("slack", e.slack),
+		e.timed("agent", e.agents), e.timed("sandbox", e.sandbox), e.timed("workers", e.workers), e.timed("model", e.model), e.timed("slack", e.slack),
 	}
 	results := append(loaded, sideBySide(ctx, len(checks)+len(more), append(checks, more...))...)
 	secrets := slices.Concat(agent.Credentials(e.Env), e.Env.Secrets(), []string{e.token})
