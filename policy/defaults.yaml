@@ -22,6 +22,7 @@ git_pr:
     include_review_comments: true
     include_review_bodies: true
     include_conversation_comments: false
+    own_comments: work
     ignore_authors: []
     trusted_authors: []
     trusted_bots:

@@ -78,6 +78,7 @@ var meanings = map[string]string{
 	"git_pr.review_feedback.include_review_comments":        "Take inline comments",
 	"git_pr.review_feedback.include_review_bodies":          "Take the text of a review",
 	"git_pr.review_feedback.include_conversation_comments":  "Take comments on the pull request itself. Always on for review tasks",
+	"git_pr.review_feedback.own_comments":                   "With `context`, your own comments start no agent, unless they answer one or the run is a review task",
 	"git_pr.review_feedback.ignore_authors":                 "Logins whose feedback is ignored",
 	"git_pr.review_feedback.trusted_authors":                "Logins trusted besides you and people with write permission. Anyone else's feedback is held",
 	"git_pr.review_feedback.trusted_bots":                   "Bots whose feedback is trusted",

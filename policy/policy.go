@@ -115,6 +115,8 @@ type ReviewFeedback struct {
 	IncludeReviewBodies         bool   `yaml:"include_review_bodies"`
 	IncludeConversationComments bool   `yaml:"include_conversation_comments"`
 
+	OwnComments string `yaml:"own_comments" enum:"work,context"`
+
 	// Logins keep their letter case and any [bot] suffix, and may be "@me" or "*".
 	IgnoreAuthors  []string `yaml:"ignore_authors" as:"login"`
 	TrustedAuthors []string `yaml:"trusted_authors" as:"login"`

@@ -42,6 +42,6 @@
 - name: ready-to-merge
   when: >-
     run.complete && pr.approved && pr.green && pr.mergeable == "mergeable" && !pr.draft &&
-    feedback.new == 0 && feedback.held == 0 && !feedback.more
+    feedback.new == 0 && feedback.held == 0 && feedback.objections == 0 && !feedback.more
   intent: ready_to_merge
   reason: approved, green and mergeable, with no open feedback

@@ -162,6 +162,7 @@ git_pr:
   review_feedback:
     mode: assist  # assist alerts you; auto has the agent fix, then pushes and replies
     publish: auto  # ask makes each fix wait for your approval
+    own_comments: context  # Your notes on your own pull request start no agent; with work they do
 
 agent:
   kind: %s  # claude, codex or command

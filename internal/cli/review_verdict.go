@@ -38,7 +38,7 @@ func (a *app) ignoreCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "ignore ID...",
 		Short:   "Keep items from the agent",
-		Long:    "Keep items from every dispatch. A bot that posts the same finding again on that pull request is ignored too.",
+		Long:    "Keep items from every dispatch. A bot that posts the same finding again on the same lines is ignored too.",
 		Example: "  reviewloop review ignore 8",
 		Args:    needIDs,
 		RunE: func(command *cobra.Command, args []string) error {

@@ -140,7 +140,7 @@ func (c *Core) wire() {
 	}
 	c.Writes = &outbox.Writes{
 		Store: c.Store, Forge: c.GitHub, Refresh: c.Ingest.RefreshFeedback, StillHolds: c.Dispatcher.StillHolds,
-		LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log,
+		Policy: c.Policy, LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log,
 	}
 }
 

@@ -236,6 +236,9 @@ func (c *Core) failureOf(ctx context.Context, key int64, id string) error {
 		claim, _ := done.Claim(batchItem.Item)
 		return item.Attempts > 0 && (item.Status == feedback.New || item.Status == feedback.Held) && claim.Outcome != feedback.ClaimNeedsHuman
 	})
+	if done.Outcome == feedback.Withdrawn || done.Outcome == feedback.Revised {
+		return fmt.Errorf("%s: %s", state.Run.ID(), done.Reason)
+	}
 	if done.Stage == feedback.Settled && (done.Outcome != feedback.Completed || failed) {
 		return fmt.Errorf("%s: the dispatch did not deal with all of its feedback; see: %s", state.Run.ID(), c.WithPolicy("reviewloop logs "+state.Run.ID()))
 	}

@@ -11,12 +11,14 @@ type Cause string
 
 // Why screening held or ignored an item.
 const (
-	CauseRepeat          Cause = "repeat"            // a bot repeats a finding that was ignored or declined
-	CauseRerun           Cause = "rerun"             // a failed check is run once more first
-	CauseAfterOurResolve Cause = "after_our_resolve" // written in a thread that reviewloop had resolved
-	CauseModel           Cause = "model"             // the model says that it asks for nothing
-	CauseFilterFailed    Cause = "filter_failed"
-	CauseUndone          Cause = "undone" // a person has undone its fix
+	CauseRepeat       Cause = "repeat" // a bot repeats a finding that was ignored or declined
+	CauseRerun        Cause = "rerun"  // a failed check is run once more first
+	CauseModel        Cause = "model"  // the model says that it asks for nothing
+	CauseFilterFailed Cause = "filter_failed"
+	CauseUndone       Cause = "undone"   // a person has undone its fix
+	CauseOver         Cause = "over"     // the conversation has ended it, or it never asked for anything
+	CauseLost         Cause = "lost"     // its fix has left the branch
+	CauseReopened     Cause = "reopened" // its thread was reopened, without a word
 )
 
 // Why no worker can take a job.

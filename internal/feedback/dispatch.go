@@ -27,7 +27,8 @@ const (
 	Failed    Outcome = "failed"
 	Stopped   Outcome = "stopped"
 	Discarded Outcome = "discarded"
-	Revised   Outcome = "revised"   // a person sent the work back, for the next dispatch to carry on from
+	Revised   Outcome = "revised"   // the work was sent back or its feedback edited, and the next dispatch carries on from it
+	Withdrawn Outcome = "withdrawn" // some of its feedback was taken back meanwhile
 	Stranded  Outcome = "stranded"  // the work cannot leave its worker, and no agent can mend that
 	Closed    Outcome = "closed"    // the pull request closed meanwhile
 	Limited   Outcome = "limited"   // the agent could not work at all
@@ -35,7 +36,7 @@ const (
 )
 
 // Outcomes lists every outcome.
-var Outcomes = []Outcome{Completed, Failed, Stopped, Discarded, Revised, Stranded, Closed, Limited, Abandoned}
+var Outcomes = []Outcome{Completed, Failed, Stopped, Discarded, Revised, Withdrawn, Stranded, Closed, Limited, Abandoned}
 
 // Dispatch is one execution of the agent on one run, for a fixed batch of items.
 type Dispatch struct {
@@ -185,9 +186,20 @@ func (s *State) Claim(dispatch *Dispatch, now time.Time) error {
 	for _, batchItem := range dispatch.Batch {
 		item := s.Item(batchItem.Item)
 		dispatch.Personal = dispatch.Personal || item.Personal()
+		item.Hold = "" // An answer in its thread may have lifted one.
 		s.move(item, Queued, "sent to the agent in dispatch "+dispatch.ID, now)
 	}
 	s.Dispatches = append(s.Dispatches, dispatch)
 	s.Run.Obstacle, s.Run.RetryAt = Obstacle{}, time.Time{}
+	return nil
+}
+
+// DispatchOf returns the last dispatch that was given an item's present text, or nil.
+func (s *State) DispatchOf(item *Item) *Dispatch {
+	for _, dispatch := range slices.Backward(s.Dispatches) {
+		if slices.Contains(dispatch.Batch, BatchItem{item.ID, item.Revision}) {
+			return dispatch
+		}
+	}
 	return nil
 }

@@ -148,7 +148,6 @@ func TestAnEditMidRunLeavesTheDispatch(t *testing.T) {
 	state := sync(&feedback.State{}, start, comment("1", "Use a map."), comment("2", "Add a test."))
 	claim(t, state, start).Result = &feedback.Result{}
 	sync(state, start, comment("1", "Use a set."), comment("2", "Add a test."))
-	sync(state, start, comment("1", "Use a map."), comment("2", "Add a test."))
 
 	settled := state.Settle(feedback.Ending{Outcome: feedback.Completed, Proof: "abc"}, retry, start)
 	if len(settled) != 1 || state.Items[0].Status != feedback.New || state.Items[1].Status != feedback.Addressed {

@@ -11,6 +11,7 @@ const (
 	CauseAsk         Cause = "ask"          // publish is set to ask
 	CauseAssist      Cause = "assist"       // auto mode was switched off while the agent worked
 	CauseGuard       Cause = "guard"        // a guard holds it, or failed; the subject is its name
+	CauseSaid        Cause = "said"         // somebody spoke up while the agent worked; the subject is the key of their comment
 	CauseSecret      Cause = "secret"       // it holds a secret that we know, and can never be published
 	CauseTokenShape  Cause = "token_shape"  // it holds something that looks like a credential
 	CauseUnchecked   Cause = "unchecked"    // it could not be read whole, so it may hold anything
@@ -87,10 +88,10 @@ func (s *State) Draft() *Dispatch {
 	return nil
 }
 
-// Release is a person's leave to publish. It covers the guards that they were shown, and the further causes that they name.
+// Release is a person's leave to publish. It covers the guards and the comments that they were shown, and the further causes that they name.
 func (d *Dispatch) Release(further ...Cause) {
 	for _, hold := range d.Holds {
-		if hold.Cause.Is(CauseGuard) {
+		if hold.Cause.Is(CauseGuard) || hold.Cause.Is(CauseSaid) {
 			further = append(further, hold.Cause)
 		}
 	}

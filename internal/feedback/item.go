@@ -1,10 +1,7 @@
 package feedback
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -63,6 +60,7 @@ type Content struct {
 	Severity string
 	// Notice says why the text asks for nothing, such as "only an acknowledgement".
 	Notice string
+	Stance Stance
 	// Oversize says which limit the text passed. Body then holds only its start.
 	Oversize string
 	// Fingerprint is the same for a finding that a bot posts again under a new id.
@@ -77,6 +75,10 @@ type Content struct {
 	Outdated   bool
 	Resolved   bool
 	Minimized  bool
+	// ResolvedBy is the login of whoever resolved the thread, if GitHub names one. It is not stored.
+	ResolvedBy string
+	// Dismissed is set when its review was dismissed, and Blocking while its review's author requests changes.
+	Dismissed, Blocking bool
 
 	// PublishedAt is when others could first see it: for a draft, when it was submitted.
 	PublishedAt time.Time
@@ -94,8 +96,19 @@ type Snapshot struct {
 	// Unsigned holds the keys of findings that are still there, but no longer show who wrote them:
 	// a bot's, in a description that someone has edited since. Stored ones stay as they are.
 	Unsigned []string
-	// ReadAt is the time just before the first request of this reading.
+	// ApprovedAt says, by login, when each person last approved.
+	ApprovedAt map[string]time.Time
+	// ReadAt is the time just before the first request of this reading, and Skew how far our clock was then ahead of GitHub's.
 	ReadAt time.Time
+	Skew   time.Duration
+}
+
+// ourTime returns what our clock showed at a time of GitHub's.
+func (s Snapshot) ourTime(theirs time.Time) time.Time {
+	if theirs.IsZero() {
+		return theirs
+	}
+	return theirs.Add(s.Skew)
 }
 
 // Verdict is a person's word on one revision of an item.
@@ -127,7 +140,10 @@ type Item struct {
 	// Version counts the revisions from 1, so that a verdict can name the text that a person saw.
 	Version int
 	Deleted bool
-	// WrittenAt is when this revision was written, and SeenAt when it was first read.
+	// Reopens is set for a comment that was written after its thread was resolved.
+	Reopens bool
+	Past    []Past
+	// WrittenAt is when this revision was written, and SeenAt when it was first read, both by our clock.
 	WrittenAt time.Time
 	SeenAt    time.Time
 
@@ -162,28 +178,10 @@ func (c Content) Place() string {
 // Exact names the item's present text, as `review approve` takes it: 7@1.
 func (i *Item) Exact() string { return strconv.FormatInt(i.ID, 10) + "@" + strconv.Itoa(i.Version) }
 
+// Settled reports whether a dispatch has dealt with the item.
+func (i *Item) Settled() bool {
+	return i.Status == Addressed || i.Status == Answered || i.Status == Declined
+}
+
 // Personal reports whether a person wrote the item or vouched for it.
 func (i *Item) Personal() bool { return !i.Author.Bot || i.Verdict == Approved }
-
-// RevisionOf hashes a text so that cosmetic edits keep their revision: line
-// endings, blank lines and spacing in prose. Indentation inside a code fence
-// counts, since it may be all that a suggestion changes.
-func RevisionOf(text string) string {
-	hash := sha256.New()
-	fenced := false
-	for line := range strings.Lines(text) {
-		words := strings.Fields(line)
-		if len(words) == 0 {
-			continue
-		}
-		if strings.HasPrefix(words[0], "```") || strings.HasPrefix(words[0], "~~~") {
-			fenced = !fenced
-		}
-		if fenced {
-			hash.Write([]byte(strings.TrimRight(line, " \t\r\n") + "\n"))
-		} else {
-			hash.Write([]byte(strings.Join(words, " ") + " "))
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
-}

@@ -26,6 +26,7 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 	if s.Run.PR.NodeID != "" && s.Run.PR.Open != snapshot.PR.Open {
 		tally.opened, tally.closed = snapshot.PR.Open, !snapshot.PR.Open
 	}
+	resolved, hadMore := s.resolvedThreads(), s.Run.MoreToTake
 	s.Run.PR, s.Run.Viewer, s.Run.MoreToTake = snapshot.PR, snapshot.Viewer, false
 
 	missing := make(map[string]*Item, len(s.Items))
@@ -34,17 +35,18 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 	}
 	merged := make(map[string]bool, len(snapshot.Items))
 	for _, content := range snapshot.Items {
+		content = s.recognise(content)
 		item, known := missing[content.Key]
 		switch {
 		case merged[content.Key]:
 		case known:
-			s.update(item, content, intake, now, &tally)
+			s.update(item, content, snapshot.ourTime(content.EditedAt), intake, now, &tally)
 		case !snapshot.PR.Open || s.isOurs(content) || slices.Contains(intake.Skip, content.Source):
-		case tally.added >= intake.Limit:
+		case tally.added >= intake.Limit && !s.mayStopThePush(content):
 			s.Run.MoreToTake = true
 		default:
-			item = &Item{Content: content}
-			s.beginRevision(item, later(content.PublishedAt, content.EditedAt), now)
+			item = &Item{Content: content, Reopens: content.Resolved && (resolved[content.ThreadID] && !hadMore || s.answersUs(content))}
+			s.beginRevision(item, snapshot.ourTime(later(content.PublishedAt, content.EditedAt)), now)
 			s.holdIfTheAgents(item, intake.Access)
 			s.Items = append(s.Items, item)
 			tally.added++
@@ -59,11 +61,20 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 			tally.deleted++
 		}
 	}
+	s.followReopening(resolved, now)
 	s.holdAnsweredElsewhere(snapshot)
+	s.mergeRemarks(snapshot, now)
 	s.mergeHeadStatus(intake, now)
 	if summary := tally.String(); summary != "" {
 		s.Effects.Syncs = append(s.Effects.Syncs, SyncEvent{At: now, Summary: summary})
 	}
+}
+
+// mayStopThePush reports whether a comment must be taken in at once, whatever the limit.
+func (s *State) mayStopThePush(content Content) bool {
+	d := s.Unsettled()
+	return d != nil && content.ThreadID != "" && (s.Run.IsViewer(content.Author) || content.Stance != "") &&
+		slices.ContainsFunc(d.Batch, func(sent BatchItem) bool { return s.Item(sent.Item).ThreadID == content.ThreadID })
 }
 
 // JoinActors returns a list with those of more that it lacks. What it says of the others stands.
@@ -81,21 +92,25 @@ func (r Run) IsViewer(actor Actor) bool {
 	return actor.Login != "" && !actor.Bot && strings.EqualFold(actor.Login, r.Viewer)
 }
 
-func (s *State) update(item *Item, content Content, intake Intake, now time.Time, tally *mergeTally) {
+func (s *State) update(item *Item, content Content, written time.Time, intake Intake, now time.Time, tally *mergeTally) {
 	was := item.Content
 	if content.Author.Bot { // Deleting a question must not clear the bot's answer of it.
 		content.Answers = JoinActors(content.Answers, was.Answers...)
 	}
 	item.Content, item.Deleted = content, false
-	if content.revision() != item.Revision {
-		written := content.EditedAt
+	item.Reopens = item.Reopens && content.Resolved
+	if content.revision() != item.Revision && !sameMeaning(content.Body, was.Body) {
 		if !written.After(item.WrittenAt) {
 			written = now
 		}
 		// A bot that only restyles its finding has posted the same one again.
 		restyled := item.Verdict == Dismissed && content.Fingerprint != "" && content.Fingerprint == was.Fingerprint
 		note, pending := item.Note, item.Status == New || item.Status == Queued || item.Status == Held
-		if s.beginRevision(item, written, now); restyled {
+		tally.edited++
+		item.remember()
+		if s.beginRevision(item, written, now); s.restore(item, now) {
+			return
+		} else if restyled {
 			item.Verdict = Dismissed
 		}
 		// The note is no instruction about the new text, which may not be wanted without one.
@@ -103,8 +118,11 @@ func (s *State) update(item *Item, content Content, intake Intake, now time.Time
 			item.Hold = "edited after you wrote the note “" + note + "”, which no longer applies"
 		}
 		s.holdIfTheAgents(item, intake.Access)
-		tally.edited++
 		return
+	}
+	// A fix that was named stays so when the branch is rebased. And "sounds good" from before stances were stored starts nothing now.
+	if was.Stance == OwnFix || was.Stance == "" && content.Stance == Agrees {
+		item.Stance = was.Stance
 	}
 	if item.Verdict == Approved {
 		item.Body = was.Body // Only the very text that was approved reaches the agent.
@@ -112,7 +130,7 @@ func (s *State) update(item *Item, content Content, intake Intake, now time.Time
 	if was.Resolved != content.Resolved || was.Minimized != content.Minimized {
 		tally.toggled++
 	}
-	if (content.Resolved && !was.Resolved) || (content.Minimized && !was.Minimized) {
+	if (content.Resolved && !was.Resolved) || (content.Minimized && !was.Minimized) || (content.Dismissed && !was.Dismissed) {
 		item.voidApproval()
 	}
 }
@@ -121,11 +139,11 @@ func (c Content) revision() string { return RevisionOf(c.Body) }
 
 // beginRevision forgets all that was said and done about the item's earlier text.
 func (s *State) beginRevision(item *Item, written, now time.Time) {
-	if written.IsZero() || written.After(now) { // GitHub's clock may be ahead of ours.
+	if written.IsZero() || written.After(now) { // A small skew cannot be measured.
 		written = now
 	}
 	*item = Item{
-		ID: item.ID, Content: item.Content,
+		ID: item.ID, Content: item.Content, Reopens: item.Reopens, Past: item.Past,
 		Revision: item.revision(), Version: item.Version + 1, WrittenAt: written, SeenAt: now,
 		Status: Held, Reason: unscreened,
 	}

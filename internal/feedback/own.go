@@ -45,8 +45,8 @@ func (s *State) holdAnsweredElsewhere(snapshot Snapshot) {
 			dispatch.Cancel = Abandoned
 		}
 		for _, item := range s.Items {
-			answered := item.ThreadID == reply.ThreadID && !item.WrittenAt.After(reply.PublishedAt) && !item.Repair()
-			if answered && item.screened() && item.Verdict == "" && item.Hold == "" || finished && item.Status == Queued {
+			answered := item.ThreadID == reply.ThreadID && !later(item.PublishedAt, item.EditedAt).After(reply.PublishedAt) && !item.Repair() && item.Source != Typed
+			if answered && (item.screened() || item.Status == Queued) && item.Verdict == "" && item.Hold == "" || finished && item.Status == Queued {
 				item.Hold = reasonAnsweredElsewhere
 			}
 		}
@@ -75,7 +75,7 @@ func (s *State) holdIfTheAgents(item *Item, elsewhere []Access) {
 	}
 }
 
-// Disprove holds the items whose fix has left the pull request before they were answered.
+// Disprove holds the items whose fix has left the pull request.
 func (s *State) Disprove(commit string, now time.Time) {
 	for _, item := range s.With(Addressed) {
 		if item.Commit == commit {
@@ -87,12 +87,20 @@ func (s *State) Disprove(commit string, now time.Time) {
 func (s *State) disprove(item *Item, now time.Time) {
 	reason := "its fix, " + ShortCommit(item.Commit) + ", is no longer on the pull request"
 	item.Commit = ""
-	s.hold(item, reason, now)
+	s.dispute(item, CauseLost, reason, now)
 }
 
-// FollowsOurResolve reports whether an item was written in a thread after reviewloop resolved it.
-func (s *State) FollowsOurResolve(item *Item) bool {
-	resolved, ok := s.ResolvedAt[item.ThreadID]
-	// GitHub's times are whole seconds, so those of the same second are told apart by ours.
-	return ok && item.SeenAt.After(resolved) && !item.WrittenAt.Before(resolved.Truncate(time.Second))
+// dispute takes back what a dispatch made of an item, and leaves it to a person.
+func (s *State) dispute(item *Item, cause Cause, reason string, now time.Time) {
+	item.Hold, item.Announced = reason, nil
+	s.apply(item, Ruling{Held, cause, reason}, now)
+}
+
+// recognise marks a reply of another person's reviewloop. One that copies a marker of ours is that person's own.
+func (s *State) recognise(content Content) Content {
+	ours := func(r Reply) bool { return r.Marker == content.Marker }
+	if content.Marker != "" && !s.Run.IsViewer(content.Author) && !slices.ContainsFunc(s.Replies, ours) {
+		content.Stance, content.Notice = Operator, "a reply of another person's reviewloop"
+	}
+	return content
 }

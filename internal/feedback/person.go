@@ -34,7 +34,7 @@ func (s *State) Dismiss(item *Item, now time.Time) error {
 	switch {
 	case item.Status == Queued:
 		return s.queuedError(item)
-	case !item.screened():
+	case !item.screened() && item.Status != Declined: // A serious finding stands in the way of merging until then.
 		return fmt.Errorf("item %d is already %s, so no agent will see it again", item.ID, item.Status)
 	}
 	item.Verdict, item.Note = Dismissed, ""

@@ -162,7 +162,7 @@ func (h *history) Settle(t *rapid.T) {
 var next = map[feedback.Status][]feedback.Status{
 	feedback.New:      {feedback.Queued, feedback.Held, feedback.Ignored},
 	feedback.Queued:   {feedback.Addressed, feedback.Answered, feedback.Declined, feedback.New, feedback.Held, feedback.Ignored},
-	feedback.Declined: {feedback.New},
+	feedback.Declined: {feedback.New, feedback.Ignored},
 	feedback.Held:     {feedback.New, feedback.Ignored},
 	feedback.Ignored:  {feedback.New, feedback.Held},
 }
@@ -186,7 +186,10 @@ func (h *history) checkStep(t *rapid.T, item *feedback.Item) {
 	recorded := slices.ContainsFunc(h.state.Effects.Changes, func(c feedback.Change) bool {
 		return c.Item == item && c.Status == item.Status && c.Reason != ""
 	})
+	undone := slices.ContainsFunc(item.Past, func(p feedback.Past) bool { return p.Revision == item.Revision && p.Status == item.Status })
 	switch {
+	case was.Revision != item.Revision && slices.ContainsFunc(item.Past, func(p feedback.Past) bool { return p.Revision == item.Revision }):
+		delete(h.approved, item.ID)
 	case was.Revision != item.Revision:
 		delete(h.approved, item.ID)
 		if !recorded || item.Attempts != 0 || item.Verdict != "" || !slices.Contains([]feedback.Status{feedback.New, feedback.Held, feedback.Ignored}, item.Status) {
@@ -195,6 +198,7 @@ func (h *history) checkStep(t *rapid.T, item *feedback.Item) {
 	case was.Status == item.Status:
 	case !recorded:
 		t.Fatalf("item %d became %s with no reason stored", item.ID, item.Status)
+	case was.Settled() && item.Cause == feedback.CauseReopened, was.Cause == feedback.CauseReopened && undone:
 	case !slices.Contains(next[was.Status], item.Status):
 		t.Fatalf("item %d went from %s to %s", item.ID, was.Status, item.Status)
 	case was.Status == feedback.Declined && !h.byPerson:

@@ -88,6 +88,9 @@ type Run struct {
 
 	HeadStatus HeadStatus
 
+	// Remarks holds the end of the conversation, oldest first.
+	Remarks []Remark
+
 	// GivenTicket is the ticket that the user named; see Ticket.
 	GivenTicket string
 	TaskType    string

@@ -34,6 +34,12 @@ func (s *State) Settle(ending Ending, retry Retry, now time.Time) []*Item {
 	if dispatch.Undoes != "" && ending.Proof != "" {
 		return s.settleUndo(dispatch, now)
 	}
+	for _, item := range s.With(New) {
+		// Discarding has done what such a comment asked for.
+		if ending.Outcome == Discarded && s.Run.IsViewer(item.Author) && dispatch.HeldFor(CauseSaid.About(item.Key)) {
+			item.Verdict = Dismissed
+		}
+	}
 	var settled []*Item
 	for _, batchItem := range dispatch.Batch {
 		item := s.Item(batchItem.Item)
@@ -50,12 +56,15 @@ func (s *State) Settle(ending Ending, retry Retry, now time.Time) []*Item {
 			s.hold(item, ending.Reason, now)
 		case Closed:
 			s.move(item, Ignored, ending.Reason, now)
-		case Limited, Abandoned, Revised:
+		case Limited, Abandoned, Revised, Withdrawn:
 			s.move(item, New, ending.Reason, now)
 		}
 	}
 	return settled
 }
+
+// TakeOut puts an item of the unsettled dispatch back, for screening to judge.
+func (s *State) TakeOut(item *Item, now time.Time) { s.move(item, Held, unscreened, now) }
 
 func (s *State) settleClaim(item *Item, dispatch *Dispatch, proof string, retry Retry, now time.Time) {
 	claim, claimed := dispatch.Claim(item.ID)

@@ -90,17 +90,6 @@ func (s *State) Post(now time.Time, writes ...Write) {
 	}
 }
 
-// OpenThreads returns the ids of the threads whose resolving would hide feedback that is not dealt with.
-func (s *State) OpenThreads() map[string]bool {
-	open := map[string]bool{}
-	for _, item := range s.Items {
-		if item.ThreadID != "" && (item.Status == New || item.Status == Queued || item.Status == Held) {
-			open[item.ThreadID] = true
-		}
-	}
-	return open
-}
-
 func (s *State) move(item *Item, to Status, reason string, now time.Time) {
 	s.apply(item, Ruling{Status: to, Reason: reason}, now)
 }

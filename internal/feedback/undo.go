@@ -73,8 +73,8 @@ func (s *State) settleUndo(undo *Dispatch, now time.Time) (held []*Item) {
 			reopened[item.ThreadID] = true
 			s.Post(now, Write{Kind: WriteReopen, ThreadID: item.ThreadID})
 		}
-		item.Commit, item.Hold = "", "you undid its fix, "+ShortCommit(fix.Commit)
-		s.apply(item, Ruling{Held, CauseUndone, item.Hold}, now)
+		item.Commit = ""
+		s.dispute(item, CauseUndone, "you undid its fix, "+ShortCommit(fix.Commit), now)
 		held = append(held, item)
 	}
 	return held

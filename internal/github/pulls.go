@@ -88,7 +88,7 @@ func (c *Client) batch(ctx context.Context, document string, ids []string) (resu
 		case pull == nil || pull.ID == "" || pull.State == "" || pull.HeadRefOid == "" || pull.Repository.NameWithOwner == "":
 			results[i].Err = malformed("the pull request is missing from it")
 		default:
-			pull.AsOf = got.started
+			pull.AsOf, pull.Skew = got.started, got.skew
 			results[i].Value = pull
 		}
 	}

@@ -53,6 +53,8 @@ type reply struct {
 	// date is the server's clock at the reply. started is a whole second of
 	// that clock at or before which the request was sent.
 	date, started time.Time
+	// skew is how far our clock is ahead of the server's, or 0 if that is too little to tell from whole seconds and the way back.
+	skew time.Duration
 
 	// message and problems are the server's complaints, already quotable.
 	message  string
@@ -166,6 +168,9 @@ func (c *Client) exchange(ctx context.Context, req request, target, token string
 	now := c.config.Now()
 	if got.date, err = http.ParseTime(got.header.Get("Date")); err != nil {
 		got.date = now
+	}
+	if skew := now.Sub(got.date); skew < -time.Second || sent.Sub(got.date) > 2*time.Second {
+		got.skew = skew.Truncate(time.Second)
 	}
 	got.started = got.date.Add(-now.Sub(sent)).Truncate(time.Second)
 	if c.serverTime.After(got.started) && !c.serverTime.After(got.date) {

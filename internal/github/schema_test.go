@@ -17,7 +17,7 @@ func TestDocumentsFitGitHubsSchema(t *testing.T) {
 		t.Skip("GITHUB_GRAPHQL_SCHEMA is not set: point it at schema.graphql of the npm package @octokit/graphql-schema")
 	}
 	schema := loadSchema(t, path)
-	documents := []string{viewerQuery, pullsQuery, sweepQuery, resolveMutation, reopenMutation, talliesQuery, checksQuery, baseChecksQuery, outputQuery}
+	documents := []string{viewerQuery, pullsQuery, sweepQuery, resolveMutation, reopenMutation, commitsQuery, talliesQuery, checksQuery, baseChecksQuery, outputQuery}
 	for _, l := range []list{labelList, reviewList, commentList, threadList, resolutionList, inlineList} {
 		documents = append(documents, l.document)
 	}
@@ -59,14 +59,14 @@ func loadSchema(t *testing.T, path string) *ast.Schema {
 	return schema
 }
 
-// checkPageSizes covers a rule that the schema cannot state: GitHub refuses a connection without `first`.
+// checkPageSizes covers a rule that the schema cannot state: GitHub refuses a connection without `first` or `last`.
 func checkPageSizes(t *testing.T, selections ast.SelectionSet) {
 	for _, selection := range selections {
 		switch selection := selection.(type) {
 		case *ast.InlineFragment:
 			checkPageSizes(t, selection.SelectionSet)
 		case *ast.Field:
-			if selection.Definition.Arguments.ForName("first") != nil && selection.Arguments.ForName("first") == nil {
+			if selection.Definition.Arguments.ForName("first") != nil && selection.Arguments.ForName("first") == nil && selection.Arguments.ForName("last") == nil {
 				t.Errorf("%s has no page size", selection.Name)
 			}
 			checkPageSizes(t, selection.SelectionSet)

@@ -71,6 +71,7 @@ type InlineComment struct {
 type Thread struct {
 	ID                     string
 	IsResolved, IsOutdated bool
+	ResolvedBy             struct{ Login string }
 	Path, SubjectType      string
 
 	Line, StartLine, OriginalLine, OriginalStartLine int
@@ -114,6 +115,8 @@ type Pull struct {
 	Viewer string `json:"-"`
 	// AsOf is a whole second of GitHub's clock. What happened before it is in the Pull.
 	AsOf time.Time `json:"-"`
+	// Skew is how far our clock was ahead of GitHub's.
+	Skew time.Duration `json:"-"`
 }
 
 // Mergeability is feedback.Mergeable, feedback.Conflicting, or empty while GitHub works it out.

@@ -32,7 +32,7 @@ func TestAStoredReasonGetsItsCause(t *testing.T) {
 	}{
 		{"ignored", "repeats item 7, which you ignored", feedback.CauseRepeat},
 		{"ignored", "it is run once more first", feedback.CauseRerun},
-		{"ignored", "the thread is resolved, but reviewloop did that before this was written", feedback.CauseAfterOurResolve},
+		{"ignored", "the thread is resolved, but reviewloop did that before this was written", ""},
 		{"ignored", "the model says that it asks for nothing: repeats item 3", feedback.CauseModel},
 		{"held", "the filter big failed: index out of range", feedback.CauseFilterFailed},
 		{"held", "the agent asks for a person: the filter big failed: why?", ""},

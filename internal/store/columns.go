@@ -26,7 +26,7 @@ func runRow(r *feedback.Run) row {
 		{"worktree", &r.Worktree}, {"session", &r.Session}, {"more_to_take", &r.MoreToTake},
 		{"pause_reason", &r.Pause.Reason}, {"pause_until", asMillis{&r.Pause.Until}},
 		{"obstacle", &r.Obstacle.Reason}, {"obstacle_cause", &r.Obstacle.Cause}, {"retry_at", asMillis{&r.RetryAt}},
-		{"standing", asJSON{&r.HeadStatus}}, {"episode", &r.ActiveAlert}, {"has_files", &r.HasFiles}, {"failed_output", &r.FailedOutput},
+		{"remarks", asJSON{&r.Remarks}}, {"standing", asJSON{&r.HeadStatus}}, {"episode", &r.ActiveAlert}, {"has_files", &r.HasFiles}, {"failed_output", &r.FailedOutput},
 	}
 }
 
@@ -43,6 +43,7 @@ func itemRow(i *feedback.Item) row {
 		{"written_at", asMillis{&i.WrittenAt}}, {"seen_at", asMillis{&i.SeenAt}},
 		{"commit_id", &i.Commit}, {"attempts", &i.Attempts}, {"retry_at", asMillis{&i.RetryAt}}, {"hold", &i.Hold},
 		{"label", asJSON{&i.Label}}, {"verdict", &i.Verdict}, {"note", &i.Note}, {"announced", asJSON{&i.Announced}},
+		{"stance", &i.Stance}, {"dismissed", &i.Dismissed}, {"blocking", &i.Blocking}, {"reopens", &i.Reopens}, {"past", asJSON{&i.Past}},
 		{"body", &i.Body}, {"diff_hunk", &i.DiffHunk},
 	}
 }

@@ -78,8 +78,9 @@ func TestEveryFieldSurvivesARoundTrip(t *testing.T) {
 		}))
 		got := stateOf(t, s, key)
 		item.ID = got.Items[0].ID
-		item.Marker, item.EditedAt, decision.Record = "", time.Time{}, nil // These are documented as not loaded.
-		run.HeadStatus.Checks[0].Details = ""
+		item.Marker, item.EditedAt, decision.Record, dispatch.Result.Report.CommitMessage = "", time.Time{}, nil, "" // These are documented as not loaded.
+		run.HeadStatus.Checks[0].Details, item.ResolvedBy = "", ""
+		run.Pause.Backoff = 0 // Only the pause of all agents has one.
 		equal(t, "state", got, &feedback.State{Run: run, Items: []*feedback.Item{&item}, Dispatches: []*feedback.Dispatch{&dispatch}, Decision: decision})
 	}
 }

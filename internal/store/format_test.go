@@ -132,7 +132,8 @@ func TestTheSecondFormatKeepsItsItems(t *testing.T) {
 	equal(t, "a dismissed item", []any{dismissed.Verdict, dismissed.Announced, dismissed.Fingerprint},
 		[]any{feedback.Dismissed, []string{"review_feedback_ready"}, "3f11f6aa2eb0bbe3e0daf79f"})
 	equal(t, "label", state.Item(7).Label, feedback.Label{Intent: "noop", Confidence: 0.95, Reason: "scripted label"})
-	equal(t, "an objection follows our resolve", state.FollowsOurResolve(state.Item(11)), true)
+	objection := state.Item(11)
+	equal(t, "an objection after our resolve goes on waiting", []any{objection.Reopens, objection.Hold}, []any{true, objection.Reason})
 
 	check, _ := stateOf(t, s, rerunRun).Run.HeadStatus.Check("unit")
 	equal(t, "check", check, feedback.Check{
@@ -228,8 +229,11 @@ func TestMigrationsKeepEveryRowOfEveryFormat(t *testing.T) {
 			before, after := restore(t, dump), restore(t, dump)
 			must(t, open(t, after).Check(t.Context()))
 			for _, table := range column(t, before, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('goose_db_version', 'sqlite_sequence')`) {
-				// The test above has the codes that the causes of outages become.
-				values := column(t, before, `SELECT iif(?1 = 'episodes' AND name = 'cause', 'iif(cause GLOB ''workers: *'', 1, cause)', 'quote("' || name || '")')
+				// The tests above have what becomes of the two values that are rewritten.
+				values := column(t, before, `SELECT CASE ?1 || '.' || name
+						WHEN 'episodes.cause' THEN 'iif(cause GLOB ''workers: *'', 1, cause)'
+						WHEN 'items.hold' THEN 'iif(reason GLOB ''the thread is resolved, but *'', 1, hold)'
+						ELSE 'quote("' || name || '")' END
 					FROM pragma_table_info(?1)`, table)
 				rows := fmt.Sprintf(`SELECT concat_ws(', ', %s) FROM %s ORDER BY 1`, strings.Join(values, ", "), table)
 				equal(t, table, column(t, after, rows), column(t, before, rows))
@@ -267,5 +271,5 @@ func TestTheSecondFormatsReasonsGetTheirCauses(t *testing.T) {
 	path := restore(t, secondFormat)
 	open(t, path)
 	equal(t, "causes", column(t, path, `SELECT DISTINCT cause FROM items WHERE cause != '' ORDER BY 1`),
-		[]string{"after_our_resolve", "filter_failed", "model", "repeat", "rerun"})
+		[]string{"filter_failed", "model", "repeat", "rerun"})
 }

@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -144,10 +143,8 @@ func itemDetail(state *feedback.State, item *feedback.Item) ItemDetail {
 	if item.Label.Recorded() {
 		detail.Label = new(item.Label)
 	}
-	for _, dispatch := range state.Dispatches {
-		if slices.Contains(dispatch.Batch, feedback.BatchItem{Item: item.ID, Revision: item.Revision}) {
-			detail.Dispatch = dispatch.ID
-		}
+	if dispatch := state.DispatchOf(item); dispatch != nil {
+		detail.Dispatch = dispatch.ID
 	}
 	return detail
 }

@@ -52,7 +52,7 @@ func ReadProposal(ctx context.Context, c *core.Core, run feedback.Run) (proposal
 		// Settling this copy of the state, which is never saved, gives the very replies that publishing would.
 		settings := c.Policy().For(run.PR.Repo).ReviewFeedback
 		settled := state.Settle(ending, feedback.Retry{MaxAttempts: settings.MaxAttempts}, c.Now())
-		proposal.Writes = dispatch.Replies(settings, state, settled, c.Secrets())
+		proposal.Writes = dispatch.Replies(c.Policy(), state, settled, c.Secrets(), c.Now())
 		for _, item := range settled {
 			if claim, _ := last.Claim(item.ID); item.Source != feedback.Typed && !item.Repair() && item.Status != feedback.New && item.Status != feedback.Held {
 				proposal.Replies = append(proposal.Replies, Reply{item, claim.Reply})

@@ -19,7 +19,7 @@ type Case struct {
 }
 
 // Triage returns the held items of one run, or with a nil run of all, then the new
-// ones that have no verdict yet, then people's comments that the model or our resolving set aside.
+// ones that have no verdict yet, then people's comments that the model set aside.
 func Triage(ctx context.Context, c *core.Core, run *feedback.Run) ([]Case, error) {
 	states, err := c.Screened(ctx)
 	var cases []Case
@@ -30,7 +30,7 @@ func Triage(ctx context.Context, c *core.Core, run *feedback.Run) ([]Case, error
 		screened := screen.For(c.Policy(), state, c.Now())
 		for _, item := range state.Items {
 			if urgency(item) > 0 {
-				cases = append(cases, Case{state.Run, item, screened.Thread(item)})
+				cases = append(cases, Case{state.Run, item, screened.Review.Others(item)})
 			}
 		}
 	}
@@ -44,7 +44,7 @@ func urgency(item *feedback.Item) int {
 		return 3
 	case item.Status == feedback.New && item.Verdict == "":
 		return 2
-	case item.Cause == feedback.CauseAfterOurResolve, item.Cause == feedback.CauseModel && !item.Author.Bot:
+	case item.Cause == feedback.CauseModel && !item.Author.Bot:
 		return 1
 	}
 	return 0

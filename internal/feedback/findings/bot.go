@@ -85,6 +85,9 @@ func (r *reading) readInline(blocks []block) Finding {
 			f.Notice = r.bot.noticeIn(visible[0])
 		}
 	}
+	if stance, notice := r.endsTheMatter(blocks); stance != "" {
+		f.Stance, f.Notice = stance, notice
+	}
 	return f
 }
 

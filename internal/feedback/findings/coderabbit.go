@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
 var _ = register(&bot{
@@ -20,7 +22,7 @@ var _ = register(&bot{
 	folds: phrases(
 		`prompt for (?:all review comments with )?ai agents?|fix all issues with ai agents|prompt to fix review comments`,
 		`analysis chain|supported by static analysis|learnings (?:added|used)(?: \d+)?|autofix(?: beta)?`,
-		`(?:recent )?review (?:details|info)|(?:duplicate|additional) comments(?: not posted)? \d+`,
+		`(?:recent )?review (?:details|info)|additional comments(?: not posted)? \d+`,
 		`walkthrough|tips|share|finishing touches`,
 	),
 	quota: phrases(`warning (?:rate limit exceeded|review limit reached)(?: .*)?`, `(?:review )?rate limit(?:ed| exceeded)`),
@@ -117,7 +119,15 @@ func rabbitSplit(r *reading, label string, whole, parts []block) {
 	for i, f := range found {
 		found[i].Severity = cmp.Or(f.Severity, severities[firstWord])
 	}
-	r.addSection(label, whole, found, stray)
+	known := len(r.found)
+	if firstWord == "duplicate" {
+		stray = nil
+	}
+	if r.addSection(label, whole, found, stray); firstWord == "duplicate" {
+		for i := known; i < len(r.found); i++ {
+			r.found[i].Stance, r.found[i].Notice = feedback.Repeats, noticeRepeat
+		}
+	}
 }
 
 // rabbitFolded reads a finding that has a <details> to itself.

@@ -60,6 +60,7 @@ type Finding struct {
 	Severity string
 	// Notice says why the text asks for nothing.
 	Notice string
+	Stance feedback.Stance
 	// Oversize names the limit that the text passed. Body then holds only its start.
 	Oversize string
 	// Summary marks review feedback that a bot posted as a conversation comment
@@ -80,11 +81,14 @@ func Read(c Comment) []Finding {
 	case len(c.Body) > maxBody:
 		found = []Finding{oversize(c.Body)}
 	case isAcknowledgement(c.Body):
-		return []Finding{{Body: c.Body, Notice: noticeAcknowledgement}}
+		return []Finding{{Body: c.Body, Notice: noticeAcknowledgement, Stance: acknowledgementsStance(c.Body)}}
 	case known != nil:
 		found = known.read(c)
 	case c.Bot == "" && leadingNit.MatchString(c.Body):
 		return []Finding{{Body: c.Body, Severity: nit}}
+	case c.Bot == "":
+		stance, notice := personsStance(c.Body)
+		return []Finding{{Body: c.Body, Stance: stance, Notice: notice}}
 	default:
 		return []Finding{{Body: c.Body}}
 	}

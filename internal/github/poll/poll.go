@@ -29,6 +29,7 @@ type GitHub interface {
 	BaseChecks(ctx context.Context, id string) (github.Checks, error)
 	Output(ctx context.Context, id string) (github.Output, error)
 	JobLog(ctx context.Context, repo string, job int64) (github.Log, error)
+	Commits(ctx context.Context, id string) ([]string, error)
 	CanPush(ctx context.Context, repo, login string) (bool, error)
 	NodeID(ctx context.Context, ref feedback.Ref) (string, error)
 	PullsFrom(ctx context.Context, repo, owner, branch string) ([]github.Entry, error)

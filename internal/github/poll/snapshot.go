@@ -12,7 +12,12 @@ import (
 	"github.com/reviewloop/reviewloop/internal/github"
 )
 
-const pending = "PENDING"
+// The states of a review.
+const (
+	pending          = "PENDING"
+	dismissed        = "DISMISSED"
+	changesRequested = "CHANGES_REQUESTED"
+)
 
 // greptile is the one bot that writes findings into a pull request's description.
 var greptile = feedback.Actor{Login: "greptile-apps", Bot: true}
@@ -23,7 +28,7 @@ func (s *Syncer) snapshot(ctx context.Context, pull *github.Pull, readAt time.Ti
 		return feedback.Snapshot{}, err
 	}
 	b := builder{pull: pull, writers: writers}
-	b.asked = b.askers()
+	b.asked, b.opinions = b.askers(), opinions(pull)
 	b.addThreads()
 	b.addReviews()
 	b.addConversation()
@@ -31,7 +36,50 @@ func (s *Syncer) snapshot(ctx context.Context, pull *github.Pull, readAt time.Ti
 	slices.SortStableFunc(b.items, func(x, y feedback.Content) int {
 		return cmp.Or(x.PublishedAt.Compare(y.PublishedAt), compareNumbers(x.SourceID, y.SourceID))
 	})
-	return feedback.Snapshot{PR: b.pullRequest(), Viewer: pull.Viewer, Items: b.items, Unsigned: b.unsigned, ReadAt: readAt}, nil
+	snapshot := feedback.Snapshot{
+		PR: b.pullRequest(), Viewer: pull.Viewer, Items: b.items, Unsigned: b.unsigned, ApprovedAt: map[string]time.Time{}, ReadAt: readAt, Skew: pull.Skew,
+	}
+	for author, review := range b.opinions {
+		if review.State == "APPROVED" {
+			snapshot.ApprovedAt[author.Login] = review.SubmittedAt
+		}
+	}
+	return snapshot, s.markOwnFixes(ctx, &snapshot)
+}
+
+// markOwnFixes finds the user's replies that name a commit of the branch as the fix.
+func (s *Syncer) markOwnFixes(ctx context.Context, snapshot *feedback.Snapshot) (err error) {
+	var commits []string
+	for i := range snapshot.Items {
+		item := &snapshot.Items[i]
+		if item.SourceID == item.ThreadRoot || item.ThreadID == "" || item.Resolved || item.Marker != "" || item.Author != (feedback.Actor{Login: snapshot.Viewer, CanWrite: item.Author.CanWrite}) {
+			continue
+		}
+		named := findings.NamedFix(item.Body)
+		if named == "" {
+			continue
+		}
+		if commits == nil && !strings.HasPrefix(snapshot.PR.Head, named) {
+			if commits, err = s.config.GitHub.Commits(ctx, snapshot.PR.NodeID); err != nil {
+				return err
+			}
+		}
+		if slices.ContainsFunc(append(commits, snapshot.PR.Head), func(commit string) bool { return strings.HasPrefix(commit, named) }) {
+			item.Stance = feedback.OwnFix
+		}
+	}
+	return nil
+}
+
+// opinions returns each reviewer's last review that is more than a comment.
+func opinions(pull *github.Pull) map[github.Account]github.Review {
+	last := map[github.Account]github.Review{}
+	for _, review := range pull.Reviews.Nodes {
+		if review.State != "COMMENTED" && review.State != pending && !review.SubmittedAt.Before(last[review.Author].SubmittedAt) {
+			last[review.Author] = review
+		}
+	}
+	return last
 }
 
 // builder turns what GitHub said into items.
@@ -40,7 +88,8 @@ type builder struct {
 	writers writers
 	items   []feedback.Content
 	// asked is the result of askers.
-	asked map[string][]feedback.Actor
+	asked    map[string][]feedback.Actor
+	opinions map[github.Account]github.Review
 	// withInline holds the ids of the reviews that have inline comments.
 	withInline  map[string]bool
 	sawGreptile bool
@@ -68,16 +117,12 @@ func approved(pull *github.Pull) bool {
 	if pull.ReviewDecision != "" {
 		return pull.ReviewDecision == "APPROVED"
 	}
-	last := map[github.Account]github.Review{}
-	for _, review := range pull.Reviews.Nodes {
-		opinion := review.State != "COMMENTED" && review.State != pending
-		if opinion && review.AuthorCanPushToRepository && !review.SubmittedAt.Before(last[review.Author].SubmittedAt) {
-			last[review.Author] = review
-		}
-	}
 	approval := false
-	for _, review := range last {
-		if review.State == "CHANGES_REQUESTED" {
+	for _, review := range opinions(pull) {
+		if !review.AuthorCanPushToRepository {
+			continue
+		}
+		if review.State == changesRequested {
 			return false
 		}
 		approval = approval || review.State == "APPROVED"
@@ -87,9 +132,9 @@ func approved(pull *github.Pull) bool {
 
 func (b *builder) addThreads() {
 	b.withInline = map[string]bool{}
-	submitted := map[string]time.Time{}
+	reviews := map[string]github.Review{}
 	for _, review := range b.pull.Reviews.Nodes {
-		submitted[review.ID] = review.SubmittedAt
+		reviews[review.ID] = review
 	}
 	for _, thread := range b.pull.ReviewThreads.Nodes {
 		var earlier []feedback.Actor
@@ -98,7 +143,10 @@ func (b *builder) addThreads() {
 				continue
 			}
 			b.withInline[comment.PullRequestReview.ID] = true
-			content := b.content(comment.Post, feedback.Inline, submitted[comment.PullRequestReview.ID])
+			review := reviews[comment.PullRequestReview.ID]
+			content := b.content(comment.Post, feedback.Inline, review.SubmittedAt)
+			content.ResolvedBy, content.Dismissed = strings.TrimSuffix(thread.ResolvedBy.Login, "[bot]"), review.State == dismissed
+			content.Blocking = review.State == changesRequested && b.opinions[review.Author].State == changesRequested && content.ResolvedBy != review.Author.Login
 			asked := b.asked[comment.PullRequestReview.ID]
 			content.Path, content.DiffHunk = thread.Path, comment.DiffHunk
 			content.StartLine, content.Line = lines(thread)
@@ -137,7 +185,7 @@ func (b *builder) addReviews() {
 	for _, review := range b.pull.Reviews.Nodes {
 		if review.State != pending {
 			content := b.content(review.Post, feedback.Review, review.SubmittedAt)
-			content.Answers = b.hands(review.Post, b.asked[review.ID])
+			content.Answers, content.Dismissed = b.hands(review.Post, b.asked[review.ID]), review.State == dismissed
 			b.add(content, findings.Comment{Body: review.Body, HasInline: b.withInline[review.ID]})
 		}
 	}
@@ -192,7 +240,7 @@ func (b *builder) addFindings(whole feedback.Content, found []findings.Finding) 
 	for _, finding := range found {
 		item := whole
 		item.Body, item.Severity, item.Notice, item.Oversize = finding.Body, finding.Severity, finding.Notice, finding.Oversize
-		if finding.Key != "" {
+		if item.Stance = finding.Stance; finding.Key != "" {
 			item.Key += "#" + finding.Key
 		}
 		item.Path = cmp.Or(item.Path, finding.Path)

@@ -81,7 +81,7 @@ func RequestFor(p *policy.Policy, state *feedback.State, now time.Time, chosen f
 		if trusted {
 			question.Path = item.Path
 		}
-		for _, other := range screened.Thread(item) {
+		for _, other := range screened.Review.Others(item) {
 			if other.ID < item.ID && screened.Quotable(other) {
 				question.Thread = append(question.Thread, other.Body)
 			}

@@ -54,11 +54,9 @@ func (r *Run) notices() []notice {
 		message, next := r.explainHeld()
 		notices = append(notices, notice{intents.EscalateGuidance, message, next, held, ""})
 	}
-	for _, item := range r.State.Items {
-		if item.Cause == feedback.CauseAfterOurResolve {
-			const message = "a comment in a thread that reviewloop resolved goes to the agent only if you approve it"
-			notices = append(notices, notice{intents.EscalateGuidance, message, "reviewloop review approve " + item.Exact(), []*feedback.Item{item}, ""})
-		}
+	if items := r.screen.Review.ResolvedUnanswered(); len(items) > 0 {
+		message := items[0].Author.String() + " still requests changes, and " + feedback.Count(len(items), "thread") + " of theirs got resolved without an answer"
+		notices = append(notices, notice{intents.EscalateGuidance, message, "reviewloop review approve " + items[0].Exact(), items, ""})
 	}
 	return notices
 }

@@ -187,7 +187,7 @@ func upToPolicy(item *feedback.Item) bool {
 	if item.Status != feedback.Ignored {
 		return item.Status == feedback.New || item.Status == feedback.Held || item.Status == feedback.Queued
 	}
-	withdrawn := item.Deleted || item.Resolved || item.Minimized || item.Notice != "" || item.Verdict == feedback.Dismissed
+	withdrawn := item.Deleted || item.Resolved || item.Minimized || item.Notice != "" || item.Verdict == feedback.Dismissed || item.Cause == feedback.CauseOver
 	// These two depend on earlier items and on GitHub, which a record does not hold.
 	return !withdrawn && item.Cause != feedback.CauseRepeat && item.Cause != feedback.CauseRerun
 }

@@ -73,7 +73,7 @@ func (r *Run) digest(decision feedback.Decision) string {
 	tally, pr := r.Facts.Feedback, r.Facts.PR
 	pr.BotReviewingFor = 0
 	fmt.Fprintln(digest, decision.Intent, decision.Rule, decision.Reason, decision.Gate, decision.Next, decision.Until.Unix())
-	fmt.Fprintln(digest, r.Facts.Run, pr, r.Facts.Policy, tally.AutoRepairs, tally.Unlabelled, tally.More, r.pausedWithWork(), r.Verdict.Failures())
+	fmt.Fprintln(digest, r.Facts.Run, pr, r.Facts.Policy, tally.AutoRepairs, tally.Unlabelled, tally.More, tally.Objections, r.pausedWithWork(), r.Verdict.Failures())
 	line := make([]byte, 0, 128)
 	for _, item := range r.State.Items {
 		if upToPolicy(item) {
@@ -161,6 +161,8 @@ func (r *Run) explainWaiting() (reason, next string) {
 		return "waiting for a review bot to finish, for " + Span(r.settings.BotWait) + " at most", ""
 	case tally.New > 0:
 		return "waiting for the quiet period of " + Span(r.settings.QuietPeriod) + " to pass", ""
+	case tally.Objections > 0 && r.Facts.PR.Approved:
+		return "not ready to merge: " + strings.Join(r.screen.Review.Objections(), ", and "), ""
 	}
 	return "no feedback is waiting", ""
 }

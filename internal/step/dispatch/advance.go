@@ -145,7 +145,13 @@ func (s *settling) step(ctx context.Context) error {
 // release takes work that has passed verify through inspection, and to a person or the remote.
 func (s *settling) release(ctx context.Context) error {
 	dispatch, asked := s.dispatch, s.askedFor()
+	meanwhile := screen.For(s.Policy(), s.state, s.Now()).Review.Meanwhile(dispatch)
+	holds := slices.DeleteFunc(slices.Concat(s.holds, meanwhile.Holds, asked), func(hold feedback.Hold) bool { return slices.Contains(dispatch.Waived, hold.Cause) })
 	switch {
+	case dispatch.HasFix() && meanwhile.Reason != "":
+		return s.overtaken(ctx, meanwhile)
+	case slices.ContainsFunc(meanwhile.Withdrawn, isQueued): // The answers to the others still stand.
+		return s.takeOut(ctx, meanwhile.Withdrawn)
 	case dispatch.Stage == feedback.Awaiting && !dispatch.Released: // A change of policy is no answer.
 		s.resting = true
 		return nil
@@ -153,8 +159,8 @@ func (s *settling) release(ctx context.Context) error {
 		return s.refresh(ctx)
 	case dispatch.HasFix() && dispatch.Undoes == "" && s.inspected != dispatch.Commit:
 		return s.inspect(ctx)
-	case len(s.holds)+len(asked) > 0:
-		return s.hold(ctx, slices.Concat(s.holds, asked))
+	case len(holds) > 0:
+		return s.hold(ctx, holds)
 	case !dispatch.HasFix():
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Completed})
 	case dispatch.Stage != feedback.Publishing:

@@ -36,7 +36,7 @@ func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 		event.Message, event.Answers = dispatch.Reason, answersToTyped(dispatch, settled)
 		screen.Apply(p, state, event.Time)
 		if ending.Outcome == feedback.Completed && state.Run.PR.Open && dispatch.Undoes == "" {
-			state.Post(event.Time, Replies(settings, state, settled, secrets)...)
+			state.Post(event.Time, Replies(p, state, settled, secrets, event.Time)...)
 		}
 		if announceRefusals(state, settled, event.Time); ending.Proof != "" {
 			announceLeaks(state, s.holds, event.Time)
@@ -119,21 +119,22 @@ func summarize(dispatch *feedback.Dispatch, ending feedback.Ending, settled []*f
 		}
 	}
 	if len(settled) == 0 && dispatch.Undoes == "" {
-		parts = append(parts, "its feedback was edited meanwhile")
+		parts = append(parts, "its feedback changed meanwhile")
 	}
 	return strings.Join(parts, ", ")
 }
 
 // Replies returns what to write on GitHub about the items that the run's last dispatch settled.
-func Replies(settings policy.ReviewFeedback, state *feedback.State, settled []*feedback.Item, secrets []string) []feedback.Write {
-	dispatch := state.LastDispatch()
+func Replies(p *policy.Policy, state *feedback.State, settled []*feedback.Item, secrets []string, now time.Time) []feedback.Write {
+	dispatch, settings, review := state.LastDispatch(), p.For(state.Run.PR.Repo).ReviewFeedback, screen.For(p, state, now).Review
 	answers := prompt.Answers{
 		DispatchID: dispatch.ID, PR: state.Run.PR, Viewer: state.Run.Viewer, Reported: dispatch.Result.Report != nil,
 		Reply: settings.Reply, Resolve: settings.Resolve, Rerequest: settings.RerequestReview, Secrets: secrets,
-		Changes: dispatch.Inspection, StillOpen: state.OpenThreads(), Opener: map[string]feedback.Actor{},
+		Changes: dispatch.Inspection, StillOpen: map[string]bool{}, Opener: map[string]feedback.Actor{},
 	}
 	for _, item := range settled {
 		claim, _ := dispatch.Claim(item.ID)
+		answers.StillOpen[item.ThreadID] = review.IsOpen(item.ThreadID)
 		answers.Items = append(answers.Items, prompt.Answer{Item: *item, Text: claim.Reply})
 	}
 	for _, item := range state.Items {

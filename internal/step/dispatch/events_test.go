@@ -124,10 +124,12 @@ func commitLost(w *world) { w.ok(os.RemoveAll(w.home().Git())) }
 
 // GitHub. The store hears of these when the dispatch reads the pull request again, or once it is synced.
 
-func closed(w *world)      { w.pr.Open = false }
-func merged(w *world)      { w.pr.Open, w.pr.Merged = false, true }
-func forkDeleted(w *world) { w.pr.HeadRepo = "" }
-func firstEdited(w *world) { w.comments[0] = "Leave this error alone." }
+func closed(w *world)       { w.pr.Open = false }
+func merged(w *world)       { w.pr.Open, w.pr.Merged = false, true }
+func forkDeleted(w *world)  { w.pr.HeadRepo = "" }
+func firstEdited(w *world)  { w.comments[0] = "Leave this error alone." }
+func firstDeleted(w *world) { w.comments[0] = "" }
+func userAnswers(w *world)  { w.answer, w.now = "This is on purpose.", w.now.Add(time.Minute) }
 func githubDenies(w *world) {
 	w.githubErr = fmt.Errorf("HTTP 403: %w", feedback.ErrDenied)
 }
@@ -203,8 +205,11 @@ func editsButAnswers(w *world) {
 func leaksASecret(w *world)   { w.runner.leaves = "KEY=" + secret }
 func leavesAToken(w *world)   { w.runner.leaves = "ghp_" + "Zq8Lm2Xv7Rt4Kp9Bn3Wd6Yc1Hs5Jf0Ga8Ue2" }
 func workIsStranded(w *world) { w.agent(false, feedback.Result{Failure: "too large", Stranded: true}) }
-func agentFails(w *world)     { w.agent(true, feedback.Result{Failure: "exit status 1"}) }
-func jobIsStale(w *world)     { w.agent(false, feedback.Result{Failure: "no such base", Stale: true}) }
+func onlyAnswers(w *world) {
+	w.agent(false, feedback.Result{}, feedback.ClaimAnswered, feedback.ClaimAnswered)
+}
+func agentFails(w *world) { w.agent(true, feedback.Result{Failure: "exit status 1"}) }
+func jobIsStale(w *world) { w.agent(false, feedback.Result{Failure: "no such base", Stale: true}) }
 
 func agentLimited(w *world) {
 	w.agent(false, feedback.Result{Failure: "usage limit", Limit: &feedback.Pause{Reason: "usage limit"}})

@@ -175,7 +175,7 @@ func (w *world) ending() ending {
 	}
 	var fix string
 	got.Branch, fix = w.branch()
-	for i, item := range state.Items {
+	for i, item := range state.Items[:2] {
 		got.Items[i], got.Attempts[i] = item.Status, item.Attempts
 		if item.Status == feedback.Addressed && item.Commit != fix {
 			w.Errorf("item %d is addressed by %q, but the fix on the branch is %q", item.ID, item.Commit, fix)

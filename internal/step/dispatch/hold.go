@@ -26,7 +26,7 @@ func (s *settling) inspect(ctx context.Context) error {
 	if earlier := s.dispatch.Inspection; earlier != nil && earlier.Commit == inspection.Commit && len(earlier.Own) > 0 {
 		inspection.Own = earlier.Own
 	}
-	s.holds = slices.DeleteFunc(holds, func(hold feedback.Hold) bool { return slices.Contains(s.dispatch.Waived, hold.Cause) })
+	s.holds = holds
 	return s.change(ctx, func(_ *feedback.State, dispatch *feedback.Dispatch) { dispatch.Inspection = inspection })
 }
 
@@ -86,7 +86,7 @@ func (s *settling) await(ctx context.Context, holds []feedback.Hold) error {
 // announceLeaks tells of the credentials in a commit that reached the branch before it could be held.
 func announceLeaks(state *feedback.State, holds []feedback.Hold, now time.Time) {
 	for _, hold := range holds {
-		if hold.Cause == feedback.CauseSecret || hold.Cause == feedback.CauseTokenShape {
+		if hold.Cause == feedback.CauseSecret || hold.Cause == feedback.CauseTokenShape && !slices.Contains(state.LastDispatch().Waived, hold.Cause) {
 			message := "the agent's work is on the branch already, although " + hold.String() + "; revoke that credential"
 			state.Announce(feedback.Alert{Time: now, Intent: string(intents.EscalateBlocked), Message: message}, nil)
 		}

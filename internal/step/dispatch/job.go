@@ -20,7 +20,7 @@ import (
 func batchOf(screened *screen.Screen, state *feedback.State, items []*feedback.Item) []prompt.Entry {
 	var entries, bots []prompt.Entry
 	for _, item := range items {
-		entry := prompt.Entry{Item: *item, ByUser: item.Source == feedback.Typed || state.Run.IsViewer(item.Author), Thread: threadOf(screened, state, item)}
+		entry := prompt.Entry{Item: *item, ByUser: item.Source == feedback.Typed || state.Run.IsViewer(item.Author), Thread: threadOf(screened, state, item), Precedents: precedentsOf(screened, state, item)}
 		if item.Personal() {
 			entries = append(entries, entry)
 		} else {
@@ -31,26 +31,6 @@ func batchOf(screened *screen.Screen, state *feedback.State, items []*feedback.I
 	entries = entries[:prompt.Fit(entries)]
 	slices.SortFunc(entries, func(a, b prompt.Entry) int { return cmp.Compare(a.Item.ID, b.Item.ID) })
 	return entries
-}
-
-func threadOf(screened *screen.Screen, state *feedback.State, item *feedback.Item) []prompt.Remark {
-	var thread []prompt.Remark
-	for _, other := range screened.Thread(item) {
-		remark := prompt.Remark{Withheld: true, At: other.PublishedAt}
-		if screened.Quotable(other) {
-			remark = prompt.Remark{Author: other.Author.String(), Body: other.Body, ByUser: state.Run.IsViewer(other.Author), At: other.PublishedAt}
-		}
-		thread = append(thread, remark)
-	}
-	for _, reply := range state.Replies {
-		if reply.ThreadID != "" && reply.ThreadID == item.ThreadID {
-			body := strings.TrimSpace(strings.TrimSuffix(reply.Body, reply.Marker))
-			// GitHub's times are whole seconds, and an answer to this reply may come within the same one.
-			thread = append(thread, prompt.Remark{Author: state.Run.Viewer, Body: body, Ours: true, At: reply.CreatedAt.Truncate(time.Second)})
-		}
-	}
-	slices.SortStableFunc(thread, func(a, b prompt.Remark) int { return a.At.Compare(b.At) })
-	return thread
 }
 
 // specOf is the run's present job, without the agent's part.

@@ -134,6 +134,7 @@ func (s *settling) replay(ctx context.Context, head string) error {
 	if err != nil {
 		return s.failUnlessInterrupted(ctx, fmt.Errorf("the branch moved while the agent worked: %w", err))
 	}
+	s.fresh = false
 	verifies := s.target().verifies() && s.dispatch.Undoes == ""
 	return s.change(ctx, func(_ *feedback.State, dispatch *feedback.Dispatch) {
 		dispatch.Base, dispatch.Commit = head, commit

@@ -36,8 +36,10 @@ type world struct {
 	// guard is the condition of a guard that holds.
 	guard string
 	// pr and comments are what GitHub would answer, unless githubErr is set.
-	pr        feedback.PullRequest
-	comments  [2]string
+	pr       feedback.PullRequest
+	comments [2]string
+	// answer is what the user has written in the first thread.
+	answer    string
 	githubErr error
 
 	runner scriptedRunner
@@ -189,14 +191,22 @@ func (w *world) sync(ctx context.Context) error {
 		snapshot.PR.HeadCloneURL = ""
 	}
 	for i, body := range w.comments {
+		if body == "" {
+			continue
+		}
 		id := string(rune('1' + i))
 		snapshot.Items = append(snapshot.Items, feedback.Content{
 			Key: "comment-" + id, Source: feedback.Inline, SourceID: id, ThreadID: id, ThreadRoot: id,
 			Author: feedback.Actor{Login: "reviewer", CanWrite: true}, Path: "app.txt", Line: i + 1, Body: body, PublishedAt: w.now,
 		})
 	}
+	if w.answer != "" {
+		snapshot.Items = append(snapshot.Items, feedback.Content{
+			Key: "answer", Source: feedback.Inline, SourceID: "3", ThreadID: "1", ThreadRoot: "1", Author: feedback.Actor{Login: "me"}, Body: w.answer, PublishedAt: w.now,
+		})
+	}
 	return w.store.Upsert(ctx, snapshot, func(state *feedback.State) error {
-		state.Merge(snapshot, feedback.Intake{Limit: len(w.comments)}, w.now)
+		state.Merge(snapshot, feedback.Intake{Limit: 3}, w.now)
 		screen.Apply(w.policy(w.mode), state, w.now)
 		return nil
 	})

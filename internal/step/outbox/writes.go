@@ -15,6 +15,7 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/store"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 // Forge makes the writes, and finds one that has landed already.
@@ -31,6 +32,7 @@ type Writes struct {
 	Refresh func(ctx context.Context, run feedback.Run) error
 	// StillHolds asks the remote whether the pull request has a commit, and stores a no.
 	StillHolds func(ctx context.Context, run feedback.Run, commit string) (bool, error)
+	Policy     func() *policy.Policy
 	LockFile   string
 	Now        func() time.Time
 	Log        *slog.Logger
@@ -63,6 +65,9 @@ func (w *Writes) Flush(ctx context.Context) (again time.Time, err error) {
 			continue
 		}
 		failure := w.deliver(ctx, entry)
+		if errors.Is(failure, errAssist) { // It does not hold up what a person orders meanwhile.
+			continue
+		}
 		if hopeless(entry, failure, w.Now()) {
 			failure = w.giveUp(ctx, entry, failure)
 		}
@@ -90,13 +95,13 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 	// Someone else may have asked for a rerun too.
 	if late || entry.Write.Kind == feedback.WriteRerun {
 		// A thread that was deleted cannot be searched either.
-		if id, found, err := w.Forge.FindPosted(ctx, state.Run.PR, entry.Write); err != nil && obsolete(state, entry.Write) == "" {
+		if id, found, err := w.Forge.FindPosted(ctx, state.Run.PR, entry.Write); err != nil && w.obsolete(state, entry.Write) == "" {
 			return err
 		} else if found {
 			return w.finish(ctx, state.Run, entry, id, "")
 		}
 	}
-	if reason := obsolete(state, entry.Write); reason != "" {
+	if reason := w.obsolete(state, entry.Write); reason != "" {
 		return w.finish(ctx, state.Run, entry, "", reason)
 	}
 	if commit := entry.Write.Commit; late && commit != "" && commit != state.Run.PR.Head {
@@ -119,6 +124,9 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 	if err == nil {
 		_, err = w.Store.ClearAlert(context.WithoutCancel(ctx), refusedCause(state.Run, entry), nil)
 		err = errors.Join(err, w.finish(ctx, state.Run, entry, id, ""))
+	}
+	if err == nil && entry.Write.Kind == feedback.WriteResolve {
+		_ = w.Refresh(ctx, state.Run) // Only a thread that was seen resolved can be seen to be reopened. The next sync reads it too.
 	}
 	return err
 }
@@ -166,55 +174,19 @@ func rootOf(state *feedback.State, thread string) string {
 // current returns the run as it is now. Resolving always looks first, since it would hide a follow-up.
 func (w *Writes) current(ctx context.Context, entry store.Entry) (*feedback.State, error) {
 	state, err := w.Store.State(ctx, entry.Run)
-	if err != nil || (entry.Write.Kind != feedback.WriteResolve && !w.late(entry)) {
-		return state, err
+	switch {
+	case err != nil:
+		return nil, err
+	case w.withheld(state, entry):
+		_, err := w.Store.ClearAlert(ctx, lateCause(entry), nil)
+		return nil, cmp.Or(err, w.Store.Postpone(ctx, time.Time{}, errAssist.Error(), entry.ID), errAssist)
+	case entry.Write.Kind != feedback.WriteResolve && !w.late(entry):
+		return state, nil
 	}
 	if err := w.Refresh(ctx, state.Run); err != nil {
 		return nil, err
 	}
 	return w.Store.State(ctx, entry.Run)
-}
-
-// obsolete says why a write is no longer wanted, or "".
-func obsolete(state *feedback.State, write feedback.Write) string {
-	if !state.Run.PR.Open {
-		return "the pull request is closed"
-	}
-	if write.Kind == feedback.WriteRerun && !slices.ContainsFunc(state.Run.HeadStatus.Checks, func(c feedback.Check) bool { return c.Job == write.Job }) {
-		return "a newer commit or run has superseded the job"
-	}
-	if write.Commit != "" && state.Undone(write.Commit) {
-		return "its fix was undone"
-	}
-	claimed := func(r feedback.Reply) bool {
-		return r.Commit == write.Retracts && r.ThreadID == write.ThreadID && r.SourceID != ""
-	}
-	if write.Retracts != "" && !slices.ContainsFunc(state.Replies, claimed) {
-		return "the reply that it takes back was not posted"
-	}
-	if write.ThreadID == "" {
-		return ""
-	}
-	exists := false
-	for _, item := range state.Items {
-		exists = exists || item.ThreadID == write.ThreadID && !item.Deleted
-	}
-	replied := true
-	for _, reply := range state.Replies {
-		if reply.ThreadID == write.ThreadID {
-			replied = reply.SourceID != ""
-		}
-	}
-	switch {
-	case !exists:
-		return "the thread was deleted"
-	case write.Kind != feedback.WriteResolve:
-	case state.OpenThreads()[write.ThreadID]:
-		return "the thread has new feedback"
-	case !replied:
-		return "the reply before it was not posted"
-	}
-	return ""
 }
 
 func (w *Writes) finish(ctx context.Context, run feedback.Run, entry store.Entry, sourceID, givenUp string) error {

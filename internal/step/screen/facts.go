@@ -9,7 +9,7 @@ import (
 // Facts returns what the rules know about the run, but for run.blocked, which is the gate's to say.
 func (s *Screen) Facts() rules.Facts {
 	facts := rules.Facts{
-		Run: s.run, PR: s.pr, Feedback: rules.Feedback{More: s.state.Run.MoreToTake},
+		Run: s.run, PR: s.pr, Feedback: rules.Feedback{More: s.state.Run.MoreToTake, Objections: len(s.Review.Objections())},
 		Policy: rules.Policy{Mode: s.settings.Mode, QuietPeriod: s.settings.QuietPeriod, BotWait: s.settings.BotWait},
 	}
 	for _, item := range s.state.Items {

@@ -10,12 +10,16 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/feedback/conversation"
 	"github.com/reviewloop/reviewloop/policy"
 	"github.com/reviewloop/reviewloop/rules"
 )
 
 // Screen judges the items of one run, under one policy, at one time.
 type Screen struct {
+	// Review says what the conversation has made of each item, before trust and the policy have their say.
+	Review *conversation.Review
+
 	policy   *policy.Policy
 	settings policy.ReviewFeedback
 	state    *feedback.State
@@ -32,6 +36,8 @@ func For(p *policy.Policy, state *feedback.State, now time.Time) *Screen {
 		run: runFacts(state), pr: prFacts(state.Run.PR),
 	}
 	s.addHeadStatus(&s.pr)
+	context := s.settings.OwnComments == "context" && state.Run.TaskType != feedback.TaskReview
+	s.Review = conversation.Read(state, conversation.Settings{Trusts: s.Trusts, OwnIsContext: context})
 	return s
 }
 
@@ -47,28 +53,34 @@ func (s *Screen) Judge(item *feedback.Item) feedback.Ruling {
 		return ignored(ClosedReason(s.state.Run.PR))
 	case item.Verdict == feedback.Dismissed:
 		return ignored(feedback.ReasonDismissed)
-	case item.Cause == feedback.CauseUndone && !item.Deleted && !item.Repair(): // Its thread stays resolved until we have reopened it.
-		return because(item.Cause, held(item.Hold))
-	case item.Verdict == feedback.Approved && item.Hold == "":
+	}
+	word, hold := s.Review.Word(item), item.Hold
+	if word.Answered {
+		hold = ""
+	}
+	switch {
+	case item.Verdict == feedback.Approved && hold == "":
 		return feedback.Ruling{Status: feedback.New, Reason: feedback.ReasonApproved}
 	case item.Verdict == feedback.Approved:
-		return held(item.Hold)
+		return because(word.Cause, held(hold))
 	case item.Repair():
 		return s.judgeRepair(item)
+	case s.ignoresAuthor(item.Author):
+		return ignored(item.Author.String() + " is in ignore_authors")
+	case !Includes(s.settings, s.state.Run, item.Source):
+		return ignored(string(item.Source) + " comments are switched off in the policy")
+	case word.Turn == conversation.Nobody:
+		return because(feedback.CauseOver, ignored(word.Reason))
+	case word.Turn == conversation.User:
+		return because(word.Cause, held(cmp.Or(hold, word.Reason)))
 	}
-	if s.objectsToOurResolve(item) {
-		return because(feedback.CauseAfterOurResolve, ignored("the thread is resolved, but reviewloop did that before this was written"))
-	}
-	if reason := cmp.Or(s.withdrawn(item), item.Notice); reason != "" {
-		return ignored(reason)
-	}
-	if reason := s.repeated(item); reason != "" {
+	if reason := s.Review.Repeated(item); reason != "" {
 		return because(feedback.CauseRepeat, ignored(reason))
 	}
-	if reason := cmp.Or(item.Hold, s.distrust(item), item.Oversize, s.backlog(item)); reason != "" {
+	if reason := cmp.Or(hold, s.distrust(item), item.Oversize, s.backlog(item)); reason != "" {
 		return held(reason)
 	}
-	if ruling := s.filter(item); ruling.Status != feedback.New {
+	if ruling := s.filter(item); ruling.Status != feedback.New || word.Firm {
 		return ruling
 	}
 	return s.route(item)
@@ -97,29 +109,6 @@ func ClosedReason(pr feedback.PullRequest) string {
 	return "the pull request was closed"
 }
 
-// objectsToOurResolve reports whether the user must hear of an ignored item: it may say that a fix is wrong.
-func (s *Screen) objectsToOurResolve(item *feedback.Item) bool {
-	stands := !item.Deleted && !item.Minimized && item.Notice == "" && !s.ignoresAuthor(item.Author)
-	return item.Resolved && stands && !item.Author.Bot && s.state.FollowsOurResolve(item) && s.Trusts(item.Author)
-}
-
-// withdrawn says why an item no longer stands, or was never wanted.
-func (s *Screen) withdrawn(item *feedback.Item) string {
-	switch {
-	case s.ignoresAuthor(item.Author):
-		return item.Author.String() + " is in ignore_authors"
-	case item.Deleted:
-		return "the comment was deleted"
-	case item.Resolved:
-		return "the thread is resolved"
-	case item.Minimized:
-		return "the comment is minimized"
-	case !Includes(s.settings, s.state.Run, item.Source):
-		return string(item.Source) + " comments are switched off in the policy"
-	}
-	return ""
-}
-
 // Includes reports whether the settings take feedback from a source on this run.
 func Includes(settings policy.ReviewFeedback, run feedback.Run, source feedback.Source) bool {
 	switch source {
@@ -131,36 +120,6 @@ func Includes(settings policy.ReviewFeedback, run feedback.Run, source feedback.
 		return settings.IncludeConversationComments || run.TaskType == feedback.TaskReview
 	}
 	return true
-}
-
-// repeated remembers a refusal when a bot posts the same finding again. One that
-// came in the same reading is no repeat: it is the same remark about another line.
-// The user takes a refusal back by approving a later repeat.
-func (s *Screen) repeated(item *feedback.Item) string {
-	if !item.Author.Bot || item.Fingerprint == "" {
-		return ""
-	}
-	var twins []*feedback.Item
-	var approvedAt time.Time
-	for _, earlier := range s.state.Items {
-		if earlier.Fingerprint == item.Fingerprint && earlier.ID != 0 && earlier.SeenAt.Before(item.SeenAt) {
-			if twins = append(twins, earlier); earlier.Verdict == feedback.Approved && earlier.SeenAt.After(approvedAt) {
-				approvedAt = earlier.SeenAt
-			}
-		}
-	}
-	for _, earlier := range twins {
-		switch {
-		case earlier.SeenAt.Before(approvedAt):
-		case earlier.Verdict == feedback.Dismissed:
-			return fmt.Sprintf("repeats item %d, which you ignored", earlier.ID)
-		case earlier.Cause == feedback.CauseUndone:
-			return fmt.Sprintf("repeats item %d, whose fix you undid", earlier.ID)
-		case earlier.Status == feedback.Declined:
-			return fmt.Sprintf("repeats item %d, which the agent declined", earlier.ID)
-		}
-	}
-	return ""
 }
 
 func (s *Screen) backlog(item *feedback.Item) string {
@@ -224,15 +183,4 @@ func (s *Screen) Quotable(item *feedback.Item) bool {
 	}
 	// Being ignored may hide a hold, which is checked later.
 	return item.Hold == "" && s.backlog(item) == "" && s.filter(item).Status == feedback.New
-}
-
-// Thread returns the other items in an item's thread, oldest first.
-func (s *Screen) Thread(item *feedback.Item) []*feedback.Item {
-	var thread []*feedback.Item
-	for _, other := range s.state.Items {
-		if other != item && item.ThreadID != "" && other.ThreadID == item.ThreadID && !other.Deleted {
-			thread = append(thread, other)
-		}
-	}
-	return thread
 }

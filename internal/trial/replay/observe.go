@@ -201,6 +201,9 @@ func restoreRun(run *feedback.Run, record *decide.Record, now time.Time) {
 		Repo: facts.Repo, Number: pr.Number, Title: pr.Title, Author: record.Author, Open: true, Draft: pr.Draft, Approved: pr.Approved,
 		Labels: pr.Labels, Branch: pr.Branch, Fork: pr.Fork, Base: pr.Base, Mergeable: pr.Mergeable, Head: "head",
 	}
+	if run.Remarks = nil; record.Facts.Feedback.Objections > 0 {
+		run.Remarks = []feedback.Remark{{Author: feedback.Actor{Login: "a reviewer", CanWrite: true}}}
+	}
 	if run.Pause = (feedback.Pause{}); record.Paused {
 		run.Pause.Reason = "as it was then"
 	}

@@ -92,17 +92,15 @@ func TestALateReplyClaimsNoFixThatWasRemoved(t *testing.T) {
 	s.Contains(s.Item(comment).Reason, "is no longer on the pull request")
 }
 
-func TestAnObjectionInAThreadThatWeResolvedIsAlertedOnce(t *testing.T) {
+func TestAnObjectionInAThreadThatWeResolvedGoesToTheAgent(t *testing.T) {
 	s := begin(t, nil)
 	comment := s.PR.Inline(bot)
 	s.Tick()
 	s.Equal(comment.Resolved(), true)
 
-	objection := comment.Reply(fixtures.Post{Body: "That fix is wrong."})
-	s.Equal(append(s.Tick(), s.Tick()...), []string{"escalate_guidance"})
-	s.Equal(len(s.Agent.Calls()), 1)
-	s.Do("review", "approve", s.ID(objection))
+	comment.Reply(fixtures.Post{Body: "That fix is wrong."})
 	s.Tick()
+	s.Contains(s.lastCall().Prompt, bot.Body, "That fix is wrong.")
 	s.Equal(s.Statuses(), "addressed addressed")
 }
 

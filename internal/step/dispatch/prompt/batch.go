@@ -34,6 +34,16 @@ type Entry struct {
 	ByUser bool
 	// Thread is the rest of the item's thread, in order and already screened.
 	Thread []Remark
+	// Precedents holds what was decided on the same place before.
+	Precedents []Precedent
+}
+
+// Precedent is an earlier finding, followed by what was said against it.
+type Precedent struct {
+	Place string
+	// Fate is a sentence of ours, without its full stop.
+	Fate    string
+	Remarks []Remark
 }
 
 // Remark is a comment shown as context.

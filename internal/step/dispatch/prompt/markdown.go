@@ -106,6 +106,9 @@ func section(entries []Entry) string {
 	for _, remark := range context {
 		parts = append(parts, remarkText(remark))
 	}
+	for _, precedent := range entries[0].Precedents {
+		parts = append(parts, precedentText(precedent))
+	}
 	return strings.Join(parts, paragraphBreak)
 }
 

@@ -88,3 +88,12 @@ func remarkText(remark Remark) string {
 	}
 	return text.String()
 }
+
+func precedentText(precedent Precedent) string {
+	parts := []string{fmt.Sprintf("There was an earlier finding at %s. %s. If this one asks for the same, that decision stands.", inline(precedent.Place), precedent.Fate)}
+	remarks, _ := boundContext(precedent.Remarks)
+	for _, remark := range remarks {
+		parts = append(parts, remarkText(remark))
+	}
+	return strings.Join(parts, paragraphBreak)
+}

@@ -1,0 +1,53 @@
+package feedback
+
+import (
+	"slices"
+	"time"
+)
+
+// Stance is what a comment does in its conversation, as far as its words make that plain.
+// The values are a storage format. Most comments have none, and are taken to ask for something.
+type Stance string
+
+// The stances of a comment.
+const (
+	Thanks    Stance = "thanks"    // asks for nothing, and agrees to nothing
+	Agrees    Stance = "agrees"    // "sounds good": a go-ahead, if it follows an offer
+	Objects   Stance = "objects"   // "please stop"
+	Withdraws Stance = "withdraws" // its author no longer wants what they asked for
+	Confirms  Stance = "confirms"  // a bot finds its finding fixed
+	Repeats   Stance = "repeats"   // a bot lists an earlier finding as still there
+	OwnFix    Stance = "own_fix"   // the user names a commit of the branch as the fix
+	Operator  Stance = "operator"  // another person's reviewloop wrote it
+	Order     Stance = "order"     // it speaks to a program
+)
+
+// Remark is a person's word in the pull request's conversation, without its text. Such
+// comments are items only if the policy says so, but they count either way. The JSON names are a storage format.
+type Remark struct {
+	Key    string `json:"key"`
+	Author Actor  `json:"author"`
+	Stance Stance `json:"stance,omitempty"`
+	// Outdated is set once its author has approved the pull request since.
+	Outdated bool      `json:"outdated,omitempty"`
+	SeenAt   time.Time `json:"seen_at"`
+}
+
+// mergeRemarks keeps the end of the conversation, without what reviewloop wrote there.
+func (s *State) mergeRemarks(snapshot Snapshot, now time.Time) {
+	const kept = 20
+	var remarks []Remark
+	for _, content := range snapshot.Items {
+		if content.Source != Conversation || content.Author.Bot || content.Minimized || content.Marker != "" || content.Stance == Order {
+			continue
+		}
+		remark := Remark{content.Key, content.Author, content.Stance, !snapshot.ApprovedAt[content.Author.Login].Before(content.PublishedAt), now}
+		if at := slices.IndexFunc(s.Run.Remarks, func(r Remark) bool { return r.Key == content.Key }); at >= 0 {
+			remark.SeenAt = s.Run.Remarks[at].SeenAt
+		} else if written := snapshot.ourTime(content.PublishedAt); now.Sub(written) > time.Minute { // It is old, but was not kept.
+			remark.SeenAt = written
+		}
+		remarks = append(remarks, remark)
+	}
+	s.Run.Remarks = remarks[max(len(remarks)-kept, 0):]
+}

@@ -1,0 +1,66 @@
+package outbox
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/step/screen"
+	"github.com/reviewloop/reviewloop/internal/store"
+	"github.com/reviewloop/reviewloop/policy"
+)
+
+// obsolete says why a write is no longer wanted, or "".
+func (w *Writes) obsolete(state *feedback.State, write feedback.Write) string {
+	if !state.Run.PR.Open {
+		return "the pull request is closed"
+	}
+	if state.Run.Tracking == feedback.Untracked {
+		return "the run is untracked"
+	}
+	if write.Kind == feedback.WriteRerun && !slices.ContainsFunc(state.Run.HeadStatus.Checks, func(c feedback.Check) bool { return c.Job == write.Job }) {
+		return "a newer commit or run has superseded the job"
+	}
+	if write.Commit != "" && state.Undone(write.Commit) {
+		return "its fix was undone"
+	}
+	claimed := func(r feedback.Reply) bool {
+		return r.Commit == write.Retracts && r.ThreadID == write.ThreadID && r.SourceID != ""
+	}
+	if write.Retracts != "" && !slices.ContainsFunc(state.Replies, claimed) {
+		return "the reply that it takes back was not posted"
+	}
+	if write.ThreadID == "" {
+		return ""
+	}
+	review, replied := screen.For(w.Policy(), state, w.Now()).Review, true
+	for _, reply := range state.Replies {
+		if reply.ThreadID == write.ThreadID {
+			replied = reply.SourceID != ""
+		}
+	}
+	switch {
+	case !review.Exists(write.ThreadID):
+		return "the thread was deleted"
+	case write.Kind != feedback.WriteResolve:
+	case review.IsOpen(write.ThreadID):
+		return "the thread has new feedback"
+	case !replied:
+		return "the reply before it was not posted"
+	}
+	return ""
+}
+
+// errAssist is why a write rests. It goes out if the mode becomes auto again.
+var errAssist = errors.New("the mode is assist, so the reply to an automatic dispatch waits")
+
+// withheld reports whether a write is automatic work, which the switch to assist has stopped.
+func (w *Writes) withheld(state *feedback.State, entry store.Entry) bool {
+	settings := w.Policy().For(state.Run.PR.Repo).ReviewFeedback
+	if settings.Mode == policy.Auto && settings.Enabled || !state.Run.Watched() {
+		return false
+	}
+	return !slices.ContainsFunc(state.Dispatches, func(d *feedback.Dispatch) bool {
+		return d.SettledAt.Equal(entry.CreatedAt) && (d.Ordered || d.Released)
+	})
+}
