@@ -13,6 +13,8 @@ type Job struct {
 	// Worktree is checked out at Base, the head of the pull request.
 	Worktree string `json:"worktree"`
 	Base     string `json:"base"`
+	// GitRoot is the folder where reviewloop keeps what it knows about a checkout of the user's.
+	GitRoot string `json:"git_root,omitempty"`
 
 	// Agent is nil for a job that only runs Verify on the worktree as it stands.
 	Agent *AgentTask `json:"agent,omitempty"`

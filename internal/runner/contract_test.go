@@ -65,8 +65,10 @@ var contract = map[string]func(party){
 		p.contains(p.git("show "+result.Commit+":bad.txt"), "bad")
 	},
 	"a job without an agent verifies the commit": func(p party) {
-		p.git("status > bad.txt && git add bad.txt && git commit -qm Replayed")
-		p.contains(p.run(p.job(feedback.JobSpec{Commit: p.git("rev-parse HEAD")})).Failure, "verify")
+		p.git("status > bad.txt")
+		commit, err := worktree.Local{Dir: p.tree.Dir(), Env: p.env}.Capture(p.Context(), "earlier", p.base, "Replayed", "")
+		p.must(err)
+		p.contains(p.run(p.job(feedback.JobSpec{Commit: commit})).Failure, "verify")
 	},
 	"stop ends the agent and keeps its work": func(p party) {
 		p.must(p.runner().Start(p.Context(), p.fix(`echo half > fix.txt; echo $$ > "$OUT/pid"; exec sleep 100`)))

@@ -91,6 +91,9 @@ func (f folder) recover(ctx context.Context, env []string) (feedback.Result, boo
 			result.Failure += "; " + err.Error()
 		}
 	}
+	if o.Job.Worktree != "" {
+		_ = o.endJob(ctx, o.environment(env)) // The job has failed already, and the rescue of its work meets the same trouble.
+	}
 	if ctx.Err() != nil {
 		return feedback.Result{}, false, ctx.Err()
 	}

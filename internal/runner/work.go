@@ -23,6 +23,7 @@ type work struct {
 	order
 	folder   folder
 	env      []string
+	jobEnv   []string // env, for the processes of the job
 	log      *jobLog
 	executor *executor
 	state    state
@@ -32,6 +33,7 @@ type work struct {
 
 func (w *work) run(ctx context.Context) feedback.Result {
 	err := w.steps(ctx)
+	err = cmp.Or(err, w.endJob(ctx, w.env))
 	result := w.state.Result
 	if err != nil {
 		result.Failure = w.withDenials(oneLine(w.log.clean(strings.ReplaceAll(err.Error(), "\n", "; "))))
@@ -46,6 +48,13 @@ func (w *work) run(ctx context.Context) feedback.Result {
 
 func (w *work) steps(ctx context.Context) error {
 	if err := checkWorktree(w.Job.Worktree); err != nil {
+		return err
+	}
+	if err := w.tree().BeginJob(ctx); err != nil {
+		return err
+	}
+	var err error
+	if w.jobEnv, err = worktree.WithOwnGlobal(w.env, w.folder.path("gitconfig")); err != nil {
 		return err
 	}
 	if err := w.openSandbox(ctx); err != nil {
@@ -98,6 +107,16 @@ func (w *work) onlyVerify(ctx context.Context) error {
 	return w.verify(ctx, found.Head)
 }
 
+// endJob sees to it that nothing which the job wrote for git lasts, also after a stop.
+func (o order) endJob(ctx context.Context, env []string) error {
+	if _, err := os.Stat(o.Job.Worktree); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gitTimeout)
+	defer cancel()
+	return o.tree(env).EndJob(ctx)
+}
+
 func checkWorktree(dir string) error {
 	// Without its own .git, git would work on whichever repository lies above it.
 	if _, err := os.Stat(dir + "/.git"); err != nil {
@@ -109,7 +128,7 @@ func checkWorktree(dir string) error {
 func (w *work) tree() worktree.Local { return w.order.tree(w.env) }
 
 func (o order) tree(env []string) worktree.Local {
-	tree := worktree.Local{Dir: o.Job.Worktree, Env: env}
+	tree := worktree.Local{Dir: o.Job.Worktree, Root: o.Job.GitRoot, Env: env}
 	if task := o.Job.Agent; task != nil {
 		tree.Env, tree.AgentPushes = worktree.CommitAs(env, task.Committer), task.GitHubAccess
 	}
@@ -119,9 +138,9 @@ func (o order) tree(env []string) worktree.Local {
 // stepEnv is for the processes that run the branch's code.
 func (w *work) stepEnv() []string {
 	if hasGitHubAccess(w.Job) {
-		return slices.Clone(w.env)
+		return slices.Clone(w.jobEnv)
 	}
-	return agent.HideLogins(w.env, w.folder.path("gh"))
+	return agent.HideLogins(w.jobEnv, w.folder.path("gh"))
 }
 
 // agentEnv has the agent commit as we do. Setup and verify do not get that, since it would override their own git settings.

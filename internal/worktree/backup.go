@@ -30,9 +30,6 @@ func keep(ctx context.Context, g git, common, ref, commit string) error {
 
 // save keeps a snapshot under ref: commits, uncommitted files and edits inside submodules.
 func (w *workspace) save(ctx context.Context, ref string, s snapshot) error {
-	if err := w.saveBranch(ctx, ref, s); err != nil {
-		return err
-	}
 	id, err := w.commitSnapshot(ctx, ref, s)
 	if err == nil {
 		err = keep(ctx, w.git, w.common, ref, id)
@@ -44,18 +41,6 @@ func (w *workspace) save(ctx context.Context, ref string, s snapshot) error {
 		return fmt.Errorf("saving the work in %s: %w", w.dir, err)
 	}
 	return nil
-}
-
-// saveBranch keeps our private branch when the worktree has left it, as a reset will move it.
-func (w *workspace) saveBranch(ctx context.Context, ref string, s snapshot) error {
-	if !w.state.Ours || s.Branch == w.state.Branch {
-		return nil
-	}
-	tip, err := w.resolve(ctx, "refs/heads/"+w.state.Branch)
-	if tip == "" {
-		return err
-	}
-	return keep(ctx, w.git, w.common, ref, tip)
 }
 
 // commitSnapshot returns a commit that holds s: the one at ref, if s was saved there before.
@@ -106,7 +91,7 @@ func (w *workspace) saveSubmodules(ctx context.Context, ref string, s snapshot) 
 			return err
 		}
 		for _, c := range committed {
-			if c.New.Mode == modeGitlink && exists(filepath.Join(w.dir, c.Path, ".git")) {
+			if c.New.Mode == modeGitlink {
 				paths[c.Path] = true
 			}
 		}
@@ -120,20 +105,19 @@ func (w *workspace) saveSubmodules(ctx context.Context, ref string, s snapshot) 
 }
 
 func (w *workspace) saveSubmodule(ctx context.Context, ref, path string) error {
-	sub, err := open(ctx, w.git, filepath.Join(w.dir, path))
-	if err != nil {
-		return err
+	sub := w.module(path)
+	if sub == nil {
+		return nil
 	}
 	s, err := sub.snapshot(ctx, "")
 	if err != nil {
 		return err
 	}
-	sub.state = state{Ours: true, Branch: s.Branch, Head: s.Head}
 	if err := sub.save(ctx, ref, s); err != nil {
 		return err
 	}
 	// The pattern takes in the backups of nested submodules.
-	return w.config("protocol.file.allow=always").run(ctx, append(quietFetch(), sub.dir, "+"+ref+"*:"+ref+"*")...)
+	return w.config("protocol.file.allow=always").run(ctx, append(quietFetch(), sub.gitDir, "+"+ref+"*:"+ref+"*")...)
 }
 
 // untouched reports whether s has nothing uncommitted and is on the job's branch.

@@ -61,7 +61,7 @@ func (t Tree) Pack(ctx context.Context, commit string, bases BaseCommits, secret
 	}
 	defer r.leave()
 	// A bundle can name only a ref.
-	ref := r.fetchedRef("bundle")
+	ref := r.runRef("bundle")
 	clearRefLock(r.common, ref)
 	if err := r.git.run(ctx, "update-ref", ref, commit); err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ func (r *repository) unpack(ctx context.Context, bundle *Bundle, bases BaseCommi
 	if err == nil {
 		err = r.git.run(ctx, slices.Concat([]string{"rev-list", "--objects", "--quiet"}, revs, []string{"--"})...)
 	}
-	if exitCode(err) > 0 && !says(err, "No space left", "Disk quota", "Read-only", "Permission denied") {
+	if badData(err) {
 		return unfit("the bundle is corrupt (%v)", err)
 	} else if err != nil {
 		return err
@@ -150,7 +150,7 @@ func (r *repository) unpack(ctx context.Context, bundle *Bundle, bases BaseCommi
 	if bundle.Commit == bases.Base || bases.Merge == "" && !slices.ContainsFunc(changes, func(c change) bool { return !isFeedback(c.Path) }) {
 		return refusedUnless(err, unfit("the bundle changes nothing"))
 	}
-	return err
+	return refusedUnless(err, r.pin(ctx, bundle.Commit))
 }
 
 func refusedUnless(trouble, refusal error) error {

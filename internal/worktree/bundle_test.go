@@ -55,8 +55,14 @@ func TestABadBundleIsRefusedWithItsReason(t *testing.T) {
 	w := newWorld(t)
 	base, commit := w.fix("echo fix > fix.txt")
 	good := w.pack(base, commit)
-	later := w.agent("echo more > more.txt; git add more.txt; git commit -qm More; git rev-parse HEAD")
-	empty := w.agent("git commit-tree -p " + base + " -m Empty " + base + "^{tree}")
+	// committed takes the commit in from the job's repository.
+	committed := func(script string) string {
+		w.agent(script)
+		state, err := w.local().State(t.Context())
+		return w.must(state.Head, err)
+	}
+	later := committed("echo more > more.txt; git add more.txt; git commit -qm More")
+	empty := w.git(w.GitDir(), "commit-tree", "-p", base, "-m", "Empty", base+"^{tree}")
 	operator := w.operator()
 	moved := w.theyPush("echo theirs > theirs.txt")
 
@@ -73,7 +79,7 @@ func TestABadBundleIsRefusedWithItsReason(t *testing.T) {
 		{with(good.Data[:len(good.Data)-30]), base, "corrupt"},
 		{&worktree.Bundle{Commit: "--all", Data: good.Data}, base, "corrupt"},
 		{&worktree.Bundle{Commit: later, Data: bytes.ReplaceAll(good.Data, []byte(commit), []byte(later))}, base, "corrupt"},
-		{w.pack(later, w.agent("git commit -q --allow-empty -m Beyond; git rev-parse HEAD")), base, "not built on the dispatch's base"},
+		{w.pack(later, committed("git commit -q --allow-empty -m Beyond")), base, "not built on the dispatch's base"},
 		{good, moved, "not built on the dispatch's base"},
 		{w.pack(base, empty), base, "changes nothing"},
 		{&worktree.Bundle{Commit: base, Data: bytes.ReplaceAll(good.Data, []byte(commit), []byte(base))}, base, "changes nothing"},

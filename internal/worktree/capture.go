@@ -29,10 +29,8 @@ func (l Local) Capture(ctx context.Context, id, base, message, ticketDoc string)
 	if err != nil {
 		return "", err
 	}
-	if w.state.Ours {
-		clearSharedLocks(ctx, w.common)
-		w.clearLocks()
-	} else if w.state.Head != "" && w.state.Head != base {
+	defer w.close(ctx, &err)
+	if !w.state.Ours && w.state.Head != "" && w.state.Head != base {
 		return "", errors.New("another pull request's dispatch has taken over your checkout; give each a worktree of its own")
 	}
 	mergeErr := w.concludeMerge(ctx) // If it fails, the work is saved below as a merge half done.
@@ -154,13 +152,20 @@ func (w *workspace) ownCommits(ctx context.Context, base, head string) ([]commit
 	if !strings.HasPrefix(reflog, head) {
 		return nil, errors.New("the agent's commits cannot be told from others' without a reflog; set core.logAllRefUpdates to true")
 	}
-	made := map[string]bool{}
+	var moves []move
+	if w.state.Ours {
+		moves = w.job.reflog("HEAD")
+	}
 	for line := range strings.Lines(reflog) {
 		id, action, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if action == jobStart {
 			break
 		}
-		made[id] = made[id] || (madeHere.MatchString(action) && !strings.HasSuffix(action, ": fast-forward"))
+		moves = append(moves, move{id, action})
+	}
+	made := map[string]bool{}
+	for _, m := range moves {
+		made[m.to] = made[m.to] || (madeHere.MatchString(m.action) && !strings.HasSuffix(m.action, ": fast-forward"))
 	}
 	var own []commit
 	for _, c := range commits {
@@ -178,11 +183,15 @@ func (w *workspace) notePulled(ctx context.Context, base string) error {
 	if w.state.Pulled = nil; len(w.state.Foreign) == 0 {
 		return nil
 	}
+	g := w.git
 	upstream, err := w.line(ctx, "for-each-ref", "--format=%(upstream)", "refs/heads/"+w.state.Branch)
+	if w.state.Ours {
+		g, upstream = w.job.seenBy(g, w.common), w.job.refs()["refs/remotes/origin/"+w.state.Follows]
+	}
 	if upstream == "" {
 		return err
 	}
-	fetched, err := w.commitIDs(ctx, "--ignore-missing", upstream, "^"+base)
+	fetched, err := g.commitIDs(ctx, "--ignore-missing", upstream, "^"+base)
 	w.state.Pulled = slices.DeleteFunc(fetched, func(id string) bool { return !slices.Contains(w.state.Foreign, id) })
 	return err
 }
@@ -256,7 +265,7 @@ func (w *workspace) abandon(ctx context.Context, ref, base string, s snapshot) e
 		return err
 	}
 	if w.state.Ours {
-		return w.reset(ctx, &s, base, w.git)
+		return w.reset(ctx, &s, base, offline)
 	}
 	return w.rollBack(ctx, s, base)
 }

@@ -51,7 +51,11 @@ func (t Tree) Squash(ctx context.Context, base, commit string, own []string, ont
 	case slices.ContainsFunc(changes, func(c change) bool { return c.Old.Mode == modeGitlink || c.New.Mode == modeGitlink }):
 		return "", unfit("it changes a submodule")
 	}
-	return r.git.internalCommit(ctx, "Earlier work", tree, onto)
+	draft, err := r.git.internalCommit(ctx, "Earlier work", tree, onto)
+	if err != nil {
+		return "", err
+	}
+	return draft, r.pin(ctx, draft)
 }
 
 // TakeDraft stores the commit that Squash made on another machine. It fails with *Unfit for a bad bundle.
@@ -66,11 +70,12 @@ func (t Tree) TakeDraft(ctx context.Context, bundle *Bundle, base string) error 
 
 // ApplyDraft writes the changes from base to draft to the checkout's files, and commits nothing. If
 // they do not fit what is there, such as setup's edits, it writes none of them and fails with *Unfit.
-func (l Local) ApplyDraft(ctx context.Context, base, draft string) error {
-	w, err := l.open(ctx)
-	if err := errors.Join(err, checkCommits(base, draft)); err != nil {
+func (l Local) ApplyDraft(ctx context.Context, base, draft string) (err error) {
+	w, err := l.open(ctx, base, draft)
+	if err != nil {
 		return err
 	}
+	defer w.close(ctx, &err)
 	changes, changesErr := w.changes(ctx, base, draft)
 	ignored, err := w.ignoredIn(ctx, draft)
 	if err := errors.Join(changesErr, err); err != nil {

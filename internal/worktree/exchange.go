@@ -53,8 +53,10 @@ func (r *repository) obtain(ctx context.Context, commit, url, branch, kind strin
 		return unfit("%v", err)
 	}
 	found, err := r.git.resolve(ctx, commit)
-	if found != "" || err != nil {
+	if err != nil {
 		return err
+	} else if found != "" { // It may be here for another run.
+		return r.pin(ctx, commit)
 	}
 	if _, err := r.fetch(ctx, url, branch, kind); err != nil && !errors.Is(err, ErrBranchGone) {
 		return err
@@ -94,6 +96,10 @@ func (t Tree) Adopt(ctx context.Context, id string, bundle *Bundle, bases BaseCo
 	tip, signErr := r.git.restyle(ctx, bases.Base, bundle.Commit, foreign)
 	if err := keep(ctx, r.git, r.common, ref, cmp.Or(tip, bundle.Commit)); err != nil {
 		return "", err
+	}
+	if w := r.ours(); w.job.exists() {
+		w.git = r.git
+		_ = w.showRefs(ctx) // It is for a person who takes over.
 	}
 	if signErr != nil {
 		return "", unfit("%v", signErr)

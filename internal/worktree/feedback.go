@@ -39,6 +39,7 @@ func (l Local) WriteFeedback(ctx context.Context, markdown, ticketGlob string) (
 	if err != nil {
 		return "", err
 	}
+	defer w.close(ctx, &err)
 	if err := w.checkFeedbackPath(ctx); err != nil {
 		return "", err
 	}

@@ -52,10 +52,7 @@ func (t Tree) ReadFix(ctx context.Context, base, commit string, upstream Upstrea
 	if err != nil {
 		return Fix{}, err
 	}
-	// The agent can write the state, so it only says when to ask. If it names too few, more counts as the agent's.
-	if r.user != nil {
-		r.user.loadState()
-	}
+	// The agent can write its reflog, so that only says when to ask. If it names too few, more counts as the agent's.
 	foreign := r.workspace().state.Foreign
 	if slices.ContainsFunc(commits, func(c link) bool { return c.parents > 1 || slices.Contains(foreign, c.id) }) {
 		published, err := t.publishedWithout(ctx, g, commit, upstream)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,7 +36,7 @@ type git struct {
 	dir     string
 	flags   []string
 	env     []string
-	stdin   string
+	stdin   func() io.Reader
 	secret  string
 	timeout time.Duration
 	limit   int      // of stdout, in bytes; 0 means none
@@ -73,7 +74,7 @@ func (g git) withEnv(vars ...string) git {
 }
 
 func (g git) input(text string) git {
-	g.stdin = text
+	g.stdin = func() io.Reader { return strings.NewReader(text) }
 	return g
 }
 
@@ -84,8 +85,8 @@ func (g git) raw(ctx context.Context, args ...string) (string, error) {
 	stdout, stderr := capped{limit: g.limit}, capped{limit: maxMessage}
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(g.flags, args)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = g.dir, g.env, &stdout, &stderr
-	if g.stdin != "" {
-		cmd.Stdin = strings.NewReader(g.stdin)
+	if g.stdin != nil {
+		cmd.Stdin = g.stdin()
 	}
 	if g.lock != nil {
 		cmd.ExtraFiles = []*os.File{g.lock}

@@ -2,9 +2,20 @@ package worktree
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 // lfsPointer starts every pointer file, which is at most 1,024 bytes long.
@@ -24,21 +35,90 @@ func (r *repository) fetchLFS(ctx context.Context, w *workspace, commit string) 
 		return err
 	}
 	if filter == "" {
-		if err := w.run(ctx, "lfs", "install", "--local", "--skip-repo"); err != nil {
+		if err := replaceFile(filepath.Join(r.common, "config"), readText(r.common, "config")+lfsConfig); err != nil {
 			return err
 		}
 	}
 	return r.online(w.git).run(ctx, "lfs", "fetch", r.URL, commit)
 }
 
+// smallBlobs returns the content of those files of a range of commits that could be pointers.
+func (g git) smallBlobs(ctx context.Context, revs ...string) (string, error) {
+	small, err := g.raw(ctx, slices.Concat([]string{"rev-list", "--objects", "--no-object-names", "--filter=blob:limit=1025", "--filter=object:type=blob"}, revs, []string{"--"})...)
+	if small == "" || err != nil {
+		return "", err
+	}
+	return g.input(small).raw(ctx, "cat-file", "--batch")
+}
+
 // addsLFS reports whether a range of commits brings a pointer to an LFS object.
 func (g git) addsLFS(ctx context.Context, revs ...string) (bool, error) {
-	small, err := g.raw(ctx, slices.Concat([]string{"rev-list", "--objects", "--no-object-names", "--filter=blob:limit=1025", "--filter=object:type=blob"}, revs, []string{"--"})...)
-	if small == "" {
-		return false, err
-	}
-	blobs, err := g.input(small).raw(ctx, "cat-file", "--batch")
+	blobs, err := g.smallBlobs(ctx, revs...)
 	return err == nil && strings.Contains(blobs, lfsPointer), err
+}
+
+// lfsObjects lists the LFS objects of a git directory, by their paths from there.
+func lfsObjects(gitDir string) []string {
+	paths, _ := fs.Glob(os.DirFS(gitDir), "lfs/objects/*/*/*") // The pattern is well formed.
+	return paths
+}
+
+// takeLFS copies the job's new LFS objects to our store, if they are what their names say.
+func (w *workspace) takeLFS() error {
+	for _, name := range lfsObjects(string(w.job)) {
+		if from, to := w.job.path(name), filepath.Join(w.common, name); !exists(to) && isFile(from) {
+			if err := copyLFS(from, to); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func copyLFS(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	draft, err := renameio.NewPendingFile(to, renameio.WithTempDir(filepath.Dir(to)))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = draft.Cleanup() }()
+	hash := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(draft, hash), source); err != nil || hex.EncodeToString(hash.Sum(nil)) != filepath.Base(to) {
+		return err
+	}
+	return draft.CloseAtomicallyReplace()
+}
+
+var lfsID = regexp.MustCompile(`oid sha256:([0-9a-f]{64})`)
+
+// collectLFS deletes the clone's LFS objects that are no younger than expiry, and that no commit points at.
+func (r *repository) collectLFS(ctx context.Context, expiry time.Time) error {
+	objects := lfsObjects(r.common)
+	if len(objects) == 0 {
+		return nil
+	}
+	blobs, err := r.git.smallBlobs(ctx, "--all", "--reflog", "--indexed-objects")
+	if err != nil {
+		return err
+	}
+	needed := map[string]bool{}
+	for _, match := range lfsID.FindAllStringSubmatch(blobs, -1) {
+		needed[match[1]] = true
+	}
+	for _, name := range objects {
+		path := filepath.Join(r.common, name)
+		if info, statErr := os.Stat(path); statErr == nil && !needed[info.Name()] && !info.ModTime().After(expiry) {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}
+	return err
 }
 
 // pushLFS does the work of LFS's pre-push hook, since hooks are off.

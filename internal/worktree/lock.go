@@ -68,22 +68,11 @@ func outlives(ctx context.Context, path string) bool {
 	}
 }
 
-// clearSharedLocks removes what a killed git left in our clone. Another run's agent may be at
-// work there, so a young lock is waited for.
-func clearSharedLocks(ctx context.Context, clone string) {
-	for _, name := range []string{"config.lock", "packed-refs.lock"} {
-		if path := filepath.Join(clone, name); outlives(ctx, path) {
-			os.Remove(path)
-		}
-	}
-}
-
 // clearRefLock is for refs that only the caller writes.
 func clearRefLock(common, ref string) { os.Remove(filepath.Join(common, ref+".lock")) }
 
-// clearLocks removes what a killed git left in a worktree of ours, where nothing else runs now.
+// clearLocks removes what a killed git left in a git directory of ours.
 func (w *workspace) clearLocks() {
-	clearRefLock(w.common, "refs/heads/"+w.state.Branch)
 	_ = filepath.WalkDir(w.gitDir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:

@@ -29,14 +29,12 @@ func (t Tree) FetchBase(ctx context.Context, baseURL, baseBranch string) (string
 
 // BeginMerge merges a commit into the checkout and stops before committing, with
 // any conflicts left for the agent. Capture concludes the merge.
-func (l Local) BeginMerge(ctx context.Context, commit string) error {
-	if err := checkCommits(commit); err != nil {
-		return err
-	}
-	w, err := l.open(ctx)
+func (l Local) BeginMerge(ctx context.Context, commit string) (err error) {
+	w, err := l.open(ctx, commit)
 	if err != nil {
 		return err
 	}
+	defer w.close(ctx, &err)
 	if merged, err := w.contains(ctx, "HEAD", commit); merged || err != nil {
 		return err
 	}
@@ -55,11 +53,11 @@ func (l Local) BeginMerge(ctx context.Context, commit string) error {
 	if err := w.noteUnmarked(ctx); err != nil {
 		return err
 	}
-	return w.updateSubmodules(ctx, w.git)
+	return w.updateSubmodules(ctx, offline)
 }
 
 func (w *workspace) unmerged(ctx context.Context) (string, error) {
-	return w.raw(ctx, "diff", "--name-only", "-z", "--diff-filter=U", "--no-ext-diff")
+	return w.raw(ctx, "diff", "--name-only", "-z", "--diff-filter=U", "--no-ext-diff", "--ignore-submodules=dirty")
 }
 
 // noteUnmarked remembers the conflicts that git cannot mark, such as a binary file or one that
@@ -125,14 +123,12 @@ func (w *workspace) concludeMerge(ctx context.Context) error {
 }
 
 // Merged reports whether commit holds theirs. If so, it is an error that a conflict marker remains.
-func (l Local) Merged(ctx context.Context, commit, ours, theirs string) (bool, error) {
-	if err := checkCommits(commit, ours, theirs); err != nil {
-		return false, err
-	}
-	w, err := l.open(ctx)
+func (l Local) Merged(ctx context.Context, commit, ours, theirs string) (_ bool, err error) {
+	w, err := l.open(ctx, commit, ours, theirs)
 	if err != nil {
 		return false, err
 	}
+	defer w.close(ctx, &err)
 	if merged, err := w.contains(ctx, commit, theirs); !merged {
 		return false, err
 	}
@@ -150,11 +146,12 @@ func (l Local) Merged(ctx context.Context, commit, ours, theirs string) (bool, e
 }
 
 // OnlyMerges reports whether commit holds nothing but git's own merge of two commits, and feedback documents.
-func (l Local) OnlyMerges(ctx context.Context, commit, ours, theirs string) (bool, error) {
-	w, err := l.open(ctx)
-	if err := errors.Join(err, checkCommits(commit, ours, theirs)); err != nil {
+func (l Local) OnlyMerges(ctx context.Context, commit, ours, theirs string) (_ bool, err error) {
+	w, err := l.open(ctx, commit, ours, theirs)
+	if err != nil {
 		return false, err
 	}
+	defer w.close(ctx, &err)
 	merged, err := w.mergedTree(ctx, ours, theirs)
 	if err != nil {
 		return false, err

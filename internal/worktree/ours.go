@@ -18,7 +18,6 @@ func (r *repository) prepareOurs(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	r.noteRemoteHead(ctx, head)
 	return head, w.admitJob(ctx)
 }
 
@@ -46,53 +45,38 @@ func (w *workspace) admitJob(ctx context.Context) error {
 // moveOurs leaves our worktree clean at target, after saving what is not in target or safe.
 func (r *repository) moveOurs(ctx context.Context, target string, safe ...string) (*workspace, error) {
 	safe = append(safe, target)
-	w, s, err := r.inspect(ctx, "")
+	w, s, err := r.inspect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if s != nil {
 		err = w.saveStrays(ctx, r.Name, *s, append(safe, w.state.Head)...)
 	} else if err = r.discard(ctx, w, safe...); err == nil {
-		w, err = r.create()
+		w, err = r.create(target)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := r.setUpstream(ctx, w); err != nil {
-		return nil, err
-	}
-	if s != nil && s.Head == target && w.state.Head == target && w.untouched(*s) && w.setupIntact(*s) {
-		return w, nil
-	}
-	if err := r.fetchLFS(ctx, w, target); err != nil {
-		return nil, err
-	}
-	return w, w.reset(ctx, s, target, r.online(w.git))
-}
-
-func (r *repository) setUpstream(ctx context.Context, w *workspace) error {
-	upstream := digest(r.URL, r.Branch)
-	if w.state.Upstream == upstream {
-		return nil
-	}
-	section := "branch." + r.privateBranch()
-	for _, setting := range [][2]string{
-		{"remote.origin.url", r.URL},
-		{section + ".remote", "origin"},
-		{section + ".pushRemote", "origin"},
-		{section + ".merge", "refs/heads/" + r.Branch},
-	} {
-		if err := r.git.run(ctx, "config", "--replace-all", "--", setting[0], setting[1]); err != nil {
-			return err
+	ready := s != nil && s.Head == target && w.state.Head == target && w.untouched(*s) && w.setupIntact(*s) && w.state.URL == r.URL
+	r.follow(w)
+	if !ready {
+		if err = r.fetchLFS(ctx, w, target); err == nil {
+			err = w.reset(ctx, s, target, r.online)
 		}
 	}
-	w.state.Upstream = upstream
-	return w.saveState()
+	if err != nil {
+		return nil, err
+	}
+	return w, w.renew(ctx)
+}
+
+// follow puts the next of the job's repositories on a branch that has the name of the pull request's.
+func (r *repository) follow(w *workspace) {
+	w.state.URL, w.state.Follows, w.state.Branch, w.branch = r.URL, r.Branch, r.Branch, r.Branch
 }
 
 // reset forces our worktree from s (nil if it is empty) to target. Ignored files and setup's stay.
-// Submodules are updated through remote.
-func (w *workspace) reset(ctx context.Context, s *snapshot, target string, remote git) error {
+func (w *workspace) reset(ctx context.Context, s *snapshot, target string, online func(git) git) error {
 	if err := w.forgetUnfinished(); err != nil {
 		return err
 	}
@@ -105,10 +89,11 @@ func (w *workspace) reset(ctx context.Context, s *snapshot, target string, remot
 			return err
 		}
 	}
-	if err := w.run(ctx, "checkout", "--quiet", "--force", "--no-track", "-B", w.state.Branch, target, "--"); err != nil {
+	if err := w.run(ctx, "checkout", "--quiet", "--force", "--detach", target, "--"); err != nil {
 		return err
 	}
-	if err := w.updateSubmodules(ctx, remote); err != nil {
+	w.branch = w.state.Branch
+	if err := w.updateSubmodules(ctx, online); err != nil {
 		return err
 	}
 	if err := w.restoreSetup(ctx, target); err != nil {
@@ -128,7 +113,7 @@ func (w *workspace) reset(ctx context.Context, s *snapshot, target string, remot
 	return w.saveState()
 }
 
-// Remove deletes our worktree, after backing up unsaved work. Backup refs stay.
+// Remove deletes our worktree, after backing up unsaved work, and frees the objects that only this run needed.
 // The user's checkout loses only the refs that we fetched into.
 func (t Tree) Remove(ctx context.Context) error {
 	if !exists(t.GitDir()) && (t.UserDir != "" || !exists(t.Dir())) {
@@ -140,17 +125,15 @@ func (t Tree) Remove(ctx context.Context) error {
 	}
 	defer r.leave()
 	if r.user != nil {
-		return r.deleteRefs(ctx, t.fetchedRef("head"), t.fetchedRef("base"))
+		return r.deleteRefs(ctx, t.runRef("head"), t.runRef("base"))
 	}
 	if err := r.removeWorktree(ctx); err != nil {
 		return err
 	}
-	if err := r.deleteRefs(ctx, "refs/heads/"+t.privateBranch(), t.fetchedRef("head"), t.fetchedRef("base"), t.fetchedRef("bundle")); err != nil {
+	if err := r.forgetRun(ctx); err != nil {
 		return err
 	}
-	// Only housekeeping is left, and the section may be gone already.
-	_ = r.git.run(ctx, "config", "--remove-section", "branch."+t.privateBranch())
-	_ = r.git.config("gc.auto=6700", "gc.autoDetach=false").run(ctx, "gc", "--auto", "--quiet")
+	_ = r.collect(ctx) // The next run that is removed tries again.
 	return nil
 }
 
@@ -165,14 +148,14 @@ func (r *repository) deleteRefs(ctx context.Context, refs ...string) error {
 }
 
 func (r *repository) removeWorktree(ctx context.Context) error {
-	w, s, err := r.inspect(ctx, "")
+	w, s, err := r.inspect(ctx)
 	if err != nil {
 		return err
 	}
 	if s == nil {
-		return r.discard(ctx, w, r.fetchedRef("head"))
+		return r.discard(ctx, w, r.runRef("head"))
 	}
-	if err := w.saveStrays(ctx, r.Name, *s, w.state.Head, r.fetchedRef("head")); err != nil {
+	if err := errors.Join(w.saveStrays(ctx, r.Name, *s, w.state.Head, r.runRef("head")), w.saveJobsRefs(ctx), w.link(string(w.job))); err != nil {
 		return err
 	}
 	// No ref can hold a repository that someone made inside the worktree.
@@ -187,5 +170,5 @@ func (r *repository) removeWorktree(ctx context.Context) error {
 	if err := os.RemoveAll(w.dir); err != nil {
 		return err
 	}
-	return r.unregister(w)
+	return r.throwAway(string(w.job), w.gitDir)
 }

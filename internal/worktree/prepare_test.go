@@ -39,7 +39,15 @@ func TestPrepareSavesWhatItFindsInOurWorktree(t *testing.T) {
 		"detached commit":    "git checkout -q --detach; " + commit,
 		"half a cherry-pick": commit + "echo b > work.txt; git commit -qam B; echo c > work.txt; git commit -qam C; ! git cherry-pick HEAD^",
 		"half a rebase":      commit + "! git rebase --exec false HEAD^",
-		"stale locks":        commit + `cd "$(git rev-parse --git-dir)"; touch -t 200001010000 index.lock HEAD.lock ../../packed-refs.lock ../../config.lock ../../refs/heads/reviewloop/run-1.lock`,
+		"stale locks":        commit + `cd "$(git rev-parse --git-dir)"; touch -t 200001010000 index.lock HEAD.lock ../../packed-refs.lock ../../config.lock ../../worktrees/run-1/index.lock refs/heads/topic.lock`,
+		"stash":              "echo precious > app.txt; git stash -q; echo later > app.txt; git stash -q",
+		"another branch":     "git checkout -qb side; " + commit + "git checkout -q topic",
+		"hidden edit":        "git update-index --assume-unchanged app.txt; echo precious > app.txt",
+		"repository deleted": `echo precious > work.txt; rm -rf "$(git rev-parse --git-dir)"`,
+		"index damaged":      `echo precious > work.txt; echo junk > "$(git rev-parse --git-dir)/index"`,
+		"HEAD damaged":       commit + `echo junk > "$(git rev-parse --git-dir)/HEAD"`,
+		"objects lost":       commit + `rm -rf "$(git rev-parse --git-dir)"/objects/??`,
+		"a new repository":   "echo precious > work.txt; rm .git; git init -q",
 		"lost .git file":     "echo precious > work.txt; rm .git",
 		"deleted folder":     commit + `rm -rf "$PWD"`,
 		"file became folder": "rm app.txt; mkdir app.txt; echo precious > app.txt/x; rm -r docs; ln -s app.txt docs",
@@ -50,7 +58,7 @@ func TestPrepareSavesWhatItFindsInOurWorktree(t *testing.T) {
 			w.agent(script)
 			w.equal("head", w.prepare(), base)
 			w.equal("checkout", w.head()+w.dirt()+w.read("work.txt"), base+"absent")
-			if saved := w.git(w.GitDir(), "log", "-p", "--glob="+backup+"*"); !strings.Contains(saved, "+precious") {
+			if saved := w.git(w.GitDir(), "log", "-p", "-m", "--glob="+backup+"*"); !strings.Contains(saved, "+precious") {
 				t.Fatalf("the work is in no backup:\n%s", saved)
 			}
 			w.fix("echo fix > fix.txt")
@@ -61,17 +69,16 @@ func TestPrepareSavesWhatItFindsInOurWorktree(t *testing.T) {
 func TestABrokenWorktreeIsSetAsideAndMadeAnew(t *testing.T) {
 	t.Parallel()
 	for name, script := range map[string]string{
-		"clone deleted":    `rm -rf "$(git rev-parse --git-common-dir)"`,
-		"clone damaged":    `rm "$(git rev-parse --git-common-dir)/HEAD"`,
-		"git dir deleted":  `rm -rf "$(git rev-parse --git-dir)"`,
-		"index damaged":    `echo junk > "$(git rev-parse --git-dir)/index"`,
-		"HEAD damaged":     `echo junk > "$(git rev-parse --git-dir)/HEAD"`,
-		"a new repository": "rm .git; git init -q",
+		"clone deleted":   `rm -rf "$1"`,
+		"clone damaged":   `rm "$1/HEAD"`,
+		"git dir deleted": `rm -rf "$1/worktrees/run-1"`,
+		"index damaged":   `echo junk > "$1/worktrees/run-1/index"`,
+		"HEAD damaged":    `echo junk > "$1/worktrees/run-1/HEAD"`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			base := w.prepare()
-			w.agent("echo precious > work.txt; " + script)
+			w.sh(w.Dir(), "echo precious > work.txt; "+script, w.GitDir())
 			w.equal("head", w.prepare(), base)
 			w.equal("checkout", w.head()+w.dirt(), base)
 			w.equal("salvaged", w.sh(w.Root, "cat salvaged/*/run-1/work.txt"), "precious")

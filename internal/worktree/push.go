@@ -1,10 +1,10 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 )
 
@@ -38,7 +38,7 @@ func (t Tree) Push(ctx context.Context, commit, expected string) error {
 		return r.explainPush(ctx, err, commit, expected)
 	}
 	// Without this ref, pruning the worktree would take the pushed commit for unsaved work.
-	_ = r.git.run(ctx, "update-ref", t.fetchedRef("head"), commit)
+	_ = r.git.run(ctx, "update-ref", t.runRef("head"), commit)
 	r.noteRemoteHead(ctx, commit)
 	return nil
 }
@@ -109,11 +109,9 @@ func (r *repository) checkGitlinks(ctx context.Context, tip, expected string) er
 		if slices.ContainsFunc(changes, func(gone change) bool { return gone.New.absent() && gone.Old == c.New }) {
 			continue
 		}
-		local, err := w.in(filepath.Join(w.dir, c.Path)).line(ctx, "rev-list", "--max-count=1", c.New.ID, "--not", "--remotes", "--")
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err != nil || local != "" {
+		if published, err := w.published(ctx, c.Path, c.New.ID, r.online); ctx.Err() != nil || Unreachable(err) {
+			return cmp.Or(ctx.Err(), err)
+		} else if !published {
 			return fmt.Errorf("not pushing: the submodule %q points at %.12s, which its remote is not known to have; push that commit first", c.Path, c.New.ID)
 		}
 	}

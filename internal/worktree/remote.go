@@ -24,7 +24,7 @@ func (r *repository) fetch(ctx context.Context, url, branch, kind string) (strin
 	if err := checkRemote(url, branch); err != nil {
 		return "", err
 	}
-	ref := r.fetchedRef(kind)
+	ref := r.runRef(kind)
 	clearRefLock(r.common, ref)
 	g := r.online(r.git)
 	g.lock = nil // An orphaned fetch is harmless, and may hang.
@@ -81,12 +81,15 @@ func (t Tree) Contains(ctx context.Context, head, commit string) (bool, error) {
 
 // Lost reports whether commit is known to be gone, as when its clone or checkout was deleted.
 func (t Tree) Lost(ctx context.Context, commit string) bool {
-	r, err := t.look(ctx)
+	r, err := t.find(ctx)
 	if err != nil {
 		return t.UserDir != "" && errors.As(err, new(*Blocked))
 	}
 	if !exists(r.common) {
 		return true
+	}
+	if r, err = t.look(ctx); err != nil {
+		return false
 	}
 	found, err := r.git.resolve(ctx, commit)
 	return found == "" && err == nil
@@ -153,11 +156,7 @@ func cutLine(text string) (first, rest string) {
 // truth. Nothing of ours depends on them, so a failure is let pass.
 func (r *repository) noteRemoteHead(ctx context.Context, head string) {
 	if r.user == nil {
-		ref := "refs/remotes/origin/" + r.Branch
-		if outlives(ctx, r.common+"/"+ref+".lock") {
-			clearRefLock(r.common, ref)
-		}
-		_ = r.git.run(ctx, "update-ref", ref, head)
+		r.ours().showUpstream(head)
 		return
 	}
 	remotes, _ := r.git.remotes(ctx)

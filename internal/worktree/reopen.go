@@ -15,10 +15,11 @@ import (
 // It returns the files that verify had made, which it has removed. In the user's checkout it
 // changes no file: FinishVerify has set new ones aside, and any other change is an error.
 func (l Local) Reopen(ctx context.Context, base string) (leftovers []string, err error) {
-	w, err := l.open(ctx)
-	if err := errors.Join(err, checkCommits(base)); err != nil {
+	w, err := l.open(ctx, base)
+	if err != nil {
 		return nil, err
 	}
+	defer w.close(ctx, &err)
 	s, err := w.snapshot(ctx, base)
 	if err != nil {
 		return nil, err
@@ -52,11 +53,16 @@ func (l Local) Reopen(ctx context.Context, base string) (leftovers []string, err
 }
 
 // Sweep removes the leftovers that Reopen named, where they were made again and the agent has not added them.
-func (l Local) Sweep(ctx context.Context, leftovers []string) error {
+func (l Local) Sweep(ctx context.Context, leftovers []string) (err error) {
 	if len(leftovers) == 0 {
 		return nil
 	}
-	st, err := newGit(l.Env).in(l.Dir).status(ctx, "all")
+	w, err := l.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer w.close(ctx, &err)
+	st, err := w.status(ctx, "all")
 	leftovers = slices.Sorted(slices.Values(leftovers))
 	for _, path := range st.untracked {
 		if _, found := slices.BinarySearch(leftovers, path); found {

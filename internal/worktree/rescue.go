@@ -40,7 +40,7 @@ func (r *repository) rescueOurs(ctx context.Context, ref, base string) error {
 	if known, err := r.git.resolve(ctx, base); known == "" { // The clone is new: the job's is gone.
 		return err
 	}
-	w, s, err := r.inspect(ctx, "")
+	w, s, err := r.inspect(ctx)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,11 @@ func (r *repository) rescueOurs(ctx context.Context, ref, base string) error {
 	if s.Tree, err = w.withoutIgnored(ctx, base, s.Tree); err != nil {
 		return err
 	}
-	return w.reset(ctx, s, base, r.online(w.git))
+	r.follow(w)
+	if err := w.reset(ctx, s, base, r.online); err != nil {
+		return err
+	}
+	return w.renew(ctx)
 }
 
 func (r *repository) rescueUsers(ctx context.Context, ref, base string) error {
@@ -98,7 +102,7 @@ func (r *repository) rescueUsers(ctx context.Context, ref, base string) error {
 	if err := w.saveState(); err != nil || !atReplay {
 		return err
 	}
-	return w.updateSubmodules(ctx, r.online(w.git))
+	return w.updateSubmodules(ctx, r.online)
 }
 
 // saveBeyond saves s unless it is base with, at most, our own feedback documents.

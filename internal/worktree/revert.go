@@ -46,7 +46,11 @@ func (t Tree) Revert(ctx context.Context, base, tip string, own []string, head s
 	if tree == before {
 		return "", errors.New("the branch no longer has its changes")
 	}
-	return r.git.publishable(ctx, commit{tree: tree, parents: []string{head}, message: word(`Revert "` + subject + "\"\n\n" + body)})
+	revert, err := r.git.publishable(ctx, commit{tree: tree, parents: []string{head}, message: word(`Revert "` + subject + "\"\n\n" + body)})
+	if err != nil {
+		return "", err
+	}
+	return revert, r.pin(ctx, revert)
 }
 
 // without returns a tree with c's change taken out of it.

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // sealed returns a git that sees the repository's objects and nothing else that an agent can write:
@@ -38,11 +37,11 @@ func (r *repository) sealed(someCommit string) (git, error) {
 	), nil
 }
 
-// stream hands a command's output to read as it comes, and ends the command if read fails. It is for a sealed git, which holds no lock.
+// stream hands a command's output to read as it comes, and ends the command if read fails. The command takes an input, and holds no lock.
 func (g git) stream(ctx context.Context, read func(*bufio.Reader) error, args ...string) error {
 	stderr := capped{limit: maxMessage}
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(g.flags, args)...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = g.dir, g.env, strings.NewReader(g.stdin), &stderr
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = g.dir, g.env, g.stdin(), &stderr
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()

@@ -40,7 +40,7 @@ func TestPushIsACompareAndSwap(t *testing.T) {
 	base, commit := w.fix("echo fix > fix.txt")
 
 	w.write(w.remote, files{"hooks/pre-receive": "#!/bin/sh\nprintf 'protected \\033[31mbranch\\n'; exit 1\n"})
-	w.fails(w.Push(t.Context(), commit, base), "remote: protected branch")
+	w.fails(w.Push(t.Context(), commit, base), "(protected branch")
 	w.ok(os.RemoveAll(w.remote + "/hooks"))
 
 	w.git(w.remote, "update-ref", "refs/heads/topic", first)

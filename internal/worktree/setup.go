@@ -1,42 +1,21 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"slices"
 )
 
-// Local is a prepared checkout, as the supervisor sees it.
-type Local struct {
-	Dir string
-	// Env is git's environment. Nil means this process's.
-	Env []string
-	// Secrets are kept out of the messages of commits.
-	Secrets []string
-	// AgentPushes says that the agent may have pushed its commits, so that their messages must stay.
-	AgentPushes bool
-}
-
-func (l Local) open(ctx context.Context) (*workspace, error) {
-	w, err := open(ctx, newGit(l.Env), l.Dir)
-	if err == nil {
-		w.local = l
-	}
-	return w, err
-}
-
-// Ours reports whether the checkout is known to be a worktree of reviewloop's own.
-func (l Local) Ours(ctx context.Context) bool {
-	w, err := l.open(ctx)
-	return err == nil && w.state.Ours
-}
-
 // FinishVerify records the untracked files that verify left in the user's checkout. They stay
 // where they are, and stand in the way of neither a replay nor a rollback.
 func (l Local) FinishVerify(ctx context.Context) error {
+	if l.Ours(ctx) {
+		return nil
+	}
 	w, err := l.open(ctx)
-	if err != nil || w.state.Ours {
+	if err != nil {
 		return err
 	}
 	st, err := w.status(ctx, "normal")
@@ -52,7 +31,7 @@ func (l Local) NeedsSetup(ctx context.Context, lines []string) (bool, error) {
 	if len(lines) == 0 {
 		return false, nil
 	}
-	w, err := l.open(ctx)
+	w, err := l.find(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -61,11 +40,12 @@ func (l Local) NeedsSetup(ctx context.Context, lines []string) (bool, error) {
 
 // FinishSetup records that lines have run, and what they changed, so that it is never committed.
 // Call it before WriteFeedback.
-func (l Local) FinishSetup(ctx context.Context, lines []string) error {
+func (l Local) FinishSetup(ctx context.Context, lines []string) (err error) {
 	w, err := l.open(ctx)
 	if err != nil || !w.state.Ours {
 		return err
 	}
+	defer w.close(ctx, &err)
 	// Setup may have staged or committed what it made.
 	if err := w.run(ctx, "reset", "--quiet", w.state.Head, "--"); err != nil {
 		return err
@@ -84,6 +64,12 @@ func (l Local) FinishSetup(ctx context.Context, lines []string) error {
 	}
 	if w.state.SetupEdits, err = w.changes(ctx, s.Head, s.Tree); err != nil {
 		return err
+	}
+	if s.edited {
+		edits, err := w.internalCommit(ctx, "Setup's edits", s.Tree)
+		if err := cmp.Or(err, w.repo.pin(ctx, edits)); err != nil {
+			return err
+		}
 	}
 	w.state.Setup = digest(lines...)
 	return w.saveState()

@@ -87,14 +87,26 @@ type trackedFile struct {
 
 func (s status) clean() bool { return len(s.tracked)+len(s.untracked) == 0 }
 
-// status lists untracked files one by one ("all") or by their folders ("normal").
-func (g git) status(ctx context.Context, untracked string) (status, error) {
-	out, err := g.raw(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--ignore-submodules=none", "--untracked-files="+untracked)
+// status lists untracked files one by one ("all"), by their folders ("normal") or not at all ("no").
+func (w *workspace) status(ctx context.Context, untracked string) (status, error) {
+	ignored := "none"
+	if w.state.Ours {
+		ignored = "dirty"
+	} else if untracked == "no" {
+		ignored = "untracked"
+	}
+	out, err := w.raw(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--ignore-submodules="+ignored, "--untracked-files="+untracked)
 	if err != nil {
 		return status{}, err
 	}
-	return parseStatus(out)
+	st, err := parseStatus(out)
+	if err != nil || !w.state.Ours {
+		return st, err
+	}
+	st.branch = w.branch
+	err = w.addSubmodules(ctx, &st, untracked)
+	return st, err
 }
 
 func parseStatus(out string) (status, error) {
@@ -132,13 +144,16 @@ type CheckoutState struct {
 }
 
 // State leaves out untracked files, also those in submodules.
-func (l Local) State(ctx context.Context) (CheckoutState, error) {
-	out, err := newGit(l.Env).in(l.Dir).raw(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--ignore-submodules=untracked", "--untracked-files=no")
+func (l Local) State(ctx context.Context) (_ CheckoutState, err error) {
+	w, err := l.open(ctx)
+	if err != nil {
+		return CheckoutState{}, err
+	}
+	defer w.close(ctx, &err)
+	st, err := w.status(ctx, "no")
 	if err != nil {
 		return CheckoutState{}, fmt.Errorf("compare the worktree with its commit: %w", err)
 	}
-	st, err := parseStatus(out)
 	s := CheckoutState{Head: st.head, Changed: map[string]string{}}
 	for _, file := range st.tracked {
 		s.Changed[file.path] = digestFile(filepath.Join(l.Dir, file.path))

@@ -2,6 +2,9 @@
 //
 // A Tree is the operator's view of a run's checkout and remote. A Local is the supervisor's view
 // of the same checkout, with no network and no token.
+//
+// Our worktree has two git directories. Jobs and people use a disposable repository, and our commands
+// name one of ours. takeIn and handOut carry the head, the index and a merge from one to the other.
 package worktree
 
 import (
@@ -49,7 +52,7 @@ func (t Tree) Exists() bool { return exists(t.Dir()) }
 // GitDir is the repository that holds the backup refs.
 func (t Tree) GitDir() string {
 	if t.UserDir != "" {
-		if w, err := open(context.Background(), newGit(t.Env), t.UserDir); err == nil {
+		if w, err := locate(context.Background(), newGit(t.Env), t.UserDir); err == nil {
 			return w.common
 		}
 		return filepath.Join(t.UserDir, ".git")
@@ -79,10 +82,8 @@ func (t Tree) path(parts ...string) string {
 	return filepath.Join(absolute(t.Root), filepath.Join(parts...))
 }
 
-func (t Tree) privateBranch() string { return "reviewloop/" + t.Name }
-
-// fetchedRef holds what was last fetched for this run: its "head" or its "base".
-func (t Tree) fetchedRef(kind string) string { return "refs/reviewloop/" + kind + "/" + digest(t.Name) }
+// runRef names a ref of this run's, such as the "head" or the "base" that was last fetched.
+func (t Tree) runRef(kind string) string { return "refs/reviewloop/" + kind + "/" + digest(t.Name) }
 
 func (t Tree) check() error {
 	switch {
@@ -106,16 +107,20 @@ type repository struct {
 	user   *workspace // nil in our clone
 }
 
-// look opens the repository for reading.
-func (t Tree) look(ctx context.Context) (*repository, error) {
+func (t Tree) clone() *repository {
+	r := &repository{Tree: t, common: t.GitDir()}
+	r.git = r.plainGit().bare(r.common)
+	return r
+}
+
+func (t Tree) find(ctx context.Context) (*repository, error) {
 	if err := t.check(); err != nil {
 		return nil, err
 	}
 	if t.UserDir == "" {
-		clone := t.GitDir()
-		return &repository{Tree: t, git: newGit(t.Env).bare(clone), common: clone}, nil
+		return t.clone(), nil
 	}
-	w, err := open(ctx, newGit(t.Env), t.UserDir)
+	w, err := openUsers(ctx, t.Root, t.UserDir, t.Env)
 	if errors.Is(err, os.ErrNotExist) || says(err, "not a git repository") {
 		return nil, blocked("your checkout %s is missing or is not the top of a git checkout; restore it, or track the pull request without --worktree", t.UserDir)
 	} else if err != nil {
@@ -124,27 +129,55 @@ func (t Tree) look(ctx context.Context) (*repository, error) {
 	return &repository{Tree: t, git: w.git, common: w.common, user: w}, nil
 }
 
-// enter locks the repository, and makes our clone if there is none.
-func (t Tree) enter(ctx context.Context) (*repository, error) {
-	r, err := t.look(ctx)
+// look opens the repository for reading.
+func (t Tree) look(ctx context.Context) (*repository, error) {
+	r, err := t.find(ctx)
 	if err != nil {
 		return nil, err
+	} else if r.user != nil {
+		return r, r.user.checkSettings(ctx)
 	}
-	name := filepath.Base(r.common)
-	if r.user != nil {
-		name = digest(r.common)
+	if config := readText(r.common, "config"); config != "" && config != r.wantedConfig() {
+		locked := t.clone()
+		if err := locked.lock(ctx); err != nil {
+			return nil, err
+		}
+		defer locked.leave()
+		err = locked.secureClone(ctx)
 	}
-	if r.git.lock, err = acquire(ctx, t.path("locks", name)); err != nil {
+	return r, err
+}
+
+// enter locks the repository, and makes our clone if there is none.
+func (t Tree) enter(ctx context.Context) (*repository, error) {
+	r, err := t.find(ctx)
+	if err == nil {
+		err = r.lock(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if r.user != nil {
 		r.user.lock = r.git.lock
 		r.user.loadState()
-	} else if err := r.ensureClone(ctx); err != nil {
+		err = r.user.checkSettings(ctx)
+	} else {
+		err = r.ensureClone(ctx)
+	}
+	if err != nil {
 		r.leave()
 		return nil, err
 	}
 	return r, nil
+}
+
+func (r *repository) lock(ctx context.Context) (err error) {
+	name := filepath.Base(r.common)
+	if r.user != nil {
+		name = digest(r.common)
+	}
+	r.git.lock, err = acquire(ctx, r.path("locks", name))
+	return err
 }
 
 func (r *repository) leave() { release(r.git.lock) }

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 )
@@ -30,6 +31,10 @@ func (r *repository) prepareUsers(ctx context.Context) (string, error) {
 		return "", blocked("your checkout %s holds unpushed commits, or the branch was force-pushed; push them, or reset the checkout to the remote branch", r.UserDir)
 	}
 	// The branch's new commits may change the rules too.
+	if err := os.RemoveAll(filepath.Join(w.gitDir, stateFile)); err != nil {
+		return "", err
+	}
+	w.statePath = usersStatePath(r.Root, r.UserDir)
 	w.state = state{Run: r.Name, Branch: st.branch, Head: head}
 	if err := w.noteIgnored(ctx); err != nil {
 		return "", err
@@ -100,8 +105,11 @@ func (t Tree) Check(ctx context.Context) error {
 // HandBack undoes Capture's commit in the user's checkout, and has Rescue leave the files there.
 // It is for changes that the agent does not claim, which may be the user's own.
 func (l Local) HandBack(ctx context.Context) error {
+	if l.Ours(ctx) {
+		return nil
+	}
 	w, err := l.open(ctx)
-	if err != nil || w.state.Ours {
+	if err != nil {
 		return err
 	}
 	w.state.Job = position{}
@@ -126,7 +134,7 @@ func (r *repository) moveUsers(ctx context.Context, st status, target string) er
 	} else if err != nil {
 		return err
 	}
-	return w.updateSubmodules(ctx, r.online(w.git))
+	return w.updateSubmodules(ctx, r.online)
 }
 
 // rollBack takes the user's checkout from s to base, writing only the paths that differ.

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,14 +19,23 @@ const stateFile = "reviewloop.json"
 // workspace is a checkout, ours or the user's, with what we remember about it.
 type workspace struct {
 	git
-	gitDir string // the checkout's own
-	common string // where objects and refs live
-	state  state
+	gitDir    string // the checkout's own
+	common    string // where objects and refs live
+	statePath string
+	state     state
 	// local is what the supervisor knows about the job. It is empty in the operator.
 	local Local
+
+	// The rest is empty in the user's checkout.
+	repo       *repository
+	job        jobRepo
+	branch     string       // that the job's repository is on; our own head is detached
+	left       string       // the command, other than a merge, that is half done there
+	modules    []*workspace // the submodules that are checked out
+	name, path string       // of a submodule
 }
 
-// state is kept in the checkout's git directory, where operator and supervisor both find it.
+// state is kept where operator and supervisor both find it, and outside the job's repository.
 type state struct {
 	Ours bool `json:"ours,omitempty"`
 	// Run names the tree whose job this is. Several may take turns in the user's checkout.
@@ -34,8 +44,14 @@ type state struct {
 	Branch string `json:"branch,omitempty"`
 	// Head is the commit last checked out in full. It is empty in a worktree never filled.
 	Head string `json:"head,omitempty"`
-	// Upstream is a digest of the URL and branch that `git push` is set up for.
-	Upstream string `json:"upstream,omitempty"`
+	// URL and Follows are the remote and its branch, for the job's `git push`.
+	URL     string `json:"url,omitempty"`
+	Follows string `json:"follows,omitempty"`
+	// Exchanged is nil in a worktree of the first release.
+	Exchanged *exchanged `json:"exchanged,omitempty"`
+	// Settings are those of the user's repository when the job that is at work began, and Planted what an earlier job changed.
+	Settings settings `json:"settings,omitempty"`
+	Planted  settings `json:"planted,omitempty"`
 	// Setup is a digest of the setup lines that last finished.
 	Setup string `json:"setup,omitempty"`
 	// Kept are untracked paths, and submodules, that are nobody's fix. Folders end with a slash.
@@ -71,8 +87,8 @@ type position struct {
 	Unfinished string `json:"unfinished,omitempty"`
 }
 
-// open finds the checkout whose top is dir.
-func open(ctx context.Context, g git, dir string) (*workspace, error) {
+// locate finds the repository of a checkout of the user's, whose top is dir.
+func locate(ctx context.Context, g git, dir string) (*workspace, error) {
 	if !exists(filepath.Join(dir, ".git")) {
 		return nil, fmt.Errorf("the worktree %s is gone: %w", dir, fs.ErrNotExist)
 	}
@@ -83,13 +99,35 @@ func open(ctx context.Context, g git, dir string) (*workspace, error) {
 	}
 	w := &workspace{git: g}
 	w.gitDir, w.common, _ = strings.Cut(out, "\n")
-	w.loadState()
 	return w, nil
+}
+
+// openUsers adds the state, which is kept under root. A job of the first release keeps it in the git directory.
+func openUsers(ctx context.Context, root, dir string, env []string) (*workspace, error) {
+	w, err := locate(ctx, newGit(env), dir)
+	if err != nil {
+		return nil, err
+	}
+	w.statePath = filepath.Join(w.gitDir, stateFile)
+	if own := usersStatePath(root, dir); root != "" && (exists(own) || !exists(w.statePath)) {
+		w.statePath = own
+	}
+	w.loadState()
+	w.state.Ours = false
+	return w, nil
+}
+
+func usersStatePath(root, dir string) string {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return filepath.Join(absolute(root), "checkouts", digest(absolute(dir))+".json")
 }
 
 // loadState takes a missing or damaged file for an empty state, in which nothing is rolled back.
 func (w *workspace) loadState() {
-	data, err := os.ReadFile(filepath.Join(w.gitDir, stateFile))
+	w.state = state{}
+	data, err := os.ReadFile(w.statePath)
 	if err != nil || json.Unmarshal(data, &w.state) != nil {
 		w.state = state{}
 	}
@@ -100,7 +138,7 @@ func (w *workspace) saveState() error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(filepath.Join(w.gitDir, stateFile), string(data))
+	return replaceFile(w.statePath, string(data))
 }
 
 // replaceFile writes all of text or none of it.
@@ -119,9 +157,11 @@ var operations = []struct{ file, name string }{
 }
 
 // unfinished names the command that is half done here, if any.
-func (w *workspace) unfinished() string {
+func (w *workspace) unfinished() string { return cmp.Or(w.left, unfinishedIn(w.gitDir)) }
+
+func unfinishedIn(gitDir string) string {
 	for _, op := range operations {
-		if exists(filepath.Join(w.gitDir, op.file)) {
+		if exists(filepath.Join(gitDir, op.file)) {
 			return op.name
 		}
 	}
@@ -130,8 +170,18 @@ func (w *workspace) unfinished() string {
 
 func (w *workspace) forgetUnfinished() error {
 	var errs []error
+	w.left = ""
 	for _, op := range operations {
 		errs = append(errs, os.RemoveAll(filepath.Join(w.gitDir, op.file)))
 	}
 	return errors.Join(errs...)
+}
+
+var mergeFiles = []string{"MERGE_MSG", "MERGE_MODE", "MERGE_HEAD"}
+
+func (w *workspace) forgetMerge() (err error) {
+	for _, name := range mergeFiles {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(w.gitDir, name)))
+	}
+	return err
 }

@@ -118,7 +118,7 @@ func (w *world) theyPush(script string) string {
 	return w.sh(w.colleague, script+"\ngit add -A; git commit -q --allow-empty -m Theirs; git push -qf origin HEAD; git rev-parse HEAD")
 }
 
-func (w *world) local() worktree.Local { return worktree.Local{Dir: w.Dir(), Env: w.Env} }
+func (w *world) local() worktree.Local { return worktree.Local{Dir: w.Dir(), Root: w.Root, Env: w.Env} }
 func (w *world) head() string          { return w.git(w.Dir(), "rev-parse", "HEAD") }
 func (w *world) remoteHead() string    { return w.git(w.remote, "rev-parse", "topic") }
 func (w *world) dirt() string          { return w.git(w.Dir(), "status", "--porcelain") }

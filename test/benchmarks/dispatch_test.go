@@ -23,11 +23,7 @@ import (
 // exits, and stops when GitHub has the reply, which follows the push and its proof.
 func BenchmarkDispatch(b *testing.B) {
 	w := releaseWorld(b)
-	files := map[string]string{"app.txt": "one line\n"}
-	for i := range 2000 {
-		files[fmt.Sprintf("pkg%d/file%d.txt", i%50, i)] = strings.Repeat(fmt.Sprintln("line of file", i), 100)
-	}
-	w.PR.Push(files)
+	w.PR.Push(manyFiles())
 	w.Auto(world.Keys{"feedback.max_dispatches_per_day": 100_000})
 	operator := w.Start("operator")
 	timeDispatch(w) // This one clones.
@@ -44,6 +40,49 @@ func BenchmarkDispatch(b *testing.B) {
 		b.ReportMetric(milliseconds(times[len(times)/2]), name+"-median-ms")
 		b.ReportMetric(milliseconds(times[len(times)-1]), name+"-worst-ms")
 	}
+}
+
+func manyFiles() map[string]string {
+	files := map[string]string{"app.txt": "one line\n"}
+	for i := range 2000 {
+		files[fmt.Sprintf("pkg%d/file%d.txt", i%50, i)] = strings.Repeat(fmt.Sprintln("line of file", i), 100)
+	}
+	return files
+}
+
+// BenchmarkDisk adds up the sizes of the clone's and the worktrees' files, once twenty pull requests
+// with the same 2,000 files have each had a fix, and again when all are closed.
+func BenchmarkDisk(b *testing.B) {
+	for b.Loop() {
+		w := releaseWorld(b)
+		w.Auto(world.Keys{"feedback.max_dispatches_per_day": 100_000})
+		var prs []*fixtures.PR
+		for i := range 20 {
+			pr := w.Repo.OpenPR(fixtures.PRSpec{Branch: fmt.Sprint("topic-", i)})
+			pr.Push(manyFiles())
+			pr.Inline(fixtures.Post{Body: "Check the error.", Line: 1})
+			w.Until("the reply", func() bool { w.Tick(); return len(pr.Posted()) > 0 })
+			prs = append(prs, pr)
+		}
+		b.ReportMetric(sizeMB(w, "git"), "open-MB")
+		for _, pr := range prs {
+			pr.Close()
+		}
+		w.Tick()
+		w.Tick()
+		b.ReportMetric(sizeMB(w, "git"), "closed-MB")
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+func sizeMB(w *world.World, folder string) (size float64) {
+	w.Check(filepath.Walk(filepath.Join(w.Home, folder), func(_ string, info os.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			size += float64(info.Size()) / 1e6
+		}
+		return err
+	}))
+	return size
 }
 
 func timeDispatch(w *world.World) (toAgent, toAnswer time.Duration) {

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/worktree"
 )
 
 type table = map[string]any
@@ -206,27 +208,8 @@ func codexWritable(a Assignment) (dirs []string) {
 	})
 }
 
-// commitDirs lists what a commit in a linked worktree writes to, which leaves out the repository's
-// hooks and config. An ordinary clone keeps those beside its index, so it gets nothing.
-func commitDirs(worktree string) []string {
-	follow := func(dir, file, prefix string) string {
-		data, err := os.ReadFile(filepath.Join(dir, file))
-		if err != nil {
-			return ""
-		}
-		target := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
-		if filepath.IsAbs(target) {
-			return target
-		}
-		return filepath.Join(dir, target)
-	}
-	own := follow(worktree, ".git", "gitdir:")
-	if own == "" {
-		return nil
-	}
-	common := follow(own, "commondir", "")
-	if common == "" {
-		return nil
-	}
-	return []string{own, filepath.Join(common, "objects"), filepath.Join(common, "refs"), filepath.Join(common, "logs")}
+// commitDirs lists what a commit writes to: the job's own repository in a worktree of ours. The user's holds their hooks and config.
+func commitDirs(dir string) []string {
+	_, writable, _ := worktree.Local{Dir: dir}.Mounts(context.Background()) // Without them, reviewloop commits.
+	return writable
 }

@@ -52,7 +52,9 @@ func (s target) job(spec feedback.JobSpec) (feedback.Job, error) {
 		}
 	}
 	if !s.remote() {
-		return s.config.Job(spec, s.tree.Dir())
+		job, err := s.config.Job(spec, s.tree.Dir())
+		job.GitRoot = s.tree.Root
+		return job, err
 	}
 	remote := &feedback.RemoteJob{JobSpec: spec, Queue: s.queue, Silence: s.silence}
 	return feedback.Job{ID: spec.ID, Run: spec.Run(), Remote: remote}, nil

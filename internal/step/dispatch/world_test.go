@@ -86,7 +86,7 @@ func (w *world) copyTo(t *testing.T, dir string) *world {
 	c.T, c.dir, c.runner.jobs = t, dir, slices.Clone(w.runner.jobs)
 	c.ok(os.CopyFS(dir, os.DirFS(w.dir)))
 	c.ok(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !slices.Contains([]string{".git", "gitdir", "config"}, entry.Name()) { // These hold paths.
+		if err != nil || !slices.Contains([]string{".git", "gitdir", "config", "alternates"}, entry.Name()) { // These hold paths.
 			return err
 		}
 		text, err := os.ReadFile(path)

@@ -13,7 +13,7 @@ import (
 )
 
 func TestTheSecretCheck(t *testing.T) {
-	const lfs = `echo "$KEY" > big; id=$(git hash-object big)000000000000000000000000; dir=$(git rev-parse --git-common-dir)/lfs/objects/$(echo $id | cut -c1-2)/$(echo $id | cut -c3-4)
+	const lfs = `echo "$KEY" > big; id=$( (sha256sum big || shasum -a 256 big) | cut -c1-64); dir=$(git rev-parse --git-common-dir)/lfs/objects/$(echo $id | cut -c1-2)/$(echo $id | cut -c3-4)
 		mkdir -p $dir; mv big $dir/$id; printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 25\n' $id > big`
 	for name, c := range map[string]struct{ base, agent, want string }{
 		"a known value":        {agent: `(seq 50; echo "key=$KEY"; seq 51 100) > app.txt`, want: "secret: app.txt:51"},
@@ -169,7 +169,7 @@ func TestWhatCannotBeReadIsHeld(t *testing.T) {
 		},
 		"too many findings": {agent: `yes $TOKEN | head -n 110000 > a`, leaks: "token_shape: a:1, a:2, a:3, a:4, a:5; unchecked: ", reason: "more than 100000 places"},
 		"a lost object": {
-			agent: "echo fix > a", after: `rm -f "$(git rev-parse --git-common-dir)/objects/$(git rev-parse HEAD:a | sed 's|..|&/|')"`,
+			agent: "echo fix > a", after: `rm -f ../../clones/*/"objects/$(git rev-parse HEAD:a | sed 's|..|&/|')"`,
 			leaks: "unchecked: ", reason: "git log: fatal",
 		},
 	} {

@@ -71,7 +71,12 @@ func (w *world) theyPush(branch, script string) {
 func (w *world) agent(script string) {
 	w.Helper()
 	w.sh(w.Tree.Dir(), script)
-	w.Dispatch.Commit = w.sh(w.Tree.Dir(), `git add -A; git diff --cached --quiet || git commit -qm Fix; git rev-parse HEAD`)
+	w.sh(w.Tree.Dir(), `git add -A; git diff --cached --quiet || git commit -qm Fix`)
+	state, err := worktree.Local{Dir: w.Tree.Dir(), Env: w.Tree.Env}.State(w.Context()) // This takes the commits in as they are.
+	if err != nil {
+		w.Fatal(err)
+	}
+	w.Dispatch.Commit = state.Head
 }
 
 func (w *world) inspect() (*feedback.Inspection, []feedback.Hold) {
