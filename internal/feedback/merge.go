@@ -61,7 +61,9 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 			tally.deleted++
 		}
 	}
-	s.followReopening(resolved, now)
+	if snapshot.PR.Open {
+		s.followReopening(resolved, now)
+	}
 	s.holdAnsweredElsewhere(snapshot)
 	s.mergeRemarks(snapshot, now)
 	s.mergeHeadStatus(intake, now)

@@ -118,7 +118,7 @@ func (h *history) Judge(t *rapid.T) {
 		if h.byPerson = h.state.Approve(item, "", h.now) == nil; h.byPerson {
 			h.approved[item.ID] = item.Body
 		}
-	} else if h.state.Dismiss(item, h.now) == nil {
+	} else if h.byPerson = h.state.Dismiss(item, h.now) == nil; h.byPerson {
 		delete(h.approved, item.ID)
 	}
 }

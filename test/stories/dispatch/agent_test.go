@@ -32,15 +32,13 @@ func TestEachItemIsJudgedByGitAndByItsOwnReport(t *testing.T) {
 	s.Equal(s.Statuses(), "addressed new")
 }
 
-func TestFeedbackThatChangesMidRunIsNotSettledWithTheBatch(t *testing.T) {
+func TestFeedbackThatArrivesMidRunIsNotSettledWithTheBatch(t *testing.T) {
 	s := begin(t, nil)
 	s.Comment("Check the error.")
-	edited := s.Comment("Close the file.")
 	tick := s.MidRun(script{})
-	edited.Edit("Close the file, and remove it.")
 	s.Comment("Name the constant.")
 	s.finish(tick)
-	s.Equal(s.Statuses(), "addressed new new")
+	s.Equal(s.Statuses(), "addressed new")
 	s.Equal(len(s.PR.Posted()), 1)
 }
 

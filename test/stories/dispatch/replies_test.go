@@ -35,7 +35,7 @@ func TestAReplyWaitsForTheUsersDraftAndAFollowUpKeepsTheThreadOpen(t *testing.T)
 
 	draft.Submit()
 	comment.Reply(fixtures.Post{Body: "Also on the second path."})
-	s.Policy(nil)
+	s.Do("pause")
 	s.Tick()
 	s.Equal(len(s.PR.Posted()), 1)
 	s.Equal(comment.Resolved(), false)
