@@ -122,8 +122,8 @@ func (s *State) update(item *Item, content Content, written time.Time, intake In
 		s.holdIfTheAgents(item, intake.Access)
 		return
 	}
-	// A fix that was named stays so when the branch is rebased. And "sounds good" from before stances were stored starts nothing now.
-	if was.Stance == OwnFix || was.Stance == "" && content.Stance == Agrees {
+	// A fix that was named stays so when the branch is rebased. And what was ignored before stances were stored starts nothing now.
+	if was.Stance == OwnFix || was.Stance == "" && item.Status == Ignored && (content.Stance == Agrees || content.Stance == Objects) {
 		item.Stance = was.Stance
 	}
 	if item.Verdict == Approved {

@@ -50,7 +50,8 @@ func (s *State) followReopening(wasResolved map[string]bool, now time.Time) {
 			s.restore(item, now)
 		case !wasResolved[thread] || resolved[thread] || item != s.lastSettled(thread):
 		case !slices.ContainsFunc(s.Items, func(i *Item) bool {
-			return i.ThreadID == thread && i.Notice == "" && !i.Deleted && i.screened() && i.SeenAt.After(item.SeenAt)
+			setAside := i.Verdict == Dismissed || i.Status == Held && i.SeenAt.Before(now)
+			return i.ThreadID == thread && i.Notice == "" && !i.Deleted && !i.Settled() && !setAside && i.SeenAt.After(item.SeenAt)
 		}):
 			item.remember()
 			item.Commit = ""

@@ -66,6 +66,9 @@ func (s *State) Settle(ending Ending, retry Retry, now time.Time) []*Item {
 // TakeOut puts an item of the unsettled dispatch back, for screening to judge.
 func (s *State) TakeOut(item *Item, now time.Time) { s.move(item, Held, unscreened, now) }
 
+// Withdraw lets a reviewer's withdrawal outrank the user's earlier approval, which would send the item again.
+func (i *Item) Withdraw() { i.voidApproval() }
+
 func (s *State) settleClaim(item *Item, dispatch *Dispatch, proof string, retry Retry, now time.Time) {
 	claim, claimed := dispatch.Claim(item.ID)
 	unreported := dispatch.Result == nil || dispatch.Result.Report == nil

@@ -33,21 +33,26 @@ type Remark struct {
 	SeenAt   time.Time `json:"seen_at"`
 }
 
-// mergeRemarks keeps the end of the conversation, without what reviewloop wrote there.
+// mergeRemarks keeps each person's last words in the conversation, so that nobody can crowd out another's. What reviewloop wrote is left out.
 func (s *State) mergeRemarks(snapshot Snapshot, now time.Time) {
-	const kept = 20
+	const kept = 10
 	var remarks []Remark
-	for _, content := range snapshot.Items {
+	said := map[string]int{}
+	for _, content := range slices.Backward(snapshot.Items) {
 		if content.Source != Conversation || content.Author.Bot || content.Minimized || content.Marker != "" || content.Stance == Order {
 			continue
 		}
+		if said[content.Author.Login]++; said[content.Author.Login] > kept {
+			continue
+		}
 		remark := Remark{content.Key, content.Author, content.Stance, !snapshot.ApprovedAt[content.Author.Login].Before(content.PublishedAt), now}
-		if at := slices.IndexFunc(s.Run.Remarks, func(r Remark) bool { return r.Key == content.Key }); at >= 0 {
+		if at := slices.IndexFunc(s.Run.Remarks, func(r Remark) bool { return r.Key == content.Key && r.Stance == content.Stance }); at >= 0 {
 			remark.SeenAt = s.Run.Remarks[at].SeenAt
-		} else if written := snapshot.ourTime(content.PublishedAt); now.Sub(written) > time.Minute { // It is old, but was not kept.
+		} else if written := snapshot.ourTime(later(content.PublishedAt, content.EditedAt)); now.Sub(written) > time.Minute { // It is old, but was not kept.
 			remark.SeenAt = written
 		}
 		remarks = append(remarks, remark)
 	}
-	s.Run.Remarks = remarks[max(len(remarks)-kept, 0):]
+	slices.Reverse(remarks)
+	s.Run.Remarks = remarks
 }

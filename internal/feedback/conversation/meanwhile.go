@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
@@ -38,16 +39,66 @@ func (r *Review) Meanwhile(d *feedback.Dispatch) (m Meanwhile) {
 	}
 	for _, post := range r.state.Items {
 		sent := slices.ContainsFunc(d.Batch, func(b feedback.BatchItem) bool { return b.Item == post.ID })
-		if post.ThreadID != "" && threads[post.ThreadID] && !sent && post.SeenAt.After(d.StartedAt) && r.isPersons(post) && r.interrupts(post.Author, post.Stance, true) {
-			m.Holds = append(m.Holds, r.said(post.Key, post.Author, "in the thread at "+post.Place()))
+		switch {
+		case sent || !post.SeenAt.After(d.StartedAt) || !r.mayBePersons(post):
+		case post.ThreadID != "" && threads[post.ThreadID] && r.interrupts(post.Author, post.Stance, r.isPersons(post)):
+			m.Holds = append(m.Holds, r.said(post.Key, post.Author, "in the thread at "+post.Place()+whileItWorked))
+		case post.Source == feedback.Review && post.Stance == feedback.Objects && r.state.Run.IsViewer(post.Author):
+			m.Holds = append(m.Holds, r.said(post.Key, post.Author, "in a review"+whileItWorked))
 		}
 	}
-	for _, remark := range r.state.Run.Remarks {
-		if remark.SeenAt.After(d.StartedAt) && !d.GitHubAccess && r.Trusts(remark.Author) && r.interrupts(remark.Author, remark.Stance, threads[""]) {
-			m.Holds = append(m.Holds, r.said(remark.Key, remark.Author, "in the conversation"))
-		}
-	}
+	m.Holds = append(m.Holds, r.saidInConversation(d, threads[""])...)
 	return m
+}
+
+const whileItWorked = " while the agent worked"
+
+// saidInConversation holds work for what its agent was never shown. Direct means that the batch has feedback from there.
+func (r *Review) saidInConversation(d *feedback.Dispatch, direct bool) (holds []feedback.Hold) {
+	began, usersLast := r.firstTry(d), true
+	for _, remark := range slices.Backward(r.state.Run.Remarks) {
+		user := r.state.Run.IsViewer(remark.Author)
+		switch {
+		case !r.Trusts(remark.Author) || remark.Stance == feedback.Operator:
+		case remark.SeenAt.After(d.StartedAt):
+			if r.interrupts(remark.Author, remark.Stance, direct && !d.GitHubAccess) {
+				holds = append(holds, r.said(remark.Key, remark.Author, "in the conversation"+whileItWorked))
+			}
+		case remark.Stance != feedback.Objects || d.Ordered || r.wasHeard(remark):
+		case remark.SeenAt.After(began), user && usersLast && r.followsBatch(remark, d):
+			holds = append(holds, r.said(remark.Key, remark.Author, "in the conversation before the agent began"))
+		}
+		usersLast = usersLast && !user
+	}
+	return holds
+}
+
+// wasHeard reports whether a remark is an item that an agent has been given, or that the user has set aside.
+func (r *Review) wasHeard(remark feedback.Remark) bool {
+	return slices.ContainsFunc(r.state.Items, func(item *feedback.Item) bool {
+		return item.Key == remark.Key && (item.Status == feedback.Queued || !unspent(item))
+	})
+}
+
+// firstTry returns when the work began that a dispatch takes up again, so that an objection to it outlasts an edit or a failure.
+func (r *Review) firstTry(d *feedback.Dispatch) time.Time {
+	again := []feedback.Outcome{feedback.Revised, feedback.Withdrawn, feedback.Failed, feedback.Limited, feedback.Abandoned}
+	began := d.StartedAt
+	for _, earlier := range slices.Backward(r.state.Dispatches) {
+		if earlier.ID != d.ID && (!slices.Contains(again, earlier.Outcome) || earlier.Cancel != "" || len(earlier.Waived) > 0) {
+			break
+		}
+		began = earlier.StartedAt
+	}
+	return began
+}
+
+// followsBatch reports whether a remark came after some comment of the batch that the user has not approved.
+func (r *Review) followsBatch(remark feedback.Remark, d *feedback.Dispatch) bool {
+	return slices.ContainsFunc(d.Batch, func(sent feedback.BatchItem) bool {
+		item := r.state.Item(sent.Item)
+		return item.Verdict != feedback.Approved && remark.SeenAt.After(item.WrittenAt)
+	})
 }
 
 // withdrawn says why an item of a batch no longer stands, or is "".
@@ -67,8 +118,8 @@ func (r *Review) withdrawn(item *feedback.Item, d *feedback.Dispatch) string {
 	}
 }
 
-// interrupts reports whether a trusted person's comment must keep work from being pushed. Direct means that it is where the batch's feedback is.
-// On a review task the user's comments are a stream of work, and only an objection interrupts.
+// interrupts reports whether a trusted person's comment must keep work from being pushed. Direct means that it is where the batch's feedback is,
+// and that no agent can have written it. On a review task the user's comments are a stream of work, and only an objection interrupts.
 func (r *Review) interrupts(author feedback.Actor, stance feedback.Stance, direct bool) bool {
 	user := r.state.Run.IsViewer(author)
 	if stance == feedback.Objects || stance == feedback.Withdraws {
@@ -82,5 +133,5 @@ func (r *Review) said(key string, author feedback.Actor, where string) feedback.
 	if r.state.Run.IsViewer(author) {
 		who = "you wrote "
 	}
-	return feedback.Hold{Cause: feedback.CauseSaid.About(key), Reason: who + where + " while the agent worked"}
+	return feedback.Hold{Cause: feedback.CauseSaid.About(key), Reason: who + where}
 }

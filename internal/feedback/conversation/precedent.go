@@ -39,7 +39,8 @@ func (r *Review) Repeated(item *feedback.Item) (reason string) {
 	}
 	for _, twin := range r.state.Items {
 		switch {
-		case twin.Fingerprint != item.Fingerprint || twin.ID == 0 || !twin.SeenAt.Before(item.SeenAt) || distance(twin, item) > 0:
+		case twin.Fingerprint != item.Fingerprint || twin.ID == 0 || !twin.SeenAt.Before(item.SeenAt):
+		case distance(twin, item) > 0 && item.Cause != feedback.CauseRepeat: // A repeat stays one when a push moves the two apart.
 		case twin.Verdict == feedback.Dismissed:
 			reason = cmp.Or(reason, fmt.Sprintf("repeats item %d, which you ignored", twin.ID))
 		case twin.Cause == feedback.CauseUndone:

@@ -37,7 +37,7 @@ func (r *Review) thread(id string) thread {
 				r.threads[item.ThreadID] = t
 			}
 			closes := item.Stance == feedback.Withdraws || item.Stance == feedback.Confirms || item.Stance == feedback.OwnFix
-			if closes && !item.Deleted && item.Hold == "" {
+			if closes && !item.Deleted && !item.Minimized && item.Hold == "" && !r.prompted(item) {
 				t.closers = append(t.closers, len(t.posts))
 			}
 			r.places[item], t.posts = len(t.posts), append(t.posts, item)
@@ -85,11 +85,19 @@ func (r *Review) IsOpen(thread string) bool {
 
 // isPersons reports whether a comment is what a trusted person says, and not a program under their name.
 func (r *Review) isPersons(post *feedback.Item) bool {
-	byProgram := post.Author.Bot || post.Stance == feedback.Operator || post.Stance == feedback.Order || post.Repair()
-	edited := slices.ContainsFunc(post.Answers, func(editor feedback.Actor) bool { return !r.Trusts(editor) })
 	// A comment that is held from the start may be an agent's.
 	doubtful := post.Hold != "" && post.Verdict != feedback.Approved && r.state.DispatchOf(post) == nil
-	return !byProgram && !edited && !doubtful && !post.Deleted && !post.Minimized && r.Trusts(post.Author)
+	return !doubtful && r.mayBePersons(post)
+}
+
+func (r *Review) mayBePersons(post *feedback.Item) bool {
+	byProgram := post.Author.Bot || post.Stance == feedback.Operator || post.Stance == feedback.Order || post.Repair()
+	return !byProgram && !post.Deleted && !post.Minimized && r.Trusts(post.Author) && !r.prompted(post)
+}
+
+// prompted reports whether somebody who is not trusted had a hand in a comment, by editing it or by asking its bot.
+func (r *Review) prompted(post *feedback.Item) bool {
+	return slices.ContainsFunc(post.Answers, func(hand feedback.Actor) bool { return !r.Trusts(hand) })
 }
 
 func (r *Review) isUsers(post *feedback.Item) bool {
@@ -97,8 +105,17 @@ func (r *Review) isUsers(post *feedback.Item) bool {
 }
 
 func (r *Review) asksAgain(post *feedback.Item) bool {
-	return post.Notice == "" && !post.Settled() && r.isPersons(post)
+	return post.Notice == "" && unspent(post) && r.isPersons(post)
 }
+
+// isAnswer reports whether a comment can be the user's answer to a question of the agent's. Thanks cannot.
+func (r *Review) isAnswer(post *feedback.Item) bool {
+	says := post.Notice == "" && post.Stance != feedback.OwnFix || post.Stance == feedback.Agrees || post.Stance == feedback.Withdraws
+	return says && unspent(post) && r.isUsers(post)
+}
+
+// unspent reports whether neither a dispatch nor the user has dealt with a comment.
+func unspent(post *feedback.Item) bool { return !post.Settled() && post.Verdict != feedback.Dismissed }
 
 func (r *Review) stands(item *feedback.Item) bool {
 	t := r.thread(item.ThreadID)

@@ -35,7 +35,7 @@ var actors = map[string]feedback.Actor{
 }
 
 func play(t *testing.T, settings string, events []event) *scene {
-	p, err := policy.Parse([]byte("git_pr: {review_feedback: {"+settings+"}}"), "policy.yaml")
+	p, err := policy.Parse([]byte(settings), "policy.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,6 +60,9 @@ func (s *scene) sync() {
 		item.ID = int64(i + 1)
 	}
 	screen.Apply(s.policy, s.state, s.now)
+	if s.state.NeedsScreening(screen.For(s.policy, s.state, s.now).Judge) {
+		s.Errorf("a second screening would change %q", s.statuses())
+	}
 }
 
 func (s *scene) review() *conversation.Review { return screen.For(s.policy, s.state, s.now).Review }
@@ -134,6 +137,26 @@ func firstBlocks(s *scene)    { s.posts[0].Blocking = true }
 func namesOwnFix(s *scene) {
 	s.post("me", feedback.Inline, "Fixed in abc1234: it is checked now.").Stance = feedback.OwnFix
 }
+func dismissesLast(s *scene) { s.posts[len(s.posts)-1].Dismissed = true }
+func movesLast(s *scene)     { s.posts[len(s.posts)-1].Line += 20 }
+func hasGitHub(s *scene)     { s.state.Unsettled().GitHubAccess = true }
+
+func promptedBy(who string) event {
+	return func(s *scene) { s.posts[len(s.posts)-1].Answers = []feedback.Actor{actors[who]} }
+}
+
+func ends(outcome feedback.Outcome) event {
+	return func(s *scene) { s.state.Settle(feedback.Ending{Outcome: outcome}, feedback.Retry{}, s.now) }
+}
+
+// lastWasFixed and lastHadNoStance leave the last item as a release that read no conversations stored it.
+func lastWasFixed(s *scene) { s.state.Items[len(s.state.Items)-1].Status = feedback.Addressed }
+
+func lastHadNoStance(s *scene) {
+	last := s.state.Items[len(s.state.Items)-1]
+	last.Stance, last.Status = "", feedback.Ignored
+}
+
 func asleep(s *scene) { s.unseen = true }
 func awake(s *scene)  { s.unseen = false }
 

@@ -47,19 +47,29 @@ type thread struct {
 
 // read is the one place that decides what a thread's comments have come to. The first case that applies decides.
 func (t thread) read(at int) Word {
+	word := t.readWords(at)
+	if word.Turn == Agent && t.posts[at].Dismissed { // A push can dismiss an approval whose remarks still stand.
+		return Word{Turn: User, Reason: reasonDismissed}
+	}
+	return word
+}
+
+func (t thread) readWords(at int) Word {
 	post := t.posts[at]
 	if !post.Deleted && post.Hold != "" && !post.Repair() && slices.Contains(disputes, post.Cause) {
-		if post.Cause == feedback.CauseReopened && t.saidAfter(at, post.SeenAt, t.asksAgain) {
-			return Word{Firm: true, Answered: true}
+		if post.Cause != feedback.CauseReopened || !t.saidAfter(at, post.SeenAt, t.asksAgain) {
+			return Word{Turn: User, Cause: post.Cause, Reason: post.Hold} // Whether or not the thread is still resolved.
 		}
-		return Word{Turn: User, Cause: post.Cause, Reason: post.Hold} // Whether or not the thread is still resolved.
+		if t.takenBack(at) == "" {
+			return Word{Cause: post.Cause, Firm: true, Answered: true}
+		}
 	}
 	if reason := t.takenBack(at); reason != "" {
 		return over(reason)
 	}
 	asked := t.askedAbout(post)
 	switch {
-	case asked != nil && t.saidAfter(at, asked.StartedAt, t.isUsers):
+	case asked != nil && t.saidAfter(at, asked.StartedAt, t.isAnswer):
 		return Word{Firm: true, Answered: true}
 	case t.answersTheAgent(at), t.isGoAhead(at), post.Stance == feedback.Repeats && t.disputesAFix(post):
 		return Word{Firm: true}
@@ -67,8 +77,6 @@ func (t thread) read(at int) Word {
 		return over("you name your own fix")
 	case post.Notice != "":
 		return over(post.Notice)
-	case post.Dismissed: // A push can dismiss an approval whose remarks still stand.
-		return Word{Turn: User, Reason: reasonDismissed}
 	case t.followsUs(at):
 		return Word{Firm: post.Stance == feedback.Objects}
 	case t.OwnIsContext && t.isUsers(post):
@@ -96,6 +104,9 @@ func (t thread) takenBack(at int) string {
 	return t.closedAfter(at, time.Time{})
 }
 
+// lastComment matches a withdrawal that spares what its author had said before.
+var lastComment = regexp.MustCompile(`(?i)\bmy (?:last|previous) comment\b`)
+
 // closedAfter says how a later comment, first seen after since, has ended the matter, if one has.
 func (t thread) closedAfter(at int, since time.Time) string {
 	if t.loose {
@@ -109,6 +120,7 @@ func (t thread) closedAfter(at int, since time.Time) string {
 		case !sameAuthor(t.posts[later], post) || post.Notice != "":
 		case t.posts[later].Stance == feedback.Confirms:
 			return post.Author.String() + " finds it fixed"
+		case lastComment.MatchString(t.posts[later].Body) && slices.ContainsFunc(t.posts[at+1:later], func(p *feedback.Item) bool { return sameAuthor(p, post) }):
 		default:
 			return post.Author.String() + " has withdrawn it"
 		}
@@ -137,7 +149,7 @@ func (t thread) askedAbout(post *feedback.Item) *feedback.Dispatch {
 
 func (t thread) answersTheAgent(at int) bool {
 	post := t.posts[at]
-	return t.isUsers(post) && post.Stance != feedback.OwnFix && slices.ContainsFunc(t.posts[:at], func(earlier *feedback.Item) bool {
+	return t.isAnswer(post) && slices.ContainsFunc(t.posts[:at], func(earlier *feedback.Item) bool {
 		asked := t.askedAbout(earlier)
 		return asked != nil && post.SeenAt.After(asked.StartedAt)
 	})

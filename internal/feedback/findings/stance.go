@@ -40,7 +40,8 @@ var (
 // personsStance reads what a person's words do. It errs towards none, which leaves them feedback.
 func personsStance(text string) (feedback.Stance, string) {
 	const longest = 1000
-	own := words(mention.ReplaceAllString(withoutQuotes(safetext.Head(text, longest)), ""))
+	prose := mention.ReplaceAllString(withoutQuotes(safetext.Head(text, longest)), "")
+	own := words(prose)
 	switch {
 	case len(text) <= longestAcknowledgement && !strings.Contains(text, "?") && withdrawal.MatchString(own):
 		return feedback.Withdraws, noticeWithdrawal
@@ -48,10 +49,25 @@ func personsStance(text string) (feedback.Stance, string) {
 		return feedback.Agrees, ""
 	case toAProgram.MatchString(text):
 		return feedback.Order, ""
-	case objecting.MatchString(own):
+	case objecting.MatchString(own) && objecting.MatchString(words(withoutTalkOfCode(prose))):
 		return feedback.Objects, ""
 	}
 	return "", ""
+}
+
+var (
+	talkOfCode = regexp.MustCompile(`(?i)\b(?:stop|cancel|abort) (?:the|a|an|its|each|every) \w+|\w+\.(?:stop|cancel|abort|wait)\b|\b(?:stop|cancel|abort|wait)\(`)
+	ourWork    = regexp.MustCompile(`(?i) (?:agent|bot|ai|fix|fixes|change|changes|commit|commits|push|pushes|work|run|dispatch|automation|reviewloop)$`)
+)
+
+// withoutTalkOfCode drops "stop the ticker" and "wg.Wait", which ask nobody to stop.
+func withoutTalkOfCode(text string) string {
+	return talkOfCode.ReplaceAllStringFunc(text, func(phrase string) string {
+		if ourWork.MatchString(phrase) {
+			return phrase
+		}
+		return "code"
+	})
 }
 
 var quoted = regexp.MustCompile("(?m)^\\s*>.*$|(?s:```.*?(?:```|\\z))|`[^`\\n]*`")

@@ -24,11 +24,12 @@ func threadOf(screened *screen.Screen, state *feedback.State, item *feedback.Ite
 		thread = append(thread, remarkOf(screened, state, other))
 	}
 	posts := append(others, item)
+	first := slices.MinFunc(posts, func(a, b *feedback.Item) int { return a.PublishedAt.Compare(b.PublishedAt) })
 	// Our clock may be off, so a word of ours takes its place from the last comment that we had seen by then.
 	ours := func(body string, at time.Time) {
-		remark := prompt.Remark{Author: state.Run.Viewer, Body: body, Ours: true}
+		remark := prompt.Remark{Author: state.Run.Viewer, Body: body, Ours: true, At: first.PublishedAt}
 		for _, post := range posts {
-			if post.Version == 1 && !post.SeenAt.After(at) && post.PublishedAt.After(remark.At) || remark.At.IsZero() {
+			if post.Version == 1 && !post.SeenAt.After(at) && post.PublishedAt.After(remark.At) {
 				remark.At = post.PublishedAt
 			}
 		}

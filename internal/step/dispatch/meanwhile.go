@@ -19,6 +19,14 @@ func (s *settling) overtaken(ctx context.Context, meanwhile conversation.Meanwhi
 	outcome := feedback.Revised
 	if len(meanwhile.Withdrawn) > 0 {
 		outcome = feedback.Withdrawn
+		err := s.change(ctx, func(state *feedback.State, _ *feedback.Dispatch) {
+			for _, item := range meanwhile.Withdrawn {
+				state.Item(item.ID).Withdraw()
+			}
+		})
+		if err != nil {
+			return err
+		}
 	}
 	return s.end(ctx, feedback.Ending{Outcome: outcome, Reason: "not pushed, since " + s.oneLine(meanwhile.Reason)})
 }
@@ -30,6 +38,7 @@ func (s *settling) takeOut(ctx context.Context, items []*feedback.Item) error {
 	p := s.Policy()
 	return s.change(ctx, func(state *feedback.State, _ *feedback.Dispatch) {
 		for _, item := range items {
+			state.Item(item.ID).Withdraw()
 			state.TakeOut(state.Item(item.ID), s.Now())
 		}
 		screen.Apply(p, state, s.Now())

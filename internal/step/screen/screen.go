@@ -71,16 +71,28 @@ func (s *Screen) Judge(item *feedback.Item) feedback.Ruling {
 		return ignored(string(item.Source) + " comments are switched off in the policy")
 	case word.Turn == conversation.Nobody:
 		return because(feedback.CauseOver, ignored(word.Reason))
-	case word.Turn == conversation.User:
-		return because(word.Cause, held(cmp.Or(hold, word.Reason)))
+	case word.Turn == conversation.User && hold != "":
+		return because(word.Cause, held(hold))
 	}
+	ruling := s.admit(item, hold, word.Firm)
+	switch {
+	case ruling.Status != feedback.New:
+		return ruling
+	case word.Turn == conversation.User: // Nobody is asked about what the policy would ignore anyway.
+		return held(word.Reason)
+	}
+	return because(word.Cause, ruling)
+}
+
+// admit lets trust, the policy and the model have their say on a comment that is open.
+func (s *Screen) admit(item *feedback.Item, hold string, firm bool) feedback.Ruling {
 	if reason := s.Review.Repeated(item); reason != "" {
 		return because(feedback.CauseRepeat, ignored(reason))
 	}
 	if reason := cmp.Or(hold, s.distrust(item), item.Oversize, s.backlog(item)); reason != "" {
 		return held(reason)
 	}
-	if ruling := s.filter(item); ruling.Status != feedback.New || word.Firm {
+	if ruling := s.filter(item); ruling.Status != feedback.New || firm {
 		return ruling
 	}
 	return s.route(item)

@@ -148,8 +148,8 @@ func (r *run) take(it *item, recorded *decide.RecordedItem, record *decide.Recor
 		}
 	}
 	restoreItem(it.live, recorded)
-	if it.sent {
-		it.live.Hold = "" // It came of a dispatch that would not have been.
+	if it.sent || recorded.Status == feedback.New {
+		it.live.Hold = "" // It came of a dispatch that would not have been, or an answer in its thread has lifted it.
 	}
 	// A model that was never asked will not answer now.
 	if record.Facts.Feedback.Unlabelled == 0 && r.replay.policy.Operator.LLM.Mode == policy.Auto && screen.NeedsLabel(it.live) {
