@@ -82,3 +82,14 @@ func TestSandboxPaths(t *testing.T) {
 		t.Error("an empty path is accepted")
 	}
 }
+
+func TestTheSandboxAndGitHubAccessClash(t *testing.T) {
+	for _, text := range []string{
+		"agent: {github_access: true, sandbox: {mode: on}}",
+		"agent: {github_access: true}\nrepos: [{repo: acme/web, agent: {sandbox: {mode: on}}}]",
+	} {
+		if got := parse(t, text).Warnings(); len(got) != 1 || !strings.Contains(got[0], "switch one of them off") {
+			t.Errorf("%s warns %q", text, got)
+		}
+	}
+}

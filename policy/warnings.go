@@ -20,7 +20,7 @@ func (r *reader) warnings(p *Policy) []string {
 	r.doubt(llm.Mode != Off && inClear(llm.BaseURL), "operator.llm.base_url", "sends comments and the API key unencrypted; use https")
 	r.doubt(llm.Model != "" && !r.isSet("operator.llm.mode"), "operator.llm.model", "is not used until operator.llm.mode is assist or auto")
 	r.doubt(llm.Mode == Auto && llm.MinConfidence < 0.5, "operator.llm.min_confidence", "lets the model drop feedback on a guess; 0.8 is usual")
-	r.doubtSettings(Settings{ReviewFeedback: feedback, Agent: p.Agent}, "git_pr.review_feedback", "agent")
+	r.doubtSettings(Settings{ReviewFeedback: feedback, Agent: p.Agent, Runner: p.Runner}, "git_pr.review_feedback", "agent")
 	r.doubt(auto && p.Runner.Remote() && len(p.Agent.Verify) > 0, "agent.verify", notSent)
 	r.doubt(p.Runner.Remote() && p.Agent.GitHubAccess, "agent.github_access", "has no effect on a worker, whose agent must not push; it holds only for runs that stay local")
 
@@ -65,6 +65,11 @@ func (r *reader) doubtSettings(s Settings, feedbackPath, agentPath string) {
 	r.doubt(slices.Contains(feedback.IgnoreAuthors, "*"), feedbackPath+".ignore_authors", `"*" ignores all feedback; list logins instead`)
 	r.doubt(agent.Kind != "command" && len(agent.Command) > 0, agentPath+".command", "is not used by kind: "+agent.Kind+"; set kind: command")
 	r.doubt(agent.Kind != "claude" && agent.AskPermission, agentPath+".ask_permission", "has no effect with kind: "+agent.Kind+", since only Claude Code has a permission prompt; remove it, or set kind: claude")
+	if agent.Sandbox.Mode == On && agent.GitHubAccess && !s.Runner.Remote() {
+		const clash = "blocks every dispatch, since github_access needs the credentials that the sandbox hides; switch one of them off"
+		r.doubt(true, agentPath+".github_access", clash)
+		r.doubt(!r.isSet(agentPath+".github_access"), agentPath+".sandbox.mode", clash)
+	}
 	r.doubtSandbox(agent.Sandbox, agentPath+".sandbox")
 	if agent.PromptTemplate != "" {
 		_, err := os.Stat(agent.PromptTemplate)

@@ -119,13 +119,15 @@ type starter struct {
 	noSandbox string
 }
 
+func (s *starter) kind() string { return cmp.Or(first(s.agents), "claude") }
+
 // starterPatience bounds each thing that init waits for.
 const starterPatience = 20 * time.Second
 
 func (s *starter) probeSandbox(ctx context.Context, env []string) {
 	ctx, cancel := context.WithTimeout(ctx, starterPatience)
 	defer cancel()
-	if err := doctor.ProbeSandbox(ctx, env); err != nil {
+	if err := doctor.SandboxObstacle(ctx, s.kind(), env); err != nil {
 		s.noSandbox = safetext.RedactedLine(err.Error(), 1000)
 	}
 }
@@ -186,7 +188,7 @@ func (s *starter) policy() string {
 	if s.noSandbox != "" {
 		sandbox = "# It does not work here: " + s.noSandbox + "\n    mode: \"off\""
 	}
-	return fmt.Sprintf(starterFormat, starterSchemaFile, server, cmp.Or(examples, "owner/name"), cmp.Or(first(s.agents), "claude"), sandbox)
+	return fmt.Sprintf(starterFormat, starterSchemaFile, server, cmp.Or(examples, "owner/name"), s.kind(), sandbox)
 }
 
 // createFile fails with fs.ErrExist, and only so, if anything is at path, a dangling link included.
