@@ -62,6 +62,8 @@ type Operator struct {
 
 	// labelling, starting, following and pruning hold the slow work on each run, which goes on beside the loop.
 	labelling, starting, following, pruning *tasks
+	// obeying holds the same for each order from GitHub.
+	obeying *tasks
 	// tried holds the runs on which this tick has tried a dispatch.
 	tried map[int64]bool
 	// progressed asks the loop to act again, and settled to alert again, without waiting for a tick.
@@ -97,7 +99,7 @@ func Open(ctx context.Context, options Options) (*Operator, error) {
 	}
 	const modelRequestsAtOnce = 4
 	o.labelling, o.starting = newTasks(modelRequestsAtOnce, o.progressed), newTasks(0, o.progressed)
-	o.following, o.pruning = newTasks(0, o.settled), newTasks(1, newSignal())
+	o.following, o.obeying, o.pruning = newTasks(0, o.settled), newTasks(0, o.settled), newTasks(1, newSignal())
 	o.lanes, o.counts.LastTick = o.newLanes(), c.Now()
 	if err = o.claimHome(ctx); err == nil {
 		err = c.Store.Check(ctx)
@@ -136,7 +138,7 @@ func (o *Operator) Close() (err error) {
 	return errors.Join(err, o.lock.Close(), o.core.Close())
 }
 
-// Once runs one tick, waits for the model and the agents, settles, and tries the
+// Once runs one tick, waits for the model, the agents and the orders from GitHub, settles, and tries the
 // outbox. It returns an error if the sync failed or a dispatch could not be settled.
 func (o *Operator) Once(ctx context.Context) error {
 	_, err := o.core.Store.ClearAlert(ctx, policyCause, nil)
@@ -164,10 +166,10 @@ func (o *Operator) Once(ctx context.Context) error {
 		}
 	}
 	err = errors.Join(err, o.run(ctx, onlySettle))
-	if o.following.busy() { // Alerts need not wait for the agents.
+	if o.following.busy() || o.obeying.busy() { // Alerts and reactions need not wait for the agents.
 		err = errors.Join(err, o.flush(ctx))
 	}
-	err = errors.Join(err, o.starting.wait(), o.following.wait(), o.run(ctx, onlyAlert), o.prune(ctx), o.flush(ctx))
+	err = errors.Join(err, o.starting.wait(), o.following.wait(), o.run(ctx, onlyAlert), o.awaitOrders(ctx), o.prune(ctx), o.flush(ctx))
 	o.waitForTasks()
 	if ctx.Err() != nil {
 		o.core.Log.Info("stopped; agents that are at work go on")
@@ -232,7 +234,7 @@ func messageOf(err error) string {
 }
 
 func (o *Operator) allTasks() []*tasks {
-	return []*tasks{o.labelling, o.starting, o.following, o.pruning}
+	return []*tasks{o.labelling, o.starting, o.following, o.obeying, o.pruning}
 }
 
 func (o *Operator) waitForTasks() {

@@ -16,6 +16,7 @@ var tick = []step{
 	(*pass).settle,   // push, prove and answer what agents have finished
 	(*pass).sync,     // read the pull requests that changed, and store their feedback as items
 	(*pass).screen,   // hold or ignore what no model or agent may see
+	(*pass).orders,   // carry out what the user has ordered on GitHub
 	(*pass).classify, // have the model label what is new
 	(*pass).rules,    // give each run its intent
 	(*pass).gate,     // admit or refuse the dispatches that the rules want
@@ -25,8 +26,8 @@ var tick = []step{
 // Between ticks the loop repeats some of those steps.
 var (
 	// afterProgress goes on from a label or a start. Dispatches begin only in a tick's wake, so that the schedule governs them.
-	afterProgress = []step{(*pass).screen, (*pass).classify, (*pass).rules, (*pass).gate, (*pass).act}
-	onlyAlert     = []step{(*pass).screen, (*pass).rules, (*pass).gate, (*pass).alert}
+	afterProgress = []step{(*pass).screen, (*pass).orders, (*pass).classify, (*pass).rules, (*pass).gate, (*pass).act}
+	onlyAlert     = []step{(*pass).screen, (*pass).orders, (*pass).rules, (*pass).gate, (*pass).alert}
 	// Once settles in its own time, and takes the rest of the tick as it is.
 	onlySettle, afterSettle = tick[:1], tick[1:]
 )

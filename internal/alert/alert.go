@@ -53,6 +53,14 @@ func describe(intent string) (headline string, level urgency) {
 	return safetext.Line(intent, 40), ready
 }
 
+// whereToOrder says where an order is written: in the thread that a link leads to, or with none in the conversation.
+func whereToOrder(link string) string {
+	if link == "" {
+		return "comment on GitHub"
+	}
+	return "reply in " + link
+}
+
 func whoAndWhere(id int64, author, place string) string {
 	if author == "" {
 		author = "ghost"

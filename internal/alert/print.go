@@ -40,6 +40,9 @@ func Print(w io.Writer, style safetext.Style, a feedback.Alert) error {
 	if a.Next != "" {
 		fmt.Fprintf(&out, "  Next: %s\n", style.Bold(safetext.Line(a.Next, maxOwnRunes)))
 	}
+	if a.Order != "" {
+		fmt.Fprintf(&out, "  Or %s: %s\n", whereToOrder(safetext.Line(a.OrderURL, maxOwnRunes)), style.Bold(safetext.Line(a.Order, maxLineRunes)))
+	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }

@@ -74,7 +74,7 @@ func detail(a feedback.Alert) []block {
 		blocks = append(blocks, plain(fmt.Sprintf("and %d more", more)))
 	}
 	if a.Next != "" {
-		blocks = append(blocks, nextStep(a.Next))
+		blocks = append(blocks, nextStep(a))
 	}
 	return blocks
 }
@@ -92,7 +92,7 @@ func digest(alerts []feedback.Alert) []block {
 		}
 		blocks = append(blocks, heading(a), plain(lines...))
 		if a.Next != "" {
-			blocks = append(blocks, nextStep(a.Next))
+			blocks = append(blocks, nextStep(a))
 		}
 	}
 	if more := len(alerts) - len(shown); more > 0 {
@@ -143,12 +143,21 @@ func quoteLine(quote feedback.Quote, limit int) string {
 	return line + ": “" + escape(textOf(quote), limit) + "”"
 }
 
-func nextStep(command string) block {
-	command = escape(command, 600)
+func nextStep(a feedback.Alert) block {
+	command, order := escape(a.Next, 600), ""
 	if strings.Contains(command, "`") {
 		return plain("Next: " + command)
 	}
-	return formatted("Next: `" + command + "`")
+	if a.Order != "" {
+		link := ""
+		if plainURL.MatchString(a.OrderURL) {
+			link = "<" + a.OrderURL + "|its thread>"
+		} else if a.OrderURL != "" {
+			link = "its thread"
+		}
+		order = "\nOr " + whereToOrder(link) + ": `" + escape(a.Order, 100) + "`"
+	}
+	return formatted("Next: `" + command + "`" + order)
 }
 
 var slackEscapes = map[rune]string{'&': "&amp;", '<': "&lt;", '>': "&gt;"}

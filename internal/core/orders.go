@@ -63,8 +63,8 @@ func (c *Core) Type(ctx context.Context, run feedback.Run, text string) (id int6
 	p, now := c.Policy(), c.Now()
 	var item *feedback.Item
 	err = c.Store.UpdateWithUsage(ctx, run.Key, decide.Horizon(p, now), func(state *feedback.State, usage feedback.Usage) error {
-		if refusal := decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now)); refusal != nil && !refusal.Transient() {
-			return c.Suggesting(refusal)
+		if refusal := c.gateOrder(state, usage); refusal != nil && !refusal.Transient() {
+			return refusal
 		}
 		item = state.Type(strings.TrimSpace(text), now)
 		return nil
@@ -173,7 +173,12 @@ func (c *Core) RefusalOfOrder(ctx context.Context, state *feedback.State) (*deci
 	if err != nil {
 		return nil, err
 	}
-	return c.Suggesting(decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now))), nil
+	return c.gateOrder(state, usage), nil
+}
+
+func (c *Core) gateOrder(state *feedback.State, usage feedback.Usage) *decide.Refusal {
+	p, now := c.Policy(), c.Now()
+	return c.Suggesting(decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now)))
 }
 
 // Suggesting returns the refusal, which may be nil, with a command that can be typed as it stands.
@@ -250,6 +255,10 @@ func (c *Core) finishOrders(ctx context.Context) error {
 	if c.DryRun || ctx.Err() != nil {
 		return nil //nolint:nilerr // The order has reported the interruption, and the outbox keeps its entries.
 	}
-	_, err := c.Writes.Flush(ctx)
-	return errors.Join(err, c.Reconsider(ctx))
+	states, err := c.Store.Watched(ctx)
+	for _, state := range states {
+		err = errors.Join(err, c.noteWaiting(ctx, state))
+	}
+	_, flushErr := c.Writes.Flush(ctx)
+	return errors.Join(err, flushErr, c.Reconsider(ctx))
 }

@@ -173,6 +173,7 @@ func (c *Core) Untrack(ctx context.Context, ref feedback.Ref) error {
 	var busy bool
 	err = c.Store.Update(ctx, state.Run.Key, func(state *feedback.State) error {
 		state.Run.Tracking = feedback.Untracked
+		state.Run.Orders.Lapse()
 		if dispatch := state.Unsettled(); dispatch != nil {
 			busy, dispatch.Cancel = true, feedback.Stopped
 		}

@@ -16,24 +16,29 @@ import (
 
 // Stop ends a run's dispatch. Its work is kept under a backup ref, and its items are held.
 func (c *Core) Stop(ctx context.Context, run feedback.Run) error {
-	return c.instruct(ctx, run, func(d *feedback.Dispatch) error {
-		if d == nil {
-			return fmt.Errorf("no agent is at work on %s; to keep one from starting, run: reviewloop pause %[1]s", run.ID())
-		}
-		d.Cancel = feedback.Stopped
-		return nil
-	})
+	return c.instruct(ctx, run, c.stop)
 }
 
-// instruct stores a person's word on the unsettled dispatch, which may be nil, and sees it carried out.
-func (c *Core) instruct(ctx context.Context, run feedback.Run, word func(*feedback.Dispatch) error) error {
-	if err := c.Store.Update(ctx, run.Key, func(state *feedback.State) error { return word(state.Unsettled()) }); err != nil {
+// stop also calls off a fix from GitHub that still waits for an agent.
+func (c *Core) stop(state *feedback.State) error {
+	calledOff := state.CallOffFixes(c.Now())
+	if d := state.Unsettled(); d != nil {
+		d.Cancel = feedback.Stopped
+	} else if !calledOff {
+		return fmt.Errorf("no agent is at work on %s; to keep one from starting, run: reviewloop pause %[1]s", state.Run.ID())
+	}
+	return nil
+}
+
+// instruct stores a person's word on the unsettled dispatch, and sees it carried out.
+func (c *Core) instruct(ctx context.Context, run feedback.Run, word func(*feedback.State) error) error {
+	if err := c.Store.Update(ctx, run.Key, word); err != nil {
 		return err
 	}
 	if c.Policies == nil {
 		// Settling needs the user's policy; ending the agent does not.
 		state, err := c.Store.State(ctx, run.Key)
-		if err != nil || state.LastDispatch().Job == "" {
+		if err != nil || state.Unsettled() == nil || state.LastDispatch().Job == "" {
 			return err
 		}
 		return c.Runner.Stop(ctx, state.LastDispatch().Job)
@@ -57,9 +62,11 @@ func (c *Core) Logs(ctx context.Context, d *feedback.Dispatch, to io.Writer, fol
 	return nil
 }
 
+var usersPause = feedback.Pause{Reason: "you paused it"}
+
 // Pause stops new dispatches, on one run or with a nil run on all. A zero duration lasts until Resume.
 func (c *Core) Pause(ctx context.Context, run *feedback.Run, duration time.Duration) (feedback.Pause, error) {
-	pause := feedback.Pause{Reason: "you paused it"}
+	pause := usersPause
 	if duration > 0 {
 		pause.Until = c.Now().Add(duration)
 	}
@@ -82,7 +89,7 @@ func (c *Core) setPause(ctx context.Context, run *feedback.Run, pause feedback.P
 		err = c.Store.SetUserPause(ctx, pause)
 	} else {
 		err = c.Store.Update(ctx, run.Key, func(state *feedback.State) error {
-			state.Run.Pause = pause
+			state.Run.Pause, state.Run.Orders.PauseSetAt = pause, c.Now()
 			return nil
 		})
 	}
@@ -111,8 +118,8 @@ func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handove
 		return handover, err
 	}
 	if atWork(state.Unsettled()) {
-		err := c.instruct(ctx, run, func(d *feedback.Dispatch) error {
-			if atWork(d) { // It may have ended meanwhile.
+		err := c.instruct(ctx, run, func(state *feedback.State) error {
+			if d := state.Unsettled(); atWork(d) { // It may have ended meanwhile.
 				d.Cancel = feedback.Stopped
 			}
 			return nil

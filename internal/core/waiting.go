@@ -22,25 +22,28 @@ type Leave struct {
 
 // Publish pushes and answers the work that waits for a person, over the guards that hold it.
 func (c *Core) Publish(ctx context.Context, run feedback.Run, leave Leave) error {
-	var waived []feedback.Cause
-	if leave.TokenShapes {
-		waived = append(waived, feedback.CauseTokenShape)
-	}
-	if leave.Unchecked {
-		waived = append(waived, feedback.CauseUnchecked)
-	}
-	err := c.instruct(ctx, run, func(d *feedback.Dispatch) error {
-		if err := checkAwaiting(run, d, leave.Dispatch); err != nil {
-			return err
-		}
-		leave.Dispatch = d.ID
-		d.Release(waived...)
-		return nil
-	})
-	if err != nil {
+	if err := c.instruct(ctx, run, leave.release); err != nil {
 		return err
 	}
 	return c.failureToPush(ctx, run, leave.Dispatch)
+}
+
+// release gives the leave, and notes which dispatch got it.
+func (l *Leave) release(state *feedback.State) error {
+	d := state.Unsettled()
+	if err := checkAwaiting(state.Run, d, l.Dispatch); err != nil {
+		return err
+	}
+	var waived []feedback.Cause
+	if l.TokenShapes {
+		waived = append(waived, feedback.CauseTokenShape)
+	}
+	if l.Unchecked {
+		waived = append(waived, feedback.CauseUnchecked)
+	}
+	l.Dispatch = d.ID
+	d.Release(waived...)
+	return nil
 }
 
 // failureToPush is failureOf for an order to push, which has also failed if the work waits.
@@ -77,13 +80,15 @@ func (c *Core) Choices(run feedback.Run, d *feedback.Dispatch) (commands []strin
 
 // Discard drops the work that waits for a person. It is kept under a backup ref, and its items are held.
 func (c *Core) Discard(ctx context.Context, run feedback.Run, id string) error {
-	return c.instruct(ctx, run, func(d *feedback.Dispatch) error {
-		if err := checkAwaiting(run, d, id); err != nil {
-			return err
-		}
-		d.Cancel = feedback.Discarded
-		return nil
-	})
+	return c.instruct(ctx, run, func(state *feedback.State) error { return discard(state, id) })
+}
+
+func discard(state *feedback.State, id string) error {
+	err := checkAwaiting(state.Run, state.Unsettled(), id)
+	if err == nil {
+		state.Unsettled().Cancel = feedback.Discarded
+	}
+	return err
 }
 
 // Revise sends the work that waits back to the agent, which carries on from it with the note, and waits for the result.
@@ -91,25 +96,10 @@ func (c *Core) Revise(ctx context.Context, run feedback.Run, id, note string) er
 	if err := cmp.Or(checkTyped("the note", note), c.Dispatcher.CheckAgent(run)); err != nil {
 		return err
 	}
-	p, now := c.Policy(), c.Now()
-	var items []int64
-	var typed *feedback.Item
-	err := c.Store.UpdateWithUsage(ctx, run.Key, decide.Horizon(p, now), func(state *feedback.State, usage feedback.Usage) error {
-		d := state.Unsettled()
-		if err := checkAwaiting(run, d, id); err != nil {
-			return err
-		}
-		if d.Undoes != "" {
-			return fmt.Errorf("what waits on %s is a revert, which no agent made; publish or discard it", run.ID())
-		}
-		if refusal := decide.For(p, state, now).AdmitOrder(decide.NewLedger(p, usage, now)); refusal.Cause != decide.AwaitsPublish {
-			return c.Suggesting(refusal)
-		}
-		for _, item := range state.With(feedback.Queued) {
-			items = append(items, item.ID)
-		}
-		d.Cancel, typed = feedback.Revised, state.Type(strings.TrimSpace(note), now)
-		return nil
+	var items []*feedback.Item
+	err := c.Store.UpdateWithUsage(ctx, run.Key, decide.Horizon(c.Policy(), c.Now()), func(state *feedback.State, usage feedback.Usage) (err error) {
+		items, err = c.sendBack(state, usage, id, note)
+		return err
 	})
 	if err == nil {
 		err = c.Follow(ctx, run.Key)
@@ -117,7 +107,27 @@ func (c *Core) Revise(ctx context.Context, run feedback.Run, id, note string) er
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.order(ctx, run, append(items, typed.ID), anyItem), c.finishOrders(ctx))
+	var ids []int64
+	for _, item := range items {
+		ids = append(ids, item.ID)
+	}
+	return errors.Join(c.order(ctx, run, ids, anyItem), c.finishOrders(ctx))
+}
+
+// sendBack has the work that waits end as revised, and returns the items to send again, with the note as one more.
+func (c *Core) sendBack(state *feedback.State, usage feedback.Usage, id, note string) ([]*feedback.Item, error) {
+	d := state.Unsettled()
+	if err := checkAwaiting(state.Run, d, id); err != nil {
+		return nil, err
+	}
+	if d.Undoes != "" {
+		return nil, fmt.Errorf("what waits on %s is a revert, which no agent made; publish or discard it", state.Run.ID())
+	}
+	if refusal := c.gateOrder(state, usage); refusal.Cause != decide.AwaitsPublish {
+		return nil, refusal
+	}
+	d.Cancel = feedback.Revised
+	return append(state.With(feedback.Queued), state.Type(strings.TrimSpace(note), c.Now())), nil
 }
 
 // Reword replaces the agent's reply to an item of the work that waits. An empty text leaves only reviewloop's own line.
@@ -149,11 +159,8 @@ func (c *Core) Undo(ctx context.Context, run feedback.Run, id string) error {
 	if err != nil {
 		return err
 	}
-	switch fix, err := state.FixToUndo(); {
-	case err != nil:
+	if err := checkUndo(state, id); err != nil {
 		return err
-	case id != "" && id != fix.ID:
-		return fmt.Errorf("the last fix on %s is %s, and not the one that you saw, so nothing was undone", run.ID(), feedback.ShortCommit(fix.Commit))
 	}
 	undo, err := c.Dispatcher.Undo(ctx, run.Key)
 	if err != nil {
@@ -163,6 +170,14 @@ func (c *Core) Undo(ctx context.Context, run feedback.Run, id string) error {
 		return err
 	}
 	return c.failureToPush(ctx, run, undo.ID)
+}
+
+func checkUndo(state *feedback.State, id string) error {
+	fix, err := state.FixToUndo()
+	if err == nil && id != "" && id != fix.ID {
+		err = fmt.Errorf("the last fix on %s is %s, and not the one that you saw, so nothing was undone", state.Run.ID(), feedback.ShortCommit(fix.Commit))
+	}
+	return err
 }
 
 func checkAwaiting(run feedback.Run, d *feedback.Dispatch, id string) error {

@@ -93,6 +93,8 @@ type Snapshot struct {
 	Viewer string
 	// Items holds the submitted feedback of every source, without empty bodies.
 	Items []Content
+	// Orders holds the user's comments that speak to reviewloop, oldest first. Each is among Items too.
+	Orders []OrderComment
 	// Unsigned holds the keys of findings that are still there, but no longer show who wrote them:
 	// a bot's, in a description that someone has edited since. Stored ones stay as they are.
 	Unsigned []string

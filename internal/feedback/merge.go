@@ -66,6 +66,7 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 	}
 	s.holdAnsweredElsewhere(snapshot)
 	s.mergeRemarks(snapshot, now)
+	s.mergeOrders(snapshot, intake, now)
 	s.mergeHeadStatus(intake, now)
 	if summary := tally.String(); summary != "" {
 		s.Effects.Syncs = append(s.Effects.Syncs, SyncEvent{At: now, Summary: summary})

@@ -18,6 +18,9 @@ type Alert struct {
 	Message string `json:"message"`
 	// Next is the command to type, if there is one.
 	Next string `json:"next,omitempty"`
+	// Order is the comment on GitHub that takes the same step, if there is one. OrderURL is set if it belongs in a thread.
+	Order    string `json:"order,omitempty"`
+	OrderURL string `json:"order_url,omitempty"`
 	// Items quotes the first few items, and More counts the rest.
 	Items []Quote `json:"items,omitempty"`
 	More  int     `json:"more,omitempty"`
@@ -45,6 +48,16 @@ const (
 	WriteReopen    WriteKind = "reopen"
 	WriteRerequest WriteKind = "rerequest"
 	WriteRerun     WriteKind = "rerun"
+	WriteReact     WriteKind = "react"
+)
+
+// Reaction is what became of an order on GitHub. The values are a storage format.
+type Reaction string
+
+// The reactions to an order.
+const (
+	Accepted Reaction = "accepted"
+	Refused  Reaction = "refused"
 )
 
 // Write is one step of answering on GitHub. The JSON names are a storage format.
@@ -62,6 +75,9 @@ type Write struct {
 	Retracts string `json:"retracts,omitempty"`
 	// Job is the Actions job to run again.
 	Job int64 `json:"job,omitempty"`
+	// Subject is the node id of the comment that gets the Reaction.
+	Subject  string   `json:"subject,omitempty"`
+	Reaction Reaction `json:"reaction,omitempty"`
 }
 
 // Reply is something that reviewloop posted, or is about to post.

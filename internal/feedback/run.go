@@ -90,6 +90,7 @@ type Run struct {
 
 	// Remarks holds the end of the conversation, oldest first.
 	Remarks []Remark
+	Orders  OrderBook
 
 	// GivenTicket is the ticket that the user named; see Ticket.
 	GivenTicket string

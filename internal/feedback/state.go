@@ -170,6 +170,7 @@ func (s *State) Announce(alert Alert, items []*Item) {
 	}
 	alert.More = len(items) - len(alert.Items)
 	alert.Run, alert.Title, alert.URL = s.Run.ID(), s.Run.PR.Title, s.Run.PR.URL
+	alert.Order, alert.OrderURL = s.orderFor(alert.Next, items)
 	s.Effects.Alerts = append(s.Effects.Alerts, alert)
 }
 

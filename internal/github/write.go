@@ -81,7 +81,7 @@ func (c *Client) canSend(ctx context.Context, kind feedback.WriteKind) error {
 		return err
 	}
 	defer c.requesting.release()
-	if kind == feedback.WriteResolve || kind == feedback.WriteReopen {
+	if kind == feedback.WriteResolve || kind == feedback.WriteReopen || kind == feedback.WriteReact {
 		return c.checkThrottle(ctx, graphql)
 	}
 	return c.checkThrottle(ctx, core)
@@ -107,6 +107,8 @@ func (c *Client) post(ctx context.Context, pr feedback.PullRequest, w feedback.W
 		return "", c.setResolved(ctx, resolveMutation, w.ThreadID, true)
 	case feedback.WriteReopen:
 		return "", c.setResolved(ctx, reopenMutation, w.ThreadID, false)
+	case feedback.WriteReact:
+		return "", c.react(ctx, w)
 	case feedback.WriteRerequest:
 		body := map[string][]string{"reviewers": w.Reviewers}
 		_, err := c.do(ctx, request{resource: core, path: root + "/pulls/" + number + "/requested_reviewers", body: body, write: true})
@@ -166,11 +168,15 @@ func judge(err error, kind feedback.WriteKind) error {
 	return err
 }
 
-// FindPosted looks for the user's own comment that ends with the write's marker, or for a job's rerun.
+// FindPosted looks for the user's own comment that ends with the write's marker, for a job's rerun, or for the user's reaction.
 // The other writes are safe to repeat, and are never found.
 func (c *Client) FindPosted(ctx context.Context, pr feedback.PullRequest, w feedback.Write) (sourceID string, found bool, err error) {
 	if w.Kind == feedback.WriteRerun {
 		found, err := c.ranAgain(ctx, pr.Repo, w.Job)
+		return "", found, judge(err, w.Kind)
+	}
+	if w.Kind == feedback.WriteReact {
+		found, err := c.hasReacted(ctx, w)
 		return "", found, judge(err, w.Kind)
 	}
 	if w.Marker == "" || (w.Kind != feedback.WriteReply && w.Kind != feedback.WriteComment) {

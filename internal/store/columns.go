@@ -26,6 +26,7 @@ func runRow(r *feedback.Run) row {
 		{"worktree", &r.Worktree}, {"session", &r.Session}, {"more_to_take", &r.MoreToTake},
 		{"pause_reason", &r.Pause.Reason}, {"pause_until", asMillis{&r.Pause.Until}},
 		{"obstacle", &r.Obstacle.Reason}, {"obstacle_cause", &r.Obstacle.Cause}, {"retry_at", asMillis{&r.RetryAt}},
+		{"orders", asJSON{&r.Orders}},
 		{"remarks", asJSON{&r.Remarks}}, {"standing", asJSON{&r.HeadStatus}}, {"episode", &r.ActiveAlert}, {"has_files", &r.HasFiles}, {"failed_output", &r.FailedOutput},
 	}
 }

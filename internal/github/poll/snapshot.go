@@ -38,6 +38,7 @@ func (s *Syncer) snapshot(ctx context.Context, pull *github.Pull, readAt time.Ti
 	})
 	snapshot := feedback.Snapshot{
 		PR: b.pullRequest(), Viewer: pull.Viewer, Items: b.items, Unsigned: b.unsigned, ApprovedAt: map[string]time.Time{}, ReadAt: readAt, Skew: pull.Skew,
+		Orders: b.ordersAsWritten(),
 	}
 	for author, review := range b.opinions {
 		if review.State == "APPROVED" {
@@ -87,6 +88,7 @@ type builder struct {
 	pull    *github.Pull
 	writers writers
 	items   []feedback.Content
+	orders  []feedback.OrderComment
 	// asked is the result of askers.
 	asked    map[string][]feedback.Actor
 	opinions map[github.Account]github.Review
@@ -233,7 +235,7 @@ func (b *builder) add(content feedback.Content, comment findings.Comment) {
 	if comment.Source = content.Source; content.Author.Bot {
 		comment.Bot = content.Author.Login
 	}
-	b.addFindings(content, findings.Read(comment))
+	b.addFindings(content, b.read(content, comment))
 }
 
 func (b *builder) addFindings(whole feedback.Content, found []findings.Finding) {

@@ -57,7 +57,7 @@ var errAssist = errors.New("the mode is assist, so the reply to an automatic dis
 // withheld reports whether a write is automatic work, which the switch to assist has stopped.
 func (w *Writes) withheld(state *feedback.State, entry store.Entry) bool {
 	settings := w.Policy().For(state.Run.PR.Repo).ReviewFeedback
-	if settings.Mode == policy.Auto && settings.Enabled || !state.Run.Watched() {
+	if settings.Mode == policy.Auto && settings.Enabled || !state.Run.Watched() || entry.Write.Kind == feedback.WriteReact {
 		return false
 	}
 	return !slices.ContainsFunc(state.Dispatches, func(d *feedback.Dispatch) bool {

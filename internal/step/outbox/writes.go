@@ -148,6 +148,9 @@ func (w *Writes) giveUp(ctx context.Context, entry store.Entry, cause error) err
 	if err != nil {
 		return err
 	}
+	if entry.Write.Kind == feedback.WriteReact && errors.Is(cause, feedback.ErrGone) {
+		return w.finish(ctx, state.Run, entry, "", "the comment was deleted")
+	}
 	alert := w.alert(state.Run, "could not "+doing[entry.Write.Kind]+": "+cause.Error())
 	if _, err := w.Store.RaiseAlert(ctx, refusedCause(state.Run, entry), alert); err != nil {
 		return err
@@ -209,6 +212,7 @@ var doing = map[feedback.WriteKind]string{
 	feedback.WriteReply: "reply", feedback.WriteComment: "comment",
 	feedback.WriteResolve: "resolve a thread", feedback.WriteRerequest: "ask for another review",
 	feedback.WriteReopen: "reopen a thread", feedback.WriteRerun: "run a failed job again",
+	feedback.WriteReact: "react to your order",
 }
 
 // lateAfter is how long a write may fail before a person hears of it.
