@@ -24,7 +24,8 @@ func ForGitHub(s string, secrets []string, mayMention []string) string {
 
 // ForGitHubWithin is ForGitHub in at most maxBytes. It says when it shortened the text.
 func ForGitHubWithin(maxBytes int, s string, secrets []string, mayMention []string) string {
-	s = strings.TrimSpace(Redact(Terminal(s), secrets...))
+	// A reader drops a byte order mark, which would bare a command behind it.
+	s = strings.TrimSpace(Redact(strings.ReplaceAll(Terminal(s), "\ufeff", ""), secrets...))
 	if len(s) <= maxBytes {
 		if out := disarm(s, mayMention); len(out) <= maxBytes {
 			return out
