@@ -28,7 +28,12 @@ func (s *Syncer) snapshot(ctx context.Context, pull *github.Pull, readAt time.Ti
 		return feedback.Snapshot{}, err
 	}
 	b := builder{pull: pull, writers: writers}
-	b.asked, b.opinions = b.askers(), opinions(pull)
+	posts := b.posts()
+	calls, err := s.callsOn(ctx, pull, posts)
+	if err != nil {
+		return feedback.Snapshot{}, err
+	}
+	b.asked, b.opinions = askers(posts, calls), opinions(pull)
 	b.addThreads()
 	b.addReviews()
 	b.addConversation()
@@ -139,7 +144,6 @@ func (b *builder) addThreads() {
 		reviews[review.ID] = review
 	}
 	for _, thread := range b.pull.ReviewThreads.Nodes {
-		var earlier []feedback.Actor
 		for i, comment := range thread.Comments.Nodes {
 			if comment.State == pending {
 				continue
@@ -149,20 +153,11 @@ func (b *builder) addThreads() {
 			content := b.content(comment.Post, feedback.Inline, review.SubmittedAt)
 			content.ResolvedBy, content.Dismissed = strings.TrimSuffix(thread.ResolvedBy.Login, "[bot]"), review.State == dismissed
 			content.Blocking = review.State == changesRequested && b.opinions[review.Author].State == changesRequested && content.ResolvedBy != review.Author.Login
-			asked := b.asked[comment.PullRequestReview.ID]
 			content.Path, content.DiffHunk = thread.Path, comment.DiffHunk
 			content.StartLine, content.Line = lines(thread)
 			content.ThreadID, content.ThreadRoot = thread.ID, thread.Comments.Nodes[0].FullDatabaseID
 			content.Outdated, content.Resolved = thread.IsOutdated, thread.IsResolved
-			for _, other := range earlier {
-				if content.Author.Bot && other != content.Author {
-					asked = feedback.JoinActors(asked, other)
-				}
-			}
-			content.Answers = b.hands(comment.Post, asked)
-			if !slices.Contains(earlier, content.Author) {
-				earlier = append(earlier, content.Author)
-			}
+			content.Answers = b.hands(comment.Post, feedback.JoinActors(b.asked[comment.ID], b.asked[review.ID]...))
 			b.add(content, findings.Comment{Body: comment.Body, IsReply: i > 0})
 		}
 	}
@@ -211,7 +206,7 @@ func (b *builder) addDescription() {
 		return
 	}
 	content := b.content(b.pull.Post, feedback.Review, b.pull.LastEditedAt)
-	content.Author, content.Answers, content.Marker = greptile, []feedback.Actor{content.Author}, ""
+	content.Author, content.Answers, content.Marker = greptile, feedback.JoinActors([]feedback.Actor{content.Author}, b.asked[b.pull.ID]...), ""
 	b.addFindings(content, found)
 }
 
