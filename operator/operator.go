@@ -60,8 +60,8 @@ type Operator struct {
 	// questions is nil in a dry run.
 	questions *questions.Server
 
-	// labelling, starting, following and pruning hold the slow work on each run, which goes on beside the loop.
-	labelling, starting, following, pruning *tasks
+	// labelling, starting, following, proving and pruning hold the slow work on each run, which goes on beside the loop.
+	labelling, starting, following, proving, pruning *tasks
 	// obeying holds the same for each order from GitHub.
 	obeying *tasks
 	// tried holds the runs on which this tick has tried a dispatch.
@@ -100,6 +100,7 @@ func Open(ctx context.Context, options Options) (*Operator, error) {
 	const modelRequestsAtOnce = 4
 	o.labelling, o.starting = newTasks(modelRequestsAtOnce, o.progressed), newTasks(0, o.progressed)
 	o.following, o.obeying, o.pruning = newTasks(0, o.settled), newTasks(0, o.settled), newTasks(1, newSignal())
+	o.proving = newTasks(provingAtOnce, o.settled)
 	o.lanes, o.counts.LastTick = o.newLanes(), c.Now()
 	if err = o.claimHome(ctx); err == nil {
 		err = c.Store.Check(ctx)
@@ -169,7 +170,7 @@ func (o *Operator) Once(ctx context.Context) error {
 	if o.following.busy() || o.obeying.busy() { // Alerts and reactions need not wait for the agents.
 		err = errors.Join(err, o.flush(ctx))
 	}
-	err = errors.Join(err, o.starting.wait(), o.following.wait(), o.run(ctx, onlyAlert), o.awaitOrders(ctx), o.prune(ctx), o.flush(ctx))
+	err = errors.Join(err, o.starting.wait(), o.following.wait(), o.proving.wait(), o.run(ctx, onlyAlert), o.awaitOrders(ctx), o.prune(ctx), o.flush(ctx))
 	o.waitForTasks()
 	if ctx.Err() != nil {
 		o.core.Log.Info("stopped; agents that are at work go on")
@@ -234,7 +235,7 @@ func messageOf(err error) string {
 }
 
 func (o *Operator) allTasks() []*tasks {
-	return []*tasks{o.labelling, o.starting, o.following, o.obeying, o.pruning}
+	return []*tasks{o.labelling, o.starting, o.following, o.obeying, o.proving, o.pruning}
 }
 
 func (o *Operator) waitForTasks() {

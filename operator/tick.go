@@ -17,6 +17,7 @@ var tick = []step{
 	(*pass).sync,     // read the pull requests that changed, and store their feedback as items
 	(*pass).screen,   // hold or ignore what no model or agent may see
 	(*pass).orders,   // carry out what the user has ordered on GitHub
+	(*pass).prove,    // check that the fixes are still on the branches that moved
 	(*pass).classify, // have the model label what is new
 	(*pass).rules,    // give each run its intent
 	(*pass).gate,     // admit or refuse the dispatches that the rules want

@@ -139,7 +139,7 @@ func (c *Core) wire() {
 		Home: c.Home, Env: c.Env, Now: c.Now, Log: c.Log, Report: c.Report, DryRun: c.DryRun,
 	}
 	c.Writes = &outbox.Writes{
-		Store: c.Store, Forge: c.GitHub, Refresh: c.Ingest.RefreshFeedback, StillHolds: c.Dispatcher.StillHolds,
+		Store: c.Store, Forge: c.GitHub, Refresh: c.Ingest.RefreshFeedback, Prove: c.Dispatcher.Prove,
 		Policy: c.Policy, LockFile: c.Home.Lock("writes"), Now: c.Now, Log: c.Log,
 	}
 }

@@ -40,7 +40,7 @@ func (c *Core) SyncNow(ctx context.Context, selection Selection) (runs []feedbac
 	if len(runs) == 0 && err != nil {
 		return nil, err
 	}
-	return runs, errors.Join(err, c.SettleFinished(ctx), c.finishOrders(ctx))
+	return runs, errors.Join(err, c.SettleFinished(ctx), c.proveAll(ctx, runs), c.finishOrders(ctx))
 }
 
 func (c *Core) find(ctx context.Context, selection Selection) ([]feedback.Run, error) {

@@ -102,8 +102,7 @@ func (c Content) RepairOf() (head, check string) {
 // mergeHeadStatus follows the pull request's head and mergeability.
 func (s *State) mergeHeadStatus(intake Intake, now time.Time) {
 	pr := s.Run.PR
-	moved := s.Run.HeadStatus.Head != pr.Head
-	if moved {
+	if s.Run.HeadStatus.Head != pr.Head {
 		s.Run.HeadStatus = HeadStatus{Head: pr.Head, Since: now}
 	}
 	for _, item := range s.Items {
@@ -111,8 +110,6 @@ func (s *State) mergeHeadStatus(intake Intake, now time.Time) {
 			item.supersede("a newer commit has superseded it", true)
 		} else if item.Source == Conflict && pr.Mergeable == Mergeable {
 			item.supersede("the conflict is gone", true)
-		} else if item.Repair() && item.Status == Addressed && (moved || s.pushedLongAgo(item.Commit, now)) {
-			s.disprove(item, now) // The branch is back at the commit that needed it.
 		}
 	}
 	if pr.Open && pr.Mergeable == Conflicting && !slices.Contains(intake.Skip, Conflict) {
@@ -121,12 +118,6 @@ func (s *State) mergeHeadStatus(intake Intake, now time.Time) {
 			Body: "The branch conflicts with its base, " + pr.Base + ".",
 		}, now)
 	}
-}
-
-// pushedLongAgo reports whether GitHub, which lags, must know of our push by now.
-func (s *State) pushedLongAgo(commit string, now time.Time) bool {
-	const lag = 2 * time.Minute
-	return slices.ContainsFunc(s.Dispatches, func(d *Dispatch) bool { return d.Commit == commit && now.Sub(d.SettledAt) > lag })
 }
 
 // MergeChecks brings the run up to date with a reading of its checks. Screen must follow it.

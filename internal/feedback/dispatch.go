@@ -82,6 +82,7 @@ type Dispatch struct {
 	Outcome   Outcome
 	Reason    string
 	SettledAt time.Time
+	Proof     Proof
 }
 
 // BatchItem is one revision of an item, as handed to the agent. The JSON names are a storage format.

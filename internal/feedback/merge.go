@@ -64,6 +64,7 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 	if snapshot.PR.Open {
 		s.followReopening(resolved, now)
 	}
+	s.holdLost(now)
 	s.holdAnsweredElsewhere(snapshot)
 	s.mergeRemarks(snapshot, now)
 	s.mergeOrders(snapshot, intake, now)

@@ -75,15 +75,6 @@ func (s *State) holdIfTheAgents(item *Item, elsewhere []Access) {
 	}
 }
 
-// Disprove holds the items whose fix has left the pull request.
-func (s *State) Disprove(commit string, now time.Time) {
-	for _, item := range s.With(Addressed) {
-		if item.Commit == commit {
-			s.disprove(item, now)
-		}
-	}
-}
-
 func (s *State) disprove(item *Item, now time.Time) {
 	reason := "its fix, " + ShortCommit(item.Commit) + ", is no longer on the pull request"
 	item.Commit = ""

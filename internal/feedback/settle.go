@@ -31,6 +31,9 @@ func (s *State) Settle(ending Ending, retry Retry, now time.Time) []*Item {
 	dispatch.Stage, dispatch.Outcome, dispatch.Reason, dispatch.SettledAt = Settled, ending.Outcome, ending.Reason, now
 	dispatch.Stuck, dispatch.StuckSince = Obstacle{}, time.Time{}
 
+	if ending.Proof != "" {
+		s.carryProofs(dispatch)
+	}
 	if dispatch.Undoes != "" && ending.Proof != "" {
 		return s.settleUndo(dispatch, now)
 	}

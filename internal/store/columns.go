@@ -61,7 +61,7 @@ func dispatchRow(d *feedback.Dispatch) row {
 		{"released", &d.Released}, {"cancel", &d.Cancel}, {"stuck", &d.Stuck.Reason}, {"stuck_cause", &d.Stuck.Cause}, {"stuck_since", asMillis{&d.StuckSince}},
 		{"outcome", &d.Outcome}, {"reason", &d.Reason}, {"settled_at", asMillis{&d.SettledAt}},
 		{"inspection", asJSON{&d.Inspection}}, {"holds", asJSON{&d.Holds}}, {"waived", asJSON{&d.Waived}}, {"reworded", asJSON{&d.Reworded}}, {"undoes", &d.Undoes},
-		{"cost_usd", &cost}, {"result", asJSON{&d.Result}},
+		{"proof", asJSON{&d.Proof}}, {"cost_usd", &cost}, {"result", asJSON{&d.Result}},
 	}
 }
 

@@ -10,6 +10,9 @@ import (
 
 // Objections lists what speaks against merging although no item is new or held.
 func (r *Review) Objections() (objections []string) {
+	if r.state.AwaitsProof() {
+		objections = append(objections, "the branch has moved, and its fixes are yet to be checked")
+	}
 	for _, item := range r.state.Items {
 		serious := item.Severity == "critical" || item.Severity == "major"
 		if serious && item.Status == feedback.Declined && r.stands(item) {

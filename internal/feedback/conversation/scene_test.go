@@ -210,4 +210,6 @@ func weResolve(s *scene) {
 	resolves("me")(s)
 }
 
-func fixIsLost(s *scene) { s.state.Disprove("f1x", s.now) }
+func fixIsLost(s *scene) {
+	s.state.Prove(s.state.LastDispatch(), feedback.Survival{Head: s.state.Run.PR.Head, Files: map[string]feedback.Presence{"app.go": feedback.Gone}}, s.now)
+}

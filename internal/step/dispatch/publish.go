@@ -58,14 +58,11 @@ func (s *settling) publish(ctx context.Context) error {
 
 // remote returns the head of the branch, and whether it holds the dispatch's commit.
 func (s *settling) remote(ctx context.Context) (head string, pushed bool, err error) {
-	return remoteHolds(ctx, s.tree(), s.dispatch.Commit)
-}
-
-func remoteHolds(ctx context.Context, tree worktree.Tree, commit string) (head string, holds bool, err error) {
+	tree := s.tree()
 	if head, err = tree.RemoteHead(ctx); err == nil {
-		holds, err = tree.Contains(ctx, head, commit)
+		pushed, err = tree.Contains(ctx, head, s.dispatch.Commit)
 	}
-	return head, holds, err
+	return head, pushed, err
 }
 
 // conclude ends a dispatch whose commit the remote holds, or deals with the error of asking it.
@@ -158,15 +155,4 @@ func (s *settling) failUnlessInterrupted(ctx context.Context, cause error) error
 		return ctx.Err()
 	}
 	return s.fail(ctx, cause.Error())
-}
-
-// StillHolds reports whether a fix is still on the pull request. If not, its items go to a person.
-func (d *Dispatcher) StillHolds(ctx context.Context, run feedback.Run, commit string) (bool, error) {
-	if _, holds, err := remoteHolds(ctx, d.OnlineTree(run, run.Worktree), commit); holds || err != nil {
-		return holds, err
-	}
-	return false, d.Store.Update(ctx, run.Key, func(state *feedback.State) error {
-		state.Disprove(commit, d.Now())
-		return nil
-	})
 }

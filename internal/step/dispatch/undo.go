@@ -47,11 +47,7 @@ func (d *Dispatcher) Undo(ctx context.Context, key int64) (undo *feedback.Dispat
 }
 
 func (d *Dispatcher) revert(ctx context.Context, tree worktree.Tree, fix *feedback.Dispatch, head string) (string, error) {
-	var own []string
-	if fix.Inspection != nil && !fix.GitHubAccess { // Once an agent has pushed, the remote cannot tell its commits from those it pulled.
-		own = fix.Inspection.Own
-	}
-	commit, err := tree.Revert(ctx, fix.Base, fix.Commit, own, head, func(message string) string { return safetext.CommitMessage(message, d.Secrets()...) + "\n" })
+	commit, err := tree.Revert(ctx, fix.Base, fix.Commit, ownCommits(fix), head, func(message string) string { return safetext.CommitMessage(message, d.Secrets()...) + "\n" })
 	if err != nil {
 		return "", fmt.Errorf("cannot undo the fix %s: %w; revert it by hand if need be", feedback.ShortCommit(fix.Commit), err)
 	}

@@ -30,12 +30,12 @@ type Writes struct {
 	Forge Forge
 	// Refresh reads a run's pull request again and stores what it finds.
 	Refresh func(ctx context.Context, run feedback.Run) error
-	// StillHolds asks the remote whether the pull request has a commit, and stores a no.
-	StillHolds func(ctx context.Context, run feedback.Run, commit string) (bool, error)
-	Policy     func() *policy.Policy
-	LockFile   string
-	Now        func() time.Time
-	Log        *slog.Logger
+	// Prove checks a run's fixes against the remote, and stores what it finds.
+	Prove    func(ctx context.Context, run int64) error
+	Policy   func() *policy.Policy
+	LockFile string
+	Now      func() time.Time
+	Log      *slog.Logger
 
 	// turn is to goroutines what the lock file is to processes, and guards backoffs, which is by run.
 	turn     sync.Mutex
@@ -103,13 +103,6 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 	}
 	if reason := w.obsolete(state, entry.Write); reason != "" {
 		return w.finish(ctx, state.Run, entry, "", reason)
-	}
-	if commit := entry.Write.Commit; late && commit != "" && commit != state.Run.PR.Head {
-		if holds, err := w.StillHolds(ctx, state.Run, commit); err != nil {
-			return err
-		} else if !holds {
-			return w.finish(ctx, state.Run, entry, "", "the fix is no longer on the pull request")
-		}
 	}
 	entry.Write.ThreadRoot = cmp.Or(rootOf(state, entry.Write.ThreadID), entry.Write.ThreadRoot)
 	if entry.Write.Kind == feedback.WriteResolve && state.Run.MoreToTake {
@@ -188,6 +181,11 @@ func (w *Writes) current(ctx context.Context, entry store.Entry) (*feedback.Stat
 	}
 	if err := w.Refresh(ctx, state.Run); err != nil {
 		return nil, err
+	}
+	if entry.Write.Commit != "" && w.late(entry) {
+		if err := w.Prove(ctx, entry.Run); err != nil {
+			return nil, err
+		}
 	}
 	return w.Store.State(ctx, entry.Run)
 }

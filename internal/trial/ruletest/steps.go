@@ -79,6 +79,9 @@ func actor(name string, canWrite *bool) feedback.Actor {
 func (t *timeline) push(p *pull) {
 	p.pr.Head = t.newID()
 	clear(p.checks)
+	for _, d := range p.state.Dispatches { // No push of a test loses a fix.
+		d.Proof.Head = p.pr.Head
+	}
 }
 
 func (t *timeline) changeComments(s *step) {

@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE dispatches ADD COLUMN proof TEXT NOT NULL DEFAULT '';
