@@ -80,7 +80,7 @@ type Feedback struct {
 	Conflicts int `expr:"conflicts" json:"conflicts,omitzero"`
 	// AutoRepairs counts the failed checks and conflicts whose mode is auto.
 	AutoRepairs int `expr:"auto_repairs" json:"auto_repairs,omitzero"`
-	// Objections counts what speaks against merging although no item waits: serious findings that were declined, and a word in the conversation that has had no answer.
+	// Objections counts what speaks against merging although no item waits: serious findings that were declined, a word in the conversation that has had no answer, and a head whose fixes are yet to be checked.
 	Objections int `expr:"objections" json:"objections,omitzero"`
 	// More is true while max_items_per_sync keeps unseen items waiting.
 	More bool `expr:"more" json:"more,omitzero"`

@@ -141,12 +141,15 @@ func (s *State) carryProofs(pushed *Dispatch) {
 	}
 }
 
-// Unproved reports whether a write about a fix, in a thread or with "" outside any, would claim more than its last check found.
-func (s *State) Unproved(commit, thread string) bool {
-	return slices.ContainsFunc(s.Dispatches, func(d *Dispatch) bool {
-		return d.Commit == commit && (d.Proof.Unknown || slices.ContainsFunc(d.Proof.Lost, func(id int64) bool {
-			claim, claimed := d.Claim(id)
-			return (thread == "" || s.Item(id).ThreadID == thread) && (!claimed || claim.Outcome == ClaimFixed)
-		}))
+// Unproved reports whether a write would claim more of a fix than its last check found.
+func (s *State) Unproved(write Write) bool {
+	at := slices.IndexFunc(s.Dispatches, func(d *Dispatch) bool { return d.Commit == write.Commit })
+	if write.Commit == "" || at < 0 {
+		return false
+	}
+	d := s.Dispatches[at]
+	return d.Proof.Unknown || slices.ContainsFunc(d.Proof.Lost, func(id int64) bool {
+		claim, claimed := d.Claim(id)
+		return (write.Kind == WriteRerequest || s.Item(id).ThreadID == write.ThreadID) && (!claimed || claim.Outcome == ClaimFixed)
 	})
 }

@@ -147,7 +147,7 @@ func (j *fixJudge) presence(ctx context.Context, fix PushedFix, commit string, e
 	last, lastErr := j.fatesAt(ctx, commit, edit, fix.Since)
 	pushed, pushedErr := j.fatesAt(ctx, commit, edit, fix.Commit)
 	presence := feedback.Present
-	// Without hunks, a file has one fate.
+	// A file that is unchanged has no fates, and one without hunks has a single one.
 	of := func(fates []fate, hunk int) fate {
 		if len(fates) == 0 {
 			return intact

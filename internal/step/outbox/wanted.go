@@ -24,7 +24,7 @@ func (w *Writes) obsolete(state *feedback.State, write feedback.Write) string {
 	if write.Commit != "" && state.Undone(write.Commit) {
 		return "its fix was undone"
 	}
-	if write.Commit != "" && state.Unproved(write.Commit, write.ThreadID) {
+	if state.Unproved(write) {
 		return "the fix is no longer on the pull request"
 	}
 	claimed := func(r feedback.Reply) bool {

@@ -2,7 +2,8 @@ package threads
 
 import (
 	"os"
-	"strings"
+	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"github.com/reviewloop/reviewloop/fixtures"
@@ -107,7 +108,7 @@ func TestASquashLosesNothingAndIsCheckedOnce(t *testing.T) {
 func tracingGit(w *world.World, trace string) string {
 	git := w.WriteFile("tracing/git", "#!/bin/sh\necho \"$@\" >> '"+trace+"'\nexit 1\n")
 	w.Check(os.Chmod(git, 0o700))
-	return strings.TrimSuffix(git, "/git") + ":" + os.Getenv("PATH")
+	return filepath.Dir(git) + ":" + os.Getenv("PATH")
 }
 
 func TestACheckThatFailsChangesNothingAndDelaysReadyToMergeForAWhile(t *testing.T) {
@@ -154,4 +155,22 @@ func TestALateReplyAboutASquashedFixIsPosted(t *testing.T) {
 	s.GitHub.ClearFaults()
 	s.Tick()
 	s.Equal([]any{s.Statuses(), s.first.Resolved(), len(s.PR.Posted())}, []any{"addressed held", true, 1})
+}
+
+func TestAFixInTheUsersCheckoutIsCheckedThere(t *testing.T) {
+	s := commented(t)
+	dir := filepath.Join(s.Dir, "mine")
+	clone := exec.CommandContext(t.Context(), "git", "clone", "-q", "--branch", "pr-1", s.PR.GitDir(), dir)
+	clone.Env = s.Command().Env
+	s.Check(clone.Run())
+	s.Do("track", world.Run, "--worktree", dir)
+	s.Tick()
+	s.Equal(s.Statuses(), "addressed addressed")
+
+	s.WriteFile("mine/a.txt", "my edit\n")
+	s.PR.ForcePush(files{"b.txt": "b\nchecked\n"})
+	s.Equal([]any{s.Tick(), s.Statuses()}, []any{told, "held addressed"})
+	edit, err := os.ReadFile(dir + "/a.txt")
+	s.Check(err)
+	s.Equal(string(edit), "my edit\n")
 }
