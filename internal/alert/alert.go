@@ -56,9 +56,9 @@ func describe(intent string) (headline string, level urgency) {
 // whereToOrder says where an order is written: in the thread that a link leads to, or with none in the conversation.
 func whereToOrder(link string) string {
 	if link == "" {
-		return "comment on GitHub"
+		return "On GitHub, comment"
 	}
-	return "reply in " + link
+	return "On GitHub, reply in " + link
 }
 
 func whoAndWhere(id int64, author, place string) string {

@@ -37,11 +37,11 @@ func Print(w io.Writer, style safetext.Style, a feedback.Alert) error {
 	if a.More > 0 {
 		fmt.Fprintf(&out, "  and %d more\n", a.More)
 	}
-	if a.Next != "" {
-		fmt.Fprintf(&out, "  Next: %s\n", style.Bold(safetext.Line(a.Next, maxOwnRunes)))
-	}
 	if a.Order != "" {
-		fmt.Fprintf(&out, "  Or %s: %s\n", whereToOrder(safetext.Line(a.OrderURL, maxOwnRunes)), style.Bold(safetext.Line(a.Order, maxLineRunes)))
+		fmt.Fprintf(&out, "  %s: %s\n", whereToOrder(safetext.Line(a.OrderURL, maxOwnRunes)), style.Bold(safetext.Line(a.Order, maxLineRunes)))
+	}
+	if a.Next != "" { // It comes last, where a script finds it.
+		fmt.Fprintf(&out, "  Next: %s\n", style.Bold(safetext.Line(a.Next, maxOwnRunes)))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

@@ -155,7 +155,7 @@ func nextStep(a feedback.Alert) block {
 		} else if a.OrderURL != "" {
 			link = "its thread"
 		}
-		order = "\nOr " + whereToOrder(link) + ": `" + escape(a.Order, 100) + "`"
+		order = "\n" + whereToOrder(link) + ": `" + escape(a.Order, 100) + "`"
 	}
 	return formatted("Next: `" + command + "`" + order)
 }
