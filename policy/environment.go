@@ -110,8 +110,8 @@ func (r *reader) readVariable(name string, k *key) (value any) {
 	default:
 		value = own.value(&yaml.Node{Kind: yaml.ScalarNode, Value: text, Line: 1}, k, k.path)
 	}
-	if own.visited > maxValues {
-		own.mistakes = []Mistake{{Message: fmt.Sprintf("has more than the limit of %d values; shorten it", maxValues)}}
+	if limit := own.limitPassed(); limit != "" {
+		own.mistakes = []Mistake{{Message: fmt.Sprintf("has more than the limit of %s; shorten it", limit)}}
 	}
 	for _, mistake := range own.mistakes {
 		r.mistakes = append(r.mistakes, Mistake{Variable: name, Key: k.path, Message: mistake.Message})

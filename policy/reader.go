@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// maxValues also counts what aliases expand to.
-	maxValues = 20_000
+	// maxValues and maxTextBytes also count what aliases expand to.
+	maxValues    = 20_000
+	maxTextBytes = 1 << 20
 	// maxEntries is for overrides. Package rules has the same limit for rules, filters and guards.
 	maxEntries = 200
 	// schemaKey is how a JSON file tells an editor of its schema.
@@ -28,7 +29,7 @@ type reader struct {
 	defaults    *koanf.Koanf // nil while the defaults are read.
 	environment map[string]string
 
-	visited int
+	visited, textBytes int
 	// mistakes are found while reading, and later ones in the policy as a whole.
 	mistakes, later []Mistake
 	doubts          []Mistake
@@ -47,12 +48,23 @@ func (r *reader) read(data []byte) layer {
 		return nil
 	}
 	values := r.section(root, schema, "")
-	if r.visited > maxValues {
+	if limit := r.limitPassed(); limit != "" {
 		r.mistakes = nil
-		r.fail(0, "", "the policy has more than the limit of %d values, counting what aliases repeat; shorten it", maxValues)
+		r.fail(0, "", "the policy has more than the limit of %s, counting what aliases repeat; shorten it", limit)
 		return nil
 	}
 	return values
+}
+
+// limitPassed names the limit on size that what was read so far has passed, or is "".
+func (r *reader) limitPassed() string {
+	switch {
+	case r.visited > maxValues:
+		return fmt.Sprintf("%d values", maxValues)
+	case r.textBytes > maxTextBytes:
+		return fmt.Sprintf("%d MiB of text", maxTextBytes>>20)
+	}
+	return ""
 }
 
 func (r *reader) fail(line int, path, format string, args ...any) {
@@ -72,11 +84,12 @@ func byLine(a, b Mistake) int { return a.Line - b.Line }
 
 // follow resolves an alias, and returns nil once the file has proved too large.
 func (r *reader) follow(node *yaml.Node) *yaml.Node {
-	if r.visited++; r.visited > maxValues {
-		return nil
-	}
 	if node.Kind == yaml.AliasNode {
-		return node.Alias
+		node = node.Alias
+	}
+	r.visited++
+	if r.textBytes += len(node.Value); r.limitPassed() != "" {
+		return nil
 	}
 	return node
 }

@@ -15,17 +15,18 @@ import (
 	"github.com/reviewloop/reviewloop/rules"
 )
 
-// maxNodes bounds what aliases can repeat, and maxMistakes a report.
+// maxNodes and maxTextBytes bound what aliases can repeat, and maxMistakes a report.
 const (
-	maxNodes    = 200_000
-	maxMistakes = 20
+	maxNodes     = 200_000
+	maxTextBytes = 4 << 20
+	maxMistakes  = 20
 )
 
 // reader decodes YAML strictly, and collects every mistake with its line.
 type reader struct {
-	path     string
-	nodes    int
-	mistakes []string
+	path             string
+	nodes, textBytes int
+	mistakes         []string
 }
 
 func (r *reader) fail(line int, format string, args ...any) {
@@ -37,14 +38,29 @@ func (r *reader) fail(line int, format string, args ...any) {
 
 // resolve follows an alias, and returns nil past the limit.
 func (r *reader) resolve(node *yaml.Node) *yaml.Node {
-	if r.nodes++; r.nodes == maxNodes {
-		r.fail(node.Line, "the file has more than %d values, counting what aliases repeat; split it", maxNodes)
-	}
-	if r.nodes >= maxNodes {
+	if r.tooLarge() {
 		return nil
 	}
-	return cmp.Or(node.Alias, node)
+	target := cmp.Or(node.Alias, node)
+	r.nodes++
+	r.textBytes += len(target.Value)
+	if target.Kind == yaml.MappingNode {
+		for pair := range slices.Chunk(target.Content, 2) {
+			r.textBytes += len(pair[0].Value)
+		}
+	}
+	switch {
+	case r.nodes > maxNodes:
+		r.fail(node.Line, "the file has more than %d values, counting what aliases repeat; split it", maxNodes)
+	case r.textBytes > maxTextBytes:
+		r.fail(node.Line, "the file has more than %d MiB of text, counting what aliases repeat; split it", maxTextBytes>>20)
+	default:
+		return target
+	}
+	return nil
 }
+
+func (r *reader) tooLarge() bool { return r.nodes > maxNodes || r.textBytes > maxTextBytes }
 
 // key is the name under which a value was given, and the words that it may be.
 type key struct {

@@ -130,7 +130,7 @@ func (r *reader) policy(node *yaml.Node) *policy.Policy {
 		return p
 	}
 	expanded := r.expand(node)
-	if r.nodes >= maxNodes {
+	if r.tooLarge() {
 		return nil
 	}
 	text, err := yaml.Marshal(expanded)
@@ -152,6 +152,7 @@ func (r *reader) expand(node *yaml.Node) *yaml.Node {
 	}
 	copied := *node
 	copied.Anchor, copied.Content = "", nil
+	copied.HeadComment, copied.LineComment, copied.FootComment = "", "", "" // No limit counts them.
 	for _, child := range node.Content {
 		copied.Content = append(copied.Content, r.expand(child))
 	}

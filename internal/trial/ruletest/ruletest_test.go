@@ -173,6 +173,9 @@ func TestMistakesHaveTheirLines(t *testing.T) {
 		bomb + fine:                           "more than 200000 values",
 		strings.Repeat("#", 1<<20+1):          "larger than the limit of 1 MiB",
 
+		fine + "    facts: {pr: {labels: [&s " + strings.Repeat("x", 100_000) + strings.Repeat(", *s", 50) + "]}}": "more than 4 MiB of text",
+		fine + "policy: {agent: {args: [&s " + strings.Repeat("x", 100_000) + strings.Repeat(", *s", 50) + "]}}":   "more than 4 MiB of text",
+
 		head + "    steps: [{expect: {statuses: {}}}]": ":3: this expects nothing",
 		fine + "    facts: {pr: {checks: failed}}":     ":4: checks: unknown value",
 		fine + "    facts: {item: {bot: true}}":        ":3: only filters see item",
