@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -12,18 +13,17 @@ import (
 
 func remarkOf(screened *screen.Screen, state *feedback.State, item *feedback.Item) prompt.Remark {
 	if !screened.Quotable(item) {
-		return prompt.Remark{Withheld: true, At: item.PublishedAt}
+		return prompt.Remark{Item: item.ID, Withheld: true, At: item.PublishedAt}
 	}
-	return prompt.Remark{Author: item.Author.String(), Body: item.Body, ByUser: state.Run.IsViewer(item.Author), At: item.PublishedAt}
+	return prompt.Remark{Item: item.ID, Author: item.Author.String(), Body: item.Body, ByUser: state.Run.IsViewer(item.Author), At: item.PublishedAt}
 }
 
-// threadOf returns the rest of an item's thread, with our replies and the questions that the agent asked the user.
+// threadOf returns an item's whole thread, with our replies and the questions that the agent asked the user.
 func threadOf(screened *screen.Screen, state *feedback.State, item *feedback.Item) (thread []prompt.Remark) {
-	others := screened.Review.Others(item)
-	for _, other := range others {
-		thread = append(thread, remarkOf(screened, state, other))
+	posts := append(screened.Review.Others(item), item)
+	for _, post := range posts {
+		thread = append(thread, remarkOf(screened, state, post))
 	}
-	posts := append(others, item)
 	first := slices.MinFunc(posts, func(a, b *feedback.Item) int { return a.PublishedAt.Compare(b.PublishedAt) })
 	// Our clock may be off, so a word of ours takes its place from the last comment that we had seen by then.
 	ours := func(body string, at time.Time) {
@@ -48,7 +48,7 @@ func threadOf(screened *screen.Screen, state *feedback.State, item *feedback.Ite
 			}
 		}
 	}
-	slices.SortStableFunc(thread, func(a, b prompt.Remark) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(thread, func(a, b prompt.Remark) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Item, b.Item)) })
 	return thread
 }
 

@@ -19,8 +19,12 @@ import (
 // batchOf returns as many of the items as fit one prompt, people's first. The rest stay new.
 func batchOf(screened *screen.Screen, state *feedback.State, items []*feedback.Item) []prompt.Entry {
 	var entries, bots []prompt.Entry
+	threads := map[string][]prompt.Remark{}
 	for _, item := range items {
-		entry := prompt.Entry{Item: *item, ByUser: item.Source == feedback.Typed || state.Run.IsViewer(item.Author), Thread: threadOf(screened, state, item), Precedents: precedentsOf(screened, state, item)}
+		if threads[item.ThreadID] == nil || item.ThreadID == "" {
+			threads[item.ThreadID] = threadOf(screened, state, item)
+		}
+		entry := prompt.Entry{Item: *item, ByUser: item.Source == feedback.Typed || state.Run.IsViewer(item.Author), Thread: threads[item.ThreadID], Precedents: precedentsOf(screened, state, item)}
 		if item.Personal() {
 			entries = append(entries, entry)
 		} else {

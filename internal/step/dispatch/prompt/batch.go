@@ -3,6 +3,7 @@
 package prompt
 
 import (
+	"sort"
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -32,7 +33,7 @@ type Entry struct {
 	Item feedback.Item
 	// ByUser marks the user's own words, which outrank reviewers'.
 	ByUser bool
-	// Thread is the rest of the item's thread, in order and already screened.
+	// Thread is the item's whole thread, in order and already screened. The entries of one thread share it.
 	Thread []Remark
 	// Precedents holds what was decided on the same place before.
 	Precedents []Precedent
@@ -48,6 +49,8 @@ type Precedent struct {
 
 // Remark is a comment shown as context.
 type Remark struct {
+	// Item is the ID of the item that the comment is, or 0 for a word of ours.
+	Item   int64
 	Author string
 	Body   string
 	// Ours marks an earlier reply of reviewloop's. Of a Withheld comment, only
@@ -60,18 +63,11 @@ type Remark struct {
 // Fit returns how many entries from the front fit one prompt: at least one,
 // unless there is none. The rest belong in a later dispatch.
 func Fit(entries []Entry) int {
-	threads := map[string][]Entry{}
-	sizes := map[string]int{}
-	total := 0
-	for i, entry := range entries {
-		key := threadKey(entry.Item)
-		threads[key] = append(threads[key], entry)
-		size := len(section(threads[key])) + len(paragraphBreak)
-		total += size - sizes[key]
-		sizes[key] = size
-		if total > MaxFeedbackBytes {
-			return max(i, 1)
-		}
+	// Bodies are shown whole, so no more can fit than their bodies alone allow.
+	most := 0
+	for room := MaxFeedbackBytes; most < len(entries) && room >= 0; most++ {
+		room -= len(entries[most].Item.Body)
 	}
-	return len(entries)
+	fitting := sort.Search(most, func(last int) bool { return len(Markdown(entries[:last+1])) > MaxFeedbackBytes })
+	return min(max(fitting, 1), len(entries))
 }

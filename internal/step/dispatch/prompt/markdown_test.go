@@ -25,7 +25,7 @@ func comment(id int64, thread, body string) feedback.Item {
 }
 
 func asRemark(item feedback.Item) Remark {
-	return Remark{Author: item.Author.String(), Body: item.Body, At: item.PublishedAt}
+	return Remark{Item: item.ID, Author: item.Author.String(), Body: item.Body, At: item.PublishedAt}
 }
 
 func batchOf(entries ...Entry) Batch {
@@ -42,10 +42,11 @@ func TestMarkdownShowsEachThreadOnceAndInOrder(t *testing.T) {
 	first.DiffHunk, first.Severity, again.Note = "@@ -1 +1 @@\n+x := 1", "major", "Call it total."
 	other.Path, other.Outdated = "a.go", true
 	ours, withheld := Remark{Ours: true, Body: "Done.", At: minute(2)}, Remark{Withheld: true, Author: "stranger", Body: "Hidden.", At: minute(3)}
+	thread := []Remark{asRemark(first), ours, withheld, asRemark(again)}
 	entries := []Entry{
-		{Item: again, Thread: []Remark{asRemark(first), ours, withheld}},
+		{Item: again, Thread: thread},
 		{Item: other, ByUser: true},
-		{Item: first, Thread: []Remark{ours, withheld, asRemark(again)}},
+		{Item: first, Thread: thread},
 		{Item: feedback.Item{ID: 6, Content: feedback.Content{Source: feedback.Typed, Body: "Add a test."}}},
 	}
 	want := strings.ReplaceAll(`## 2030-01-02 03:07:00 UTC: feedback on acme/shop#12

@@ -14,45 +14,12 @@ const (
 )
 
 // contextOf returns the comments of a thread that are not among its entries.
-// Each entry lists the others as remarks, so they are told apart by their text.
 func contextOf(entries []Entry) []Remark {
-	var context []Remark
-	type identity struct {
-		author, body string
-		at           int64
+	given := make(map[int64]bool, len(entries))
+	for _, entry := range entries {
+		given[entry.Item.ID] = true
 	}
-	shown := map[identity]int{}
-	for i, entry := range entries {
-		listed := map[identity]int{}
-		for _, remark := range withoutItems(entry.Thread, entries, i) {
-			id := identity{remark.Author, remark.Body, remark.At.Unix()}
-			if listed[id]++; listed[id] > shown[id] {
-				shown[id]++
-				context = append(context, remark)
-			}
-		}
-	}
-	slices.SortStableFunc(context, func(a, b Remark) int { return a.At.Compare(b.At) })
-	return context
-}
-
-// withoutItems drops from a thread the remark that repeats each entry but its own.
-func withoutItems(thread []Remark, entries []Entry, own int) []Remark {
-	thread = slices.Clone(thread)
-	for i, entry := range entries {
-		item := entry.Item
-		repeats := func(r Remark) bool {
-			return !r.Ours && r.Body == item.Body && (r.Author == item.Author.Login || r.Author == item.Author.String())
-		}
-		at := slices.IndexFunc(thread, func(r Remark) bool { return repeats(r) && r.At.Equal(item.PublishedAt) })
-		if at < 0 && i != own {
-			at = slices.IndexFunc(thread, repeats)
-		}
-		if at >= 0 {
-			thread = slices.Delete(thread, at, at+1)
-		}
-	}
-	return thread
+	return slices.DeleteFunc(slices.Clone(entries[0].Thread), func(remark Remark) bool { return remark.Item != 0 && given[remark.Item] })
 }
 
 // boundContext keeps the first remark, which states the matter, and as many of
