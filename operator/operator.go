@@ -141,7 +141,9 @@ func (o *Operator) Close() (err error) {
 
 // Once runs one tick, waits for the model, the agents and the orders from GitHub, settles, and tries the
 // outbox. It returns an error if the sync failed or a dispatch could not be settled.
-func (o *Operator) Once(ctx context.Context) error {
+func (o *Operator) Once(ctx context.Context) error { return o.whileHomeLasts(ctx, o.once) }
+
+func (o *Operator) once(ctx context.Context) error {
 	_, err := o.core.Store.ClearAlert(ctx, policyCause, nil)
 	// One tick can take long, and the kill switch must work in it too.
 	following, stopFollowing := context.WithCancel(ctx)
@@ -180,7 +182,10 @@ func (o *Operator) Once(ctx context.Context) error {
 }
 
 // Run ticks at once and then on the policy's schedule, until ctx ends. It follows edits to the policy file.
-func (o *Operator) Run(ctx context.Context) error {
+// It returns an error if the home is deleted or replaced meanwhile.
+func (o *Operator) Run(ctx context.Context) error { return o.whileHomeLasts(ctx, o.loop) }
+
+func (o *Operator) loop(ctx context.Context) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	background.Go(func() { o.followPolicy(ctx, o.due) })

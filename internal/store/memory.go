@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -38,7 +39,7 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 }
 
 func (s *Store) exec(ctx context.Context, query string, args ...any) error {
-	if err := s.Damage(); err != nil {
+	if err := cmp.Or(s.Damage(), s.Lost()); err != nil {
 		return err
 	}
 	_, err := s.writer.ExecContext(context.WithoutCancel(ctx), query, args...)

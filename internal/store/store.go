@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -36,7 +37,9 @@ type Store struct {
 	// getValue is prepared, since every request to GitHub looks up the throttle first.
 	getValue *sql.Stmt
 	cache    cache
-	damage   atomic.Pointer[error]
+	// file is the database as it was opened.
+	file               fs.FileInfo
+	damage, lost, full atomic.Pointer[error]
 }
 
 // Open opens the database at path, creating or upgrading it as needed.
@@ -51,12 +54,16 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.writer, err = sql.Open("sqlite", dsn(path, "_pragma=synchronous(FULL)&_txlock=immediate")); err != nil {
+	if s.file, err = os.Stat(path); err != nil {
+		return nil, fmt.Errorf("cannot open the database: %w; check that its folder is readable", err)
+	}
+	// With mode=rw, a later connection does not leave an empty file where the database was deleted.
+	if s.writer, err = sql.Open("sqlite", dsn(path, "mode=rw&_pragma=synchronous(FULL)&_txlock=immediate")); err != nil {
 		return nil, s.explain(err)
 	}
 	s.writer.SetMaxOpenConns(1)
 	// Any write empties a reader's page cache, so a large one would only take memory.
-	if s.reader, err = sql.Open("sqlite", dsn(path, "_pragma=query_only(1)&_pragma=cache_size(-256)")); err != nil {
+	if s.reader, err = sql.Open("sqlite", dsn(path, "mode=rw&_pragma=query_only(1)&_pragma=cache_size(-256)")); err != nil {
 		return nil, errors.Join(s.explain(err), s.writer.Close())
 	}
 	s.reader.SetMaxOpenConns(readers)
@@ -160,7 +167,7 @@ func (s *Store) read(ctx context.Context, do func(*sql.Tx) error) error {
 }
 
 func (s *Store) transact(ctx context.Context, db *sql.DB, do func(*sql.Tx) error) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), s.Lost()); err != nil {
 		return err
 	}
 	// A transaction is short, and one that has begun should end in a known state.
@@ -183,7 +190,7 @@ func (s *Store) explain(err error) error {
 	}
 	switch failure.Code() & 0xff {
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
-		return fmt.Errorf("cannot write the database %s; is the disk full? Free some space and try again: %w", s.path, err)
+		return s.noteFull(err)
 	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM:
 		return fmt.Errorf("cannot write the database %s; make it and its folder writable: %w", s.path, err)
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:

@@ -39,6 +39,10 @@ func (s *settling) publish(ctx context.Context) error {
 		return s.replay(ctx, head)
 	}
 
+	// The fetch can take long, and this fails if the home was deleted or replaced meanwhile.
+	if _, err := s.Store.State(ctx, s.state.Run.Key); err != nil {
+		return err
+	}
 	pushErr := s.tree().Push(ctx, s.dispatch.Commit, head)
 	headNow, pushed, err := s.remote(ctx)
 	switch {
