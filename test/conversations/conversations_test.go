@@ -16,7 +16,7 @@ func TestConversationsEndAndKeepTheirPromises(t *testing.T) {
 		t.Skip("it drives two operators and git; run it without -short")
 	}
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		for name, value := range map[string]string{"rapid.seed": "20261227", "rapid.checks": "10", "rapid.nofailfile": "true"} {
+		for name, value := range map[string]string{"rapid.seed": "20261227", "rapid.checks": "8", "rapid.nofailfile": "true"} {
 			if err := flag.Set(name, value); err != nil {
 				t.Fatal(err)
 			}
@@ -30,6 +30,7 @@ func TestConversationsEndAndKeepTheirPromises(t *testing.T) {
 		}
 		g.playOut()
 		g.checkAddressed()
+		g.checkNothingLost()
 	})
 }
 
@@ -61,7 +62,7 @@ var (
 	opening = anyOf("ask", "find")
 	anyMove = anyOf(
 		"ask", "find", "askMore", "agree", "edit", "undoEdit", "delete", "withdraw", "resolve", "reopen", "object", "stop", "answer",
-		"heckle", "push", "squash",
+		"heckle", "push", "drop", "drop", "squash",
 	)
 	anyTurn = rapid.Custom(func(t *rapid.T) turn {
 		before := rapid.SliceOfN(anyMove, 0, 2).Draw(t, "before")

@@ -50,6 +50,8 @@ type thread struct {
 	temper  string
 	// replied is set while the bot has yet to see an operator's reply, and heckled once the stranger has written.
 	replied, heckled bool
+	// closedByHand is set once a player has resolved it.
+	closedByHand bool
 }
 
 type post struct {
@@ -159,6 +161,7 @@ func (g *game) makeIn(t *thread, m move) {
 	case "resolve":
 		if !first.Resolved() {
 			first.ResolveAs(reviewer)
+			t.closedByHand = true
 			g.working.resolved(t)
 		}
 	case "reopen":
@@ -232,6 +235,23 @@ func (g *game) checkAddressed() {
 		for _, item := range seat.state().With(feedback.Addressed) {
 			if p := g.posts[item.SourceID]; !slices.Contains(files, seat.fixOf(p)) && !p.deleted {
 				g.Fatalf("%s's operator calls %q addressed, but the branch has only %s", seat.login, p.body, files)
+			}
+		}
+	}
+}
+
+// checkNothingLost wants every request that stands to have been dealt with by the user's operator, or to wait where its user sees it.
+func (g *game) checkNothingLost() {
+	statuses := map[string]feedback.Status{}
+	for _, item := range g.seats[0].state().Items {
+		statuses[item.SourceID] = item.Status
+	}
+	for _, t := range g.threads {
+		servedByColleague := slices.ContainsFunc(t.posts, func(p *post) bool { return p.author == colleague })
+		for _, p := range t.posts {
+			lost := statuses[p.id()] == "" || statuses[p.id()] == feedback.Ignored
+			if lost && p.request && !p.takenBack && !t.closedByHand && !servedByColleague {
+				g.Fatalf("%s's request %q is lost", p.author, p.body)
 			}
 		}
 	}
