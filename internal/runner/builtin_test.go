@@ -281,3 +281,10 @@ func TestClaudeRunsOnlyTheCommandsThatAreAllowed(t *testing.T) {
 		t.Errorf("a command ran:\n%s", c.log(job))
 	}
 }
+
+func TestCodexLeavesTheMachinesTemporaryFolderAlone(t *testing.T) {
+	t.Parallel()
+	c := newCLI(t, "codex", nil)
+	c.succeed(c.job(agentmodel.Shell("test -w /tmp || echo read-$(echo only)"), fixed))
+	c.contains(c.lastRequest(), "read-only\\n")
+}
