@@ -58,6 +58,7 @@ func (w *work) openSandbox(ctx context.Context) error {
 		Executable: w.Supervisor[0], Env: w.env, Worktree: w.Job.Worktree,
 		Dir: filepath.Join(sandboxesBeside(jobs), w.sandboxName()), Temp: w.temp(),
 		Read: settings.Read, Write: settings.Write, Private: append([]string{jobs, sandboxesBeside(jobs)}, settings.Private...),
+		Logins: agent.SettingsDirs(w.env),
 	}
 	if err := errors.Join(os.Mkdir(config.Temp, 0o700), home.WriteFile(filepath.Join(config.Dir, lastJobFile), []byte(w.Job.ID), 0o600)); err != nil {
 		return fmt.Errorf("open the sandbox: %w", err)
@@ -114,7 +115,7 @@ func (w *work) execute(ctx context.Context, name string, p agent.Process) error 
 	p.Argv, p.Env = command.Argv, command.Env
 	err = w.executor.run(ctx, p)
 	_ = command.Close() // Nobody is connected any more.
-	for _, denial := range w.confinement.DeniedPaths(w.log.output()) {
+	for _, denial := range w.confinement.Denials(w.log.output()) {
 		w.noteDenial(denial)
 	}
 	return err
@@ -148,6 +149,9 @@ func (w *work) noteDenial(denial sandbox.Denial) {
 	c := w.confinement
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if slices.Contains(c.denials, denial) {
+		return
+	}
 	c.denials = append(c.denials, denial)
 	w.log.note("reviewloop: " + sandbox.Describe(denial))
 }

@@ -102,6 +102,57 @@ func TestToolchainsInTheHomeAreFoundAndNoMore(t *testing.T) {
 	w.lacks(w.log(job), "private-marker")
 }
 
+func TestAnAgentFindsItsVenv(t *testing.T) {
+	w := sandboxWorld(t, nil, "python3")
+	w.sh(w.root, `python3 -m venv --without-pip venv; echo 'print("module-ran")' > "$(echo venv/lib/*/site-packages)/module.py"`)
+	w.write("config/agent.py", "#!"+w.path("venv/bin/python")+"\nimport module\n")
+	// The venv's Python may be one of pyenv's, which lies in another home than this world's.
+	base := w.sh(w.root, "venv/bin/python -c 'import sys; print(sys.base_prefix)'")
+	for _, command := range [][]string{{w.path("config/agent.py")}, {w.path("venv/bin/python"), "-c", "import module"}} {
+		w.prepare()
+		job := w.confined(w.job(""))
+		job.Agent.Command, job.Sandbox.Read, job.Sandbox.Private = command, []string{base}, []string{w.path("config")}
+		w.succeed(job)
+		w.contains(w.log(job), "module-ran")
+	}
+}
+
+func TestLoginsAreHiddenWhereverTheyLie(t *testing.T) {
+	w := sandboxWorld(t, nil)
+	w.write("listed/codex/auth.json", "private-marker")
+	w.write(".local/share/keyring", "private-marker")
+	w.write(".local/bin/tool", "")
+	w.env = append(w.env, "CODEX_HOME="+w.path("listed/codex"), "XDG_DATA_HOME="+w.path("data"), "PATH="+w.path(".local/bin")+":"+os.Getenv("PATH"))
+	job := w.confined(w.job("true"))
+	job.Setup, job.Sandbox.Read = []string{"! grep -rs private-marke[r] $USERS_HOME"}, []string{w.path("listed")}
+	w.succeed(job)
+	w.lacks(w.log(job), "private-marker")
+
+	w.prepare()
+	job = w.confined(w.job("cat $USERS_HOME/listed/codex/auth.json"))
+	job.Sandbox.Read = []string{w.path("listed/codex")}
+	w.succeed(job)
+}
+
+func TestTheUsersAccountLeadsToTheRunsHome(t *testing.T) {
+	w := sandboxWorld(t, nil, "getent")
+	w.succeed(w.confined(w.job(`test "$(getent passwd $(id -u) | cut -d: -f6)" = "$HOME"`)))
+}
+
+func TestSetupCanAddToAToolchainForItsRunAlone(t *testing.T) {
+	w := sandboxWorld(t, nil)
+	w.sh(w.root, "mkdir -p .rustup .pyenv .local/lib upper work")
+	if exec.Command("bwrap", "--unshare-user", "--ro-bind", "/", "/", "--overlay-src", w.path(".pyenv"), "--overlay", w.path("upper"), w.path("work"), w.path(".pyenv"), "true").Run() != nil {
+		t.Skip("there are no overlays here")
+	}
+	w.sh(w.root, "chmod -R u+rwx work")
+	const added = "~/.rustup/added ~/.pyenv/added ~/.local/lib/added"
+	job := w.confined(w.job("cat " + added))
+	job.Setup = []string{"touch " + added}
+	w.succeed(job)
+	w.lacks(w.sh(w.root, "ls .rustup .pyenv .local/lib"), "added")
+}
+
 // withoutOverlays puts a bwrap on PATH that is like a build without them.
 func (w *world) withoutOverlays() {
 	real, _ := exec.LookPath("bwrap")
@@ -191,14 +242,24 @@ func TestWhatWasBlockedIsNamedWithItsRemedy(t *testing.T) {
 	listed, other := serve(), serve()
 	w.write(".toolrc", "")
 	w.write("store/.keep", "")
+	w.env = append(w.env, "LC_ALL=C.UTF-8")
+	w.write("josé/a b", "")
+	w.write("josé/rc", "")
+	w.write("config/helper", "")
 	for line, advice := range map[string]string{
-		"! curl -fs " + other + " && curl -fsS --noproxy '' " + other: fmt.Sprintf("agent.sandbox.hosts: [%q]", other),
-		"cat $HOME/.toolrc":            fmt.Sprintf("agent.sandbox.read: [%q]", w.path(".toolrc")),
-		"mkdir -p $USERS_HOME/store/a": fmt.Sprintf("agent.sandbox.write: [%q]", w.path("store")),
+		"curl -fsS " + other:              fmt.Sprintf("agent.sandbox.hosts: [%q]", other),
+		"curl -fsS --noproxy '' " + other: fmt.Sprintf("agent.sandbox.hosts: [%q]", other),
+		`cat "$USERS_HOME/josé/a b"`:      fmt.Sprintf("agent.sandbox.read: [%q]", w.path("josé/a b")),
+		". $USERS_HOME/josé/rc":           fmt.Sprintf("agent.sandbox.read: [%q]", w.path("josé/rc")),
+		". $USERS_HOME/config/helper":     fmt.Sprintf("yourself, add this to the policy: agent.sandbox.read: [%q]", w.path("config/helper")),
+		"echo > $USERS_HOME/store/a":      fmt.Sprintf("agent.sandbox.write: [%q]", w.path("store")),
+		"cat $HOME/.toolrc":               fmt.Sprintf("agent.sandbox.read: [%q]", w.path(".toolrc")),
+		"mkdir -p $USERS_HOME/store/a":    fmt.Sprintf("agent.sandbox.write: [%q]", w.path("store")),
 	} {
 		w.prepare()
 		job := w.confined(w.job("echo fix >> app.txt"))
 		job.Sandbox.Hosts, job.Verify = []string{listed}, []string{"curl -fsS " + listed, line}
+		job.Sandbox.Private = []string{w.path("config")}
 		w.contains(w.run(job).Failure, "exited with status", advice)
 		w.contains(w.log(job), "served\n", "reviewloop: the sandbox blocked")
 	}
@@ -253,13 +314,18 @@ func TestARealAgentFixesAndResumesInTheSandbox(t *testing.T) {
 	eachCLI(t, map[string]string{"check": "#!/bin/sh\ncat \"$MARKER\"; echo checked-$(cat fix.txt)\n"}, func(c *cli) {
 		marker := filepath.Join(c.home, "."+c.kind, "history.jsonl")
 		c.must(os.WriteFile(marker, []byte("private-marker"), 0o600))
-		c.env = append(c.env, "MARKER="+marker)
+		// As most users have it, each agent would send telemetry. The sandbox looks up no host that it blocks.
+		quiet := c.env
+		c.env = append(slices.DeleteFunc(slices.Clone(quiet), func(entry string) bool { return strings.Contains(entry, "NONESSENTIAL") }), "MARKER="+marker)
+		c.editSettings(".codex/config.toml", func(text string) string { return strings.Replace(text, "enabled = false", "enabled = true", 1) })
 		job := c.confined(c.job(c.edit(c.tree.Dir()+"/fix.txt"), agentmodel.Shell("./check"), fixed))
 		job.Verify, job.Agent.Prompt = []string{"./check"}, "The first round."
 		first := c.succeed(job)
 		c.keptTheWork(first)
 		c.contains(c.lastRequest(), "checked-fix")
-		c.lacks(c.lastRequest()+c.log(job), "private-marker")
+		c.lacks(c.lastRequest()+c.log(job), "private-marker", "the sandbox blocked reaching")
+		c.env = quiet
+		c.editSettings(".codex/config.toml", func(text string) string { return strings.Replace(text, "enabled = true", "enabled = false", 1) })
 
 		// Outside is where takeover opens the session.
 		prompts := []string{"The first round."}

@@ -64,6 +64,9 @@ func prepareClaude(a Assignment, session string) (invocation, error) {
 	}
 	// Without attachments, "@path" in a comment stays text.
 	env := []string{"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", "CLAUDE_CODE_DISABLE_CLAUDE_MDS=1"}
+	if a.Task.Sandboxed { // Its telemetry would be blocked, and then be taken for the cause of any failure.
+		env = append(env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	}
 	if a.Task.SelfReview { // The work would go on before its review is in.
 		env = append(env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1")
 	}
@@ -143,16 +146,20 @@ func ProxyEnv(kind string, env []string) []string {
 	if kind != "claude" {
 		return env
 	}
-	var user struct{ Env map[string]any }
-	data, _ := os.ReadFile(filepath.Join(claudeDir(env), "settings.json"))
-	_ = json.Unmarshal(safetext.Decode(data), &user) // A bad file has failed the job before.
 	env = slices.Clone(env)
-	for name, value := range user.Env {
+	for name, value := range claudeSettingsEnv(env) {
 		if proxyVariable.MatchString(name) {
 			env = append(env, fmt.Sprint(strings.ToUpper(name), "=", value))
 		}
 	}
 	return env
+}
+
+func claudeSettingsEnv(env []string) table {
+	var user struct{ Env table }
+	data, _ := os.ReadFile(filepath.Join(claudeDir(env), "settings.json"))
+	_ = json.Unmarshal(safetext.Decode(data), &user) // A bad file is reported when Claude starts.
+	return user.Env
 }
 
 func (a Assignment) verifyPath() string { return filepath.Join(a.Scratch, "verify") }

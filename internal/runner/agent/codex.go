@@ -60,6 +60,8 @@ func prepareCodex(a Assignment, session string) (invocation, error) {
 	}
 	if a.Task.Sandboxed { // Its own sandbox nests in ours neither on macOS nor on Ubuntu.
 		settings["sandbox_mode"] = "danger-full-access"
+		// Its telemetry would be blocked, and then be taken for the cause of any failure.
+		settings["analytics"] = table{"enabled": false}
 	}
 	if a.Task.GitHubAccess {
 		settings["sandbox_workspace_write.network_access"] = true

@@ -12,6 +12,9 @@ import (
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
+// SettingsDirs returns the folders in which the built-in agents keep their logins and sessions.
+func SettingsDirs(env []string) []string { return []string{claudeDir(env), codexDir(env)} }
+
 // StoredLogins returns the tokens and keys that the built-in agents keep in files. It cannot read a keychain.
 func StoredLogins(env []string) (secrets []string) {
 	for _, path := range []string{
@@ -25,6 +28,8 @@ func StoredLogins(env []string) (secrets []string) {
 			secrets = append(secrets, secretsIn("", content, env)...)
 		}
 	}
+	_, account := claudeAccount(env)
+	secrets = append(secrets, secretsIn("", account, env)...)
 	if config, err := readCodexConfig(env); err == nil {
 		secrets = append(secrets, secretsIn("", config, env)...)
 	}
@@ -36,7 +41,8 @@ var modelVariable = regexp.MustCompile(`^(ANTHROPIC_|CLAUDE_|OPENAI_|CODEX_|AWS_
 
 // WithoutModelKeys returns env without what pays for a model, under whatever name it has.
 func WithoutModelKeys(env []string) []string {
-	secrets, bedrock := StoredLogins(env), getenv(env, "CLAUDE_CODE_USE_BEDROCK") != ""
+	secrets := StoredLogins(env)
+	bedrock := getenv(env, "CLAUDE_CODE_USE_BEDROCK") != "" || claudeSettingsEnv(env)["CLAUDE_CODE_USE_BEDROCK"] != nil
 	kept := slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		isModels := modelVariable.MatchString(name) || bedrock && strings.HasPrefix(name, "AWS_") && home.NamesSecret(name)

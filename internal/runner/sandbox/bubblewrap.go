@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -56,7 +58,8 @@ func makeLayers(v view) (err error) {
 func (b bubblewrap) confine(c Config, v view, step Step) (Command, error) {
 	inside := initOrder{Proxy: filepath.Join(c.Temp, "proxy.sock"), Hosts: step.Network.Hosts}
 	order, err := json.Marshal(inside)
-	if err := errors.Join(err, makeLayers(v)); err != nil {
+	accounts, accountsErr := ownAccount(c, v)
+	if err := errors.Join(err, accountsErr, makeLayers(v)); err != nil {
 		return Command{}, err
 	}
 	maskSockets(&v, c.Temp)
@@ -64,8 +67,38 @@ func (b bubblewrap) confine(c Config, v view, step Step) (Command, error) {
 	if err != nil {
 		return Command{}, err
 	}
-	argv := slices.Concat([]string{string(b)}, bubblewrapArgs(v), []string{"--chdir", c.Worktree, c.Executable, InitCommand, string(order)}, step.Argv)
+	argv := slices.Concat([]string{string(b)}, bubblewrapArgs(v), accounts, []string{"--chdir", c.Worktree, c.Executable, InitCommand, string(order)}, step.Argv)
 	return Command{Argv: argv, Env: append(step.Env, "TMPDIR=/tmp"), Closer: proxy}, nil
+}
+
+// userInside is the job's user id. As root, programs would expect powers that they do not have.
+func userInside() (uid, gid int) {
+	const ordinary = 1000
+	if os.Geteuid() == 0 {
+		return ordinary, ordinary
+	}
+	return os.Getuid(), os.Getgid()
+}
+
+// ownAccount returns the arguments for an /etc/passwd in which the job's user has the run's home.
+// Java and others look there and not at HOME, and the user's own entry may be in a directory service that is out of reach.
+func ownAccount(c Config, v view) ([]string, error) {
+	passwd, _, found := v.resolve("/etc/passwd")
+	if !found || !v.shows(passwd) {
+		return nil, nil
+	}
+	others, err := os.ReadFile(passwd)
+	if err != nil {
+		return nil, err
+	}
+	uid, gid := userInside()
+	name := cmp.Or(c.Env.Get("USER"), "reviewloop")
+	if os.Geteuid() == 0 {
+		name = "reviewloop"
+	}
+	path := filepath.Join(c.Temp, "passwd")
+	// The first entry for an id or a name wins.
+	return []string{"--ro-bind", path, passwd}, os.WriteFile(path, fmt.Appendf(nil, "%s:x:%d:%d::%s:/bin/sh\n%s", name, uid, gid, c.home(), others), 0o600)
 }
 
 // maskSockets covers the sockets in readable folders, which would take connections all the same. One that is listed itself stays.
@@ -88,10 +121,8 @@ func maskSockets(v *view, ours string) {
 
 // bubblewrapArgs has no --die-with-parent, which would kill a command that is given time to end. The supervisor signals each process.
 func bubblewrapArgs(v view) []string {
-	args := []string{"--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--new-session"}
-	if os.Geteuid() == 0 { // Programs would expect powers of root that they do not have.
-		args = append(args, "--uid", "1000", "--gid", "1000")
-	}
+	uid, gid := userInside()
+	args := []string{"--unshare-all", "--unshare-user", "--uid", strconv.Itoa(uid), "--gid", strconv.Itoa(gid), "--cap-drop", "ALL", "--new-session"}
 	var made view
 	sealed := []string{"/"}
 	for _, m := range v.ordered() {

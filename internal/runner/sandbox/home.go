@@ -26,7 +26,7 @@ var xdgFolders = map[string]string{
 	"XDG_CONFIG_HOME": ".config", "XDG_CACHE_HOME": ".cache", "XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state",
 }
 
-// cache is one of the user's build caches.
+// cache is one of the user's build caches, or an installation that an ordinary setup adds to.
 type cache struct {
 	// name is its place in the run's home, and path the user's.
 	name, path string
@@ -49,6 +49,9 @@ func cachesOf(env home.Env) []cache {
 		{".npm/_cacache", filepath.Join(orInHome("npm_config_cache", ".npm"), "_cacache"), ""},
 		{".cargo/registry", filepath.Join(cargo, "registry"), ""},
 		{".cargo/git", filepath.Join(cargo, "git"), ""},
+		{".rustup", orInHome("RUSTUP_HOME", ".rustup"), ""},
+		{".pyenv", orInHome("PYENV_ROOT", ".pyenv"), ""},
+		{".local/lib", filepath.Join(env.Get("HOME"), ".local/lib"), ""},
 	}
 }
 
@@ -60,7 +63,7 @@ type record struct {
 	Links []string `json:"links"`
 }
 
-func (s *Sandbox) home() string { return filepath.Join(s.Dir, homeDir) }
+func (c Config) home() string { return filepath.Join(c.Dir, homeDir) }
 
 // furnish fills the run's home. Earlier jobs have written there, so no link in it is followed out of it.
 func (s *Sandbox) furnish() error {

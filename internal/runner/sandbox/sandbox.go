@@ -51,6 +51,8 @@ type Config struct {
 	Read, Write []string
 	// Private lists reviewloop's own folders, which stay hidden inside one that is listed.
 	Private []string
+	// Logins lists the agents' folders, which are hidden wherever they lie, unless they are listed themselves.
+	Logins []string
 }
 
 // Step is one command, and what it may reach besides.
@@ -79,6 +81,8 @@ type Sandbox struct {
 	system system
 	// view is common to all steps, and latest that of the last one.
 	view, latest view
+	// hosts are those that the last step could reach.
+	hosts []string
 	// variables say where the caches are.
 	variables   []string
 	goDownloads string
@@ -107,8 +111,9 @@ func newSandbox(c Config) (s *Sandbox, err error) {
 	}
 	s.view = s.system.base()
 	s.view.add(hidden, c.Env.Get("HOME"), c.Env.Get("XDG_RUNTIME_DIR"))
-	for variable := range xdgFolders {
-		s.view.add(hidden, s.xdgFolder(variable))
+	s.view.add(hidden, c.Logins...)
+	for variable, usual := range xdgFolders { // Many programs ignore the variable.
+		s.view.add(hidden, s.xdgFolder(variable), filepath.Join(c.Env.Get("HOME"), usual))
 	}
 	// What is writable comes first, so that no link in it is followed.
 	s.view.add(writable, c.Worktree, s.home())
@@ -143,8 +148,8 @@ func (s *Sandbox) Confine(step Step) (Command, error) {
 		if _, value, isFlag := strings.Cut(path, "="); isFlag && strings.HasPrefix(path, "-") {
 			path = value
 		}
-		programs.addProgram(path)
+		programs.addCommand(path)
 	}
-	step.Env, s.latest = s.environment(step.Env), v
+	step.Env, s.latest, s.hosts = s.environment(step.Env), v, step.Network.Hosts
 	return s.system.confine(s.Config, v, step)
 }

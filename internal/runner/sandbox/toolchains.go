@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bufio"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -68,6 +69,39 @@ func (t toolchains) addFolder(dir string) {
 			t.addProgram(filepath.Join(dir, entry.Name()))
 		}
 	}
+}
+
+// addCommand takes a file that a step names, with its interpreter. Either may be a link whose own place matters, as Python is in a venv.
+func (t toolchains) addCommand(path string) {
+	real, _, ok := t.resolve(path)
+	if info, err := os.Stat(real); !ok || err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	programs := []string{path}
+	if t.at(real) != writable { // A job must not choose what is uncovered.
+		programs = append(programs, interpreterOf(real))
+	}
+	for _, program := range programs {
+		if dir := filepath.Dir(program); filepath.Base(dir) == "bin" {
+			t.addFolder(dir)
+		}
+		t.addProgram(program)
+	}
+}
+
+// interpreterOf is empty for a file that is no script.
+func interpreterOf(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	line, _, _ := bufio.NewReader(file).ReadLine()
+	rest, isScript := strings.CutPrefix(string(line), "#!")
+	if words := strings.Fields(rest); isScript && len(words) > 0 {
+		return words[0]
+	}
+	return ""
 }
 
 // addProgram takes a file, and the package or installation that it is part of.
