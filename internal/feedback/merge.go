@@ -9,7 +9,7 @@ import (
 
 // Intake says which unseen items a merge takes.
 type Intake struct {
-	// Limit bounds how many, oldest first. The rest are left for the next merge.
+	// Limit bounds how many of those that may need work, oldest first. The rest are left for the next merge.
 	Limit int
 	// Skip holds the sources that are switched off.
 	Skip []Source
@@ -34,6 +34,7 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 		missing[item.Key] = item
 	}
 	merged := make(map[string]bool, len(snapshot.Items))
+	room, waiting := intake.Limit, map[string]bool{}
 	for _, content := range snapshot.Items {
 		content = s.recognise(content)
 		item, known := missing[content.Key]
@@ -42,10 +43,16 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 		case known:
 			s.update(item, content, snapshot.ourTime(content.EditedAt), intake, now, &tally)
 		case !snapshot.PR.Open || s.isOurs(content) || slices.Contains(intake.Skip, content.Source):
-		case tally.added >= intake.Limit && !s.mayStopThePush(content):
-			s.Run.MoreToTake = true
 		default:
-			item = &Item{Content: content, Reopens: content.Resolved && (resolved[content.ThreadID] && !hadMore || s.answersUs(content))}
+			item = &Item{Content: content, Reopens: content.Resolved && s.reopens(content, snapshot, resolved[content.ThreadID], hadMore)}
+			// A thread is taken in its order.
+			if (item.mayNeedWork() && room <= 0 || waiting[content.ThreadID]) && !s.mayStopThePush(content) {
+				s.Run.MoreToTake, waiting[content.ThreadID] = true, content.ThreadID != ""
+				break
+			}
+			if item.mayNeedWork() {
+				room--
+			}
 			s.beginRevision(item, snapshot.ourTime(later(content.PublishedAt, content.EditedAt)), now)
 			s.holdIfTheAgents(item, intake.Access)
 			s.Items = append(s.Items, item)
@@ -72,6 +79,10 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 	if summary := tally.String(); summary != "" {
 		s.Effects.Syncs = append(s.Effects.Syncs, SyncEvent{At: now, Summary: summary})
 	}
+}
+
+func (i *Item) mayNeedWork() bool {
+	return i.Notice == "" && !i.Minimized && (!i.Resolved || i.Reopens)
 }
 
 // mayStopThePush reports whether a comment must be taken in at once, whatever the limit.

@@ -18,6 +18,15 @@ func (s *State) resolvedThreads() map[string]bool {
 	return resolved
 }
 
+// reopens reports whether a comment that we first see in a resolved thread came after its resolution.
+// While items were left waiting, it may be one of those, and then it is older than our sight of the thread.
+func (s *State) reopens(content Content, snapshot Snapshot, wasResolved, hadMore bool) bool {
+	written := snapshot.ourTime(content.PublishedAt)
+	return wasResolved && (!hadMore || slices.ContainsFunc(s.Items, func(i *Item) bool {
+		return i.ThreadID == content.ThreadID && !written.Before(i.SeenAt.Truncate(time.Second))
+	})) || s.answersUs(content)
+}
+
 // answersUs reports whether a comment that we first see in a resolved thread follows what a dispatch
 // did there, and may be the later of the two: neither its author nor the user has resolved the thread.
 func (s *State) answersUs(content Content) bool {
