@@ -103,6 +103,9 @@ func (c *Client) completeChecks(ctx context.Context, document, id string, first 
 			return Checks{}, malformed("part of the checks is missing from it")
 		}
 		if all = append(all, page.Nodes...); !page.PageInfo.HasNextPage {
+			if err := c.markTimeouts(ctx, all); err != nil {
+				return Checks{}, err
+			}
 			checks.All = latestChecks(all)
 			return checks, nil
 		}
@@ -121,8 +124,48 @@ func (c *Client) completeChecks(ctx context.Context, document, id string, first 
 
 const maxCheckPages = 30
 
-// heads runs a nodes(ids:) query about checks, and charges each error to the node that it names.
+// markTimeouts corrects the conclusion of the Actions jobs that ran out of time. GitHub
+// calls them cancelled, like those that a person stopped, and only an annotation differs.
+func (c *Client) markTimeouts(ctx context.Context, all []checkContext) error {
+	var ids []string
+	for _, check := range all {
+		if check.Conclusion == "CANCELLED" && check.app() == actionsApp {
+			ids = append(ids, check.ID)
+		}
+	}
+	timedOut := map[string]bool{}
+	for batch := range slices.Chunk(ids, MaxNodes) {
+		var data struct {
+			Nodes []struct {
+				ID string
+				Output
+			}
+		}
+		if err := c.query(ctx, annotationsQuery, map[string]any{"ids": batch}, &data); err != nil && KindOf(err) != Forbidden {
+			return err
+		}
+		for _, job := range data.Nodes {
+			timedOut[job.ID] = slices.ContainsFunc(job.Annotations.Nodes, func(a Annotation) bool {
+				return strings.Contains(a.Message, "exceeded the maximum execution time")
+			})
+		}
+	}
+	for i := range all {
+		if timedOut[all[i].ID] {
+			all[i].Conclusion = "TIMED_OUT"
+		}
+	}
+	return nil
+}
+
 func (c *Client) heads(ctx context.Context, document string, variables map[string]any, ids []string) ([]Result[*checked], error) {
+	return inBatches(ctx, c, document, ids, func(document string, ids []string) ([]Result[*checked], error) {
+		return c.askForHeads(ctx, document, variables, ids)
+	})
+}
+
+// askForHeads runs a nodes(ids:) query about checks, and charges each error to the node that it names.
+func (c *Client) askForHeads(ctx context.Context, document string, variables map[string]any, ids []string) ([]Result[*checked], error) {
 	var data struct{ Nodes []*checked }
 	variables["ids"] = ids
 	got, err := c.send(ctx, document, variables, &data)

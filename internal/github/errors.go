@@ -32,6 +32,8 @@ type Error struct {
 	Kind      Kind
 	message   string
 	permanent bool
+	// heavy is set when asking for less may succeed.
+	heavy bool
 }
 
 func (e *Error) Error() string { return e.message }
@@ -68,6 +70,17 @@ func KindOf(err error) Kind {
 	return Other
 }
 
+// TooHeavy reports whether GitHub gave up on a request, so that asking for less may succeed.
+func TooHeavy(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.heavy
+}
+
+func (e *Error) asHeavy() *Error {
+	e.heavy = true
+	return e
+}
+
 func fail(kind Kind, format string, args ...any) *Error {
 	return &Error{Kind: kind, message: fmt.Sprintf(format, args...)}
 }
@@ -97,7 +110,9 @@ func refusal(host string, status int, header http.Header, said string) *Error {
 	case status == http.StatusNotFound || status == http.StatusGone:
 		return notFound(detail)
 	case status >= http.StatusInternalServerError || status == http.StatusRequestTimeout:
-		return fail(Unreachable, "%s is failing (%s): if this lasts, see GitHub's status page", host, detail)
+		failure := fail(Unreachable, "%s is failing (%s): if this lasts, see GitHub's status page", host, detail)
+		failure.heavy = status != http.StatusServiceUnavailable // Any other may be a timeout.
+		return failure
 	}
 	return fail(Rejected, "GitHub rejected the request (%s)", detail)
 }
@@ -111,6 +126,8 @@ func (p problem) err(host string) *Error {
 		return forbidden(p.Message)
 	case p.Type == "NOT_FOUND":
 		return notFound(p.Message)
+	case p.Type == "RESOURCE_LIMITS_EXCEEDED":
+		return fail(Malformed, "GitHub gave up on a query that is too heavy (%s): if this lasts, untrack the pull request", p.Message).asHeavy()
 	case p.Type == "UNPROCESSABLE":
 		return fail(Rejected, "GitHub rejected the request (%s)", p.Message)
 	}

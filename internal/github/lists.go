@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,6 +25,14 @@ const (
 	InlineComments       Feed = "pulls/comments?sort=updated&direction=desc&per_page=50"
 	ConversationComments Feed = "issues/comments?sort=updated&direction=desc&per_page=50"
 )
+
+// Since narrows a feed of comments to those that changed at or after a time, unless that is zero.
+func (f Feed) Since(at time.Time) Feed {
+	if at.IsZero() {
+		return f
+	}
+	return f + Feed("&since="+at.UTC().Format(time.RFC3339))
+}
 
 // SearchPages is how many pages GitHub gives of one search.
 const SearchPages = 10
@@ -53,8 +62,8 @@ type Page struct {
 	Incomplete bool
 	// Withheld is set when SSO kept an organization out of a search.
 	Withheld bool
-	// Date is GitHub's clock.
-	Date time.Time
+	// Date is GitHub's clock, and ChangedAt the latest change or push that the page shows.
+	Date, ChangedAt time.Time
 }
 
 // List reads one page of a feed, counting from 1, unless etag still holds.
@@ -134,6 +143,7 @@ func (c *Client) list(ctx context.Context, req request) (Page, error) {
 			return Page{}, malformed("an entry of the list is incomplete")
 		}
 		page.Entries = append(page.Entries, entry)
+		page.ChangedAt = slices.MaxFunc([]time.Time{page.ChangedAt, entry.UpdatedAt, item.Base.Repo.PushedAt}, time.Time.Compare)
 	}
 	return page, nil
 }
@@ -144,14 +154,15 @@ type listed struct {
 	Number             int
 	State, Title, Body string
 	Draft              bool
-	User               struct{ Login, Type string }
+	User               restAccount
 	Labels             []Label
 	CreatedAt          time.Time `json:"created_at"`
 	UpdatedAt          time.Time `json:"updated_at"`
 	Head, Base         struct {
 		SHA  string
 		Repo struct {
-			FullName string `json:"full_name"`
+			FullName string    `json:"full_name"`
+			PushedAt time.Time `json:"pushed_at"`
 		}
 	}
 	RepositoryURL  string `json:"repository_url"`
@@ -159,11 +170,24 @@ type listed struct {
 	IssueURL       string `json:"issue_url"`
 }
 
+type restAccount struct {
+	Login, Type string
+	HTMLURL     string `json:"html_url"`
+}
+
+// actor names an app by its page, since REST calls both Copilot's reviewer and its coding agent "Copilot".
+func (a restAccount) actor() feedback.Actor {
+	if page, app := path.Split(a.HTMLURL); a.Type == "Bot" && strings.HasSuffix(page, "/apps/") {
+		a.Login = app
+	}
+	return Account{a.Type, a.Login}.Actor()
+}
+
 func (l listed) entry() Entry {
 	entry := Entry{
 		Number: l.Number, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt,
 		NodeID: l.NodeID, Repo: l.Base.Repo.FullName, HeadRepo: l.Head.Repo.FullName,
-		Author: Account{l.User.Type, l.User.Login}.Actor(), Open: l.State == "open",
+		Author: l.User.actor(), Open: l.State == "open",
 	}
 	entry.Digest = digest(fmt.Sprintln(l.NodeID, l.UpdatedAt.Unix(), l.State, l.Draft, l.Head.SHA, entry.Repo, l.Labels, l.Title, l.Body))
 	if entry.Repo == "" && l.RepositoryURL != "" {

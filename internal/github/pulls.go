@@ -58,8 +58,16 @@ func (c *Client) Digests(ctx context.Context, ids []string) ([]Result[Swept], er
 	return results, nil
 }
 
-// batch runs a nodes(ids:) query, and charges each error to the node that it names.
 func (c *Client) batch(ctx context.Context, document string, ids []string) (results []Result[*Pull], viewer string, err error) {
+	results, err = inBatches(ctx, c, document, ids, func(document string, ids []string) (part []Result[*Pull], err error) {
+		part, viewer, err = c.askForPulls(ctx, document, ids)
+		return part, err
+	})
+	return results, viewer, err
+}
+
+// askForPulls runs a nodes(ids:) query, and charges each error to the node that it names.
+func (c *Client) askForPulls(ctx context.Context, document string, ids []string) (results []Result[*Pull], viewer string, err error) {
 	var data struct {
 		Viewer Account
 		Nodes  []*Pull
@@ -154,7 +162,12 @@ func complete[T node](ctx context.Context, c *Client, of list, parent string, al
 		}
 		after = page.PageInfo.EndCursor
 		var err error
-		if page, err = pageOf[T](ctx, c, of, parent, after); err != nil {
+		page, err = pageOf[T](ctx, c, of, parent, after)
+		if shorter := shorterPages(of.document); TooHeavy(err) && shorter != of.document {
+			of.document = shorter
+			page, err = pageOf[T](ctx, c, of, parent, after)
+		}
+		if err != nil {
 			return err
 		}
 		all.Nodes = append(all.Nodes, page.Nodes...)

@@ -45,7 +45,8 @@ const (
 	checksQuery     = `query Checks($ids: [ID!]!, $after: String) { nodes(ids: $ids) { ... on PullRequest { head: headRefOid ` + rollupPage + ` } } }`
 	baseChecksQuery = `query BaseChecks($ids: [ID!]!, $after: String) { nodes(ids: $ids) { ... on PullRequest {
 		head: headRefOid baseRef { target { ... on Commit { head: oid ` + rollupPage + ` } } } } } }`
-	outputQuery = `query Output($id: ID!) { node(id: $id) { ... on CheckRun { title summary text
+	annotationsQuery = `query Annotations($ids: [ID!]!) { nodes(ids: $ids) { ... on CheckRun { id annotations(first: 100) { nodes { message } } } } }`
+	outputQuery      = `query Output($id: ID!) { node(id: $id) { ... on CheckRun { title summary text
 		annotations(first: 50) { totalCount nodes { path title message annotationLevel location { start { line } } } } } } }`
 )
 

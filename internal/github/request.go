@@ -163,7 +163,7 @@ func (c *Client) exchange(ctx context.Context, req request, target, token string
 		}
 	}
 	if response.ContentLength > maxReplyBytes || len(got.body) > maxReplyBytes {
-		return nil, malformed("it is larger than the limit of %d MiB", maxReplyBytes>>20)
+		return nil, malformed("it is larger than the limit of %d MiB", maxReplyBytes>>20).asHeavy()
 	}
 	now := c.config.Now()
 	if got.date, err = http.ParseTime(got.header.Get("Date")); err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github"
 )
 
@@ -36,9 +37,13 @@ func (p *pass) poll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.pollFingerprints(ctx, quota.GraphQL)
 	first := max(0, slices.IndexFunc(p.repos, func(r *repo) bool { return r.key > p.ledger.LastPolled }))
 	cost := 0
 	for _, r := range slices.Concat(p.repos[first:], p.repos[:first]) {
+		if r.polled {
+			continue
+		}
 		if p.stopped() || !p.mayPoll(quota.REST) {
 			break
 		}
@@ -77,6 +82,8 @@ type poller struct {
 	*pass
 	repo  *repo
 	spent int
+	// waste is what other people's work makes such a poll cost on one tick.
+	waste float64
 }
 
 func (p *pass) pollRepo(ctx context.Context, r *repo) (spent int) {
@@ -87,6 +94,7 @@ func (p *pass) pollRepo(ctx context.Context, r *repo) (spent int) {
 	err := poller.pollFeeds(ctx)
 	if err == nil {
 		r.Retry, r.dirty = nil, r.dirty || r.Retry != nil
+		poller.noteWaste()
 		return poller.spent
 	}
 	r.broken = true
@@ -140,14 +148,14 @@ func (p *poller) pollPulls(ctx context.Context) error {
 		r.markAllDue()
 	}
 	for _, entry := range news.entries {
-		p.notePull(entry)
+		p.notePull(r, entry)
 	}
+	p.countWaste(from, news, func(entry github.Entry) bool { return r.Pulls[entry.NodeID] != nil })
 	r.Changes, r.Authors, r.dirty = news.cursor, p.soughtIn(r), true
 	return nil
 }
 
-func (p *poller) notePull(entry github.Entry) {
-	r := p.repo
+func (p *pass) notePull(r *repo, entry github.Entry) {
 	if name := strings.ToLower(entry.Repo); name != r.name() {
 		p.config.Log.Info("following a renamed repository", "from", r.name(), "to", entry.Repo)
 		r.Names = append(r.Names, name)
@@ -164,7 +172,7 @@ func (p *poller) notePull(entry github.Entry) {
 		}
 	}
 	pull := r.pull(entry.NodeID, entry.Number)
-	pull.Due, pull.UpdatedAt = true, entry.UpdatedAt.Unix()
+	pull.Due, pull.UpdatedAt = pull.Due || r.lacks(pull, entry), entry.UpdatedAt.Unix()
 }
 
 func (p *poller) pollComments(ctx context.Context, feed github.Feed, at *cursor, on bool) error {
@@ -174,19 +182,51 @@ func (p *poller) pollComments(ctx context.Context, feed github.Feed, at *cursor,
 		*at = cursor{}
 		return nil
 	}
-	news, err := p.readFeed(ctx, feed, *at)
+	if !p.scope.Everything && at.Retry.resting(p.began) {
+		return nil
+	}
+	news, err := p.readComments(ctx, feed, *at)
+	if github.TooHeavy(err) { // Only edits depend on this list, and the hourly round finds those too.
+		p.config.Log.WarnContext(ctx, "a list of comments times out, so edits are noticed late", "repo", r.name(), "error", err)
+		at.Retry, r.dirty = at.Retry.after(&feedback.SyncFailure{Cause: CauseNetwork, Err: err}, p.began), true
+		return nil
+	}
 	if err != nil || news == nil {
+		at.Retry, r.dirty = nil, r.dirty || at.Retry != nil
 		return err
 	}
-	changed := map[int]bool{}
-	for _, entry := range news.entries {
-		changed[entry.Number] = true
-	}
+	ours := make(map[int]*pullState, len(r.Pulls))
 	for _, pull := range r.Pulls {
-		pull.Due = pull.Due || news.gap || changed[pull.Number]
+		ours[pull.Number], pull.Due = pull, pull.Due || news.gap
 	}
+	for _, entry := range news.entries {
+		if pull := ours[entry.Number]; pull != nil && r.lacks(pull, entry) {
+			pull.Due = true
+		}
+	}
+	p.countWaste(*at, news, func(entry github.Entry) bool { return ours[entry.Number] != nil })
 	*at, r.dirty = news.cursor, true
 	return nil
+}
+
+// readComments narrows a feed to the time since the start of yesterday, once it has timed out.
+// That keeps its address, and so its ETag, for a day.
+func (p *poller) readComments(ctx context.Context, feed github.Feed, from cursor) (*feedNews, error) {
+	const day = 24 * time.Hour
+	if from.Since.IsZero() {
+		if news, err := p.readFeed(ctx, feed, from); !github.TooHeavy(err) {
+			return news, err
+		}
+	}
+	since := p.serverTime.Truncate(day).Add(-day)
+	if !since.Equal(from.Since) {
+		from.ETag = ""
+	}
+	news, err := p.readFeed(ctx, feed.Since(since), from)
+	if news != nil {
+		news.cursor.Since, news.gap = since, news.gap || from.At.Add(-overlap).Before(since)
+	}
+	return news, err
 }
 
 // feedNews is what a feed shows that it did not at a cursor.
@@ -195,6 +235,8 @@ type feedNews struct {
 	cursor  cursor
 	// gap is set when the pages that were read do not reach back to the old cursor.
 	gap bool
+	// changedAt is when it last changed, as far as it shows.
+	changedAt time.Time
 }
 
 // readFeed returns nil when nothing changed. Entries are compared by digest,
@@ -208,7 +250,7 @@ func (p *poller) readFeed(ctx context.Context, feed github.Feed, from cursor) (*
 			return nil, err
 		}
 		if etag = ""; number == 1 {
-			news.cursor = cursor{ETag: page.ETag, At: page.Date}
+			news.cursor, news.changedAt = cursor{ETag: page.ETag, At: page.Date}, page.ChangedAt
 		}
 		for _, entry := range page.Entries {
 			if number > 1 && entry.UpdatedAt.Before(floor) {

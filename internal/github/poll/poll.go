@@ -22,6 +22,7 @@ type GitHub interface {
 	List(ctx context.Context, repo string, feed github.Feed, page int, etag string) (github.Page, error)
 	Search(ctx context.Context, search github.Search) (github.Page, error)
 	Pulls(ctx context.Context, ids []string) ([]github.Result[*github.Pull], error)
+	Fingerprints(ctx context.Context, ids []string) (github.Fingerprints, error)
 	Digests(ctx context.Context, ids []string) ([]github.Result[github.Swept], error)
 	CheckTags(ctx context.Context, repo, commit string, tags github.CheckTags) (github.CheckTags, error)
 	Tallies(ctx context.Context, ids []string) ([]github.Result[github.Checks], error)

@@ -140,6 +140,7 @@ func (p *pass) keep(ctx context.Context, t task, pull *github.Pull, readAt time.
 	delete(p.ledger.Found, t.id)
 	t.Due, t.Retry = refused || unsettled(pull, time.Unix(t.UpdatedAt, 0)), nil
 	t.ReadAt, t.SweptAt, t.Digest = readAt.Unix(), readAt.Unix(), pull.Digest()
+	t.Fingerprint, t.AsOf = pull.Fingerprint(), pull.AsOf.Unix()
 	t.noteMergeability(snapshot.PR.Mergeable)
 	if !t.Due && !snapshot.PR.Open {
 		delete(t.repo.Pulls, t.id)

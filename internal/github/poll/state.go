@@ -51,6 +51,11 @@ type repoState struct {
 	Unreachable bool        `json:"unreachable,omitempty"`
 	Retry       *retryState `json:"trouble,omitempty"`
 
+	// Waste is the points a tick that other people's work has been making its lists cost.
+	Waste float64 `json:"waste,omitempty"`
+	// ListedAt is when its lists were last polled. It is set only while fingerprints stand in for them.
+	ListedAt time.Time `json:"listed_at,omitzero"`
+
 	Changes      cursor `json:"changes,omitzero"`
 	Inline       cursor `json:"inline,omitzero"`
 	Conversation cursor `json:"conversation,omitzero"`
@@ -66,6 +71,9 @@ type cursor struct {
 	At time.Time `json:"at"`
 	// Seen holds the digests of the entries that were read then.
 	Seen []string `json:"seen,omitempty"`
+	// Since is set for a feed of comments that has timed out when it was asked for whole, and Retry while it does so anyway.
+	Since time.Time   `json:"since,omitzero"`
+	Retry *retryState `json:"trouble,omitempty"`
 }
 
 // pullState is what syncs remember of one pull request. Times are Unix seconds.
@@ -79,6 +87,9 @@ type pullState struct {
 	ReadAt    int64  `json:"read,omitempty"`
 	SweptAt   int64  `json:"swept,omitempty"`
 	Digest    string `json:"digest,omitempty"`
+	// Fingerprint is that of the last reading, and AsOf its time by GitHub's clock.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	AsOf        int64  `json:"as_of,omitempty"`
 	// Unknown counts the answers in a row in which GitHub had not worked out mergeability.
 	Unknown int `json:"unknown,omitempty"`
 
