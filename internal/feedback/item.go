@@ -54,6 +54,10 @@ type Content struct {
 	StartLine int
 	Line      int
 	DiffHunk  string
+	// OldSide is set when the lines are numbered as before the change, as a deleted line is.
+	OldSide bool
+	// Digest is the result of RevisionOf for the comment's raw text. It tells an edit from a change in how we read it.
+	Digest string
 	// Body is the text that would reach the agent, without a bot's boilerplate.
 	Body string
 	// Severity is critical, major, minor, nit or empty.

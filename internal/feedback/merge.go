@@ -35,7 +35,7 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 	}
 	merged := make(map[string]bool, len(snapshot.Items))
 	room, waiting := intake.Limit, map[string]bool{}
-	for _, content := range snapshot.Items {
+	for _, content := range s.reread(snapshot) {
 		content = s.recognise(content)
 		item, known := missing[content.Key]
 		switch {

@@ -60,6 +60,9 @@ type PullRequest struct {
 	// Mergeable is Mergeable, Conflicting or empty.
 	Mergeable string `json:"mergeable,omitempty"`
 
+	// Drifted holds, by login, a link to a comment in which a bot states another number of findings than were read.
+	Drifted map[string]string `json:"drifted,omitempty"`
+
 	UpdatedAt time.Time `json:"updated_at"`
 }
 

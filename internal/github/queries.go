@@ -11,7 +11,7 @@ const (
 	commentPage = pageFields + ` nodes { ` + postFields + ` }`
 	reviewPage  = pageFields + ` nodes { ` + postFields + ` state submittedAt authorCanPushToRepository }`
 	inlinePage  = pageFields + ` nodes { ` + postFields + ` state diffHunk pullRequestReview { id } }`
-	threadPage  = pageFields + ` nodes { id isResolved resolvedBy { login } isOutdated path subjectType line startLine originalLine originalStartLine
+	threadPage  = pageFields + ` nodes { id isResolved resolvedBy { login } isOutdated path diffSide subjectType line startLine originalLine originalStartLine
 		comments(first: 20) { ` + inlinePage + ` } }`
 	resolutionPage = pageFields + ` nodes { id isResolved }`
 

@@ -73,6 +73,7 @@ type Thread struct {
 	IsResolved, IsOutdated bool
 	ResolvedBy             struct{ Login string }
 	Path, SubjectType      string
+	DiffSide               string
 
 	Line, StartLine, OriginalLine, OriginalStartLine int
 

@@ -45,6 +45,7 @@ func itemRow(i *feedback.Item) row {
 		{"commit_id", &i.Commit}, {"attempts", &i.Attempts}, {"retry_at", asMillis{&i.RetryAt}}, {"hold", &i.Hold},
 		{"label", asJSON{&i.Label}}, {"verdict", &i.Verdict}, {"note", &i.Note}, {"announced", asJSON{&i.Announced}},
 		{"stance", &i.Stance}, {"dismissed", &i.Dismissed}, {"blocking", &i.Blocking}, {"reopens", &i.Reopens}, {"past", asJSON{&i.Past}},
+		{"digest", &i.Digest}, {"old_side", &i.OldSide},
 		{"body", &i.Body}, {"diff_hunk", &i.DiffHunk},
 	}
 }

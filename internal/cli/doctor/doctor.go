@@ -108,7 +108,7 @@ func (d Doctor) examineSelf(ctx context.Context, request Request) []Result {
 	}
 	// The database is the same from anywhere, and a second count of ample quota says nothing.
 	return slices.DeleteFunc(e.run(ctx, e.loadPolicy()), func(r Result) bool {
-		return r.Check == "database" || r.Check == "quota" && r.Status == OK
+		return r.Check == "database" || r.Check == "layouts" || r.Check == "quota" && r.Status == OK
 	})
 }
 

@@ -60,7 +60,7 @@ func (s *snapshot) take(ctx context.Context, path string) []Result {
 			s.repos = append(s.repos, run.PR.HeadRepo)
 		}
 	}
-	return found(OK, "%s, %s, %s", path, humanize.IBytes(uint64(info.Size())), feedback.Count(len(runs), "watched run"))
+	return append(found(OK, "%s, %s, %s", path, humanize.IBytes(uint64(info.Size())), feedback.Count(len(runs), "watched run")), layouts(runs)...)
 }
 
 func (s *snapshot) memory() github.Memory {

@@ -66,6 +66,8 @@ type Finding struct {
 	// Summary marks review feedback that a bot posted as a conversation comment
 	// or wrote into the description.
 	Summary bool
+	// Drifted marks a section that is kept whole, because it states another number of findings than were read.
+	Drifted bool
 }
 
 // Read returns the findings of a comment in the order of its text: at least

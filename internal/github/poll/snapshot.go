@@ -41,6 +41,7 @@ func (s *Syncer) snapshot(ctx context.Context, pull *github.Pull, readAt time.Ti
 	slices.SortStableFunc(b.items, func(x, y feedback.Content) int {
 		return cmp.Or(x.PublishedAt.Compare(y.PublishedAt), compareNumbers(x.SourceID, y.SourceID))
 	})
+	b.keepFirstMentions()
 	snapshot := feedback.Snapshot{
 		PR: b.pullRequest(), Viewer: pull.Viewer, Items: b.items, Unsigned: b.unsigned, ApprovedAt: map[string]time.Time{}, ReadAt: readAt, Skew: pull.Skew,
 		Orders: b.ordersAsWritten(),
@@ -101,6 +102,7 @@ type builder struct {
 	withInline  map[string]bool
 	sawGreptile bool
 	unsigned    []string
+	drifted     map[string]string
 }
 
 func (b *builder) pullRequest() feedback.PullRequest {
@@ -110,7 +112,7 @@ func (b *builder) pullRequest() feedback.PullRequest {
 		Author: b.writers.actor(p.Author), Open: p.State == "OPEN", Merged: p.State == "MERGED", Draft: p.IsDraft, Approved: approved(p),
 		Branch: p.HeadRefName, Head: p.HeadRefOid, HeadRepo: p.HeadRepository.NameWithOwner, HeadCloneURL: p.HeadRepository.CloneURL,
 		Fork: p.IsCrossRepository, Base: p.BaseRefName, BaseCloneURL: p.Repository.CloneURL, UpdatedAt: p.UpdatedAt,
-		Mergeable: p.Mergeability(), DefaultBranch: p.HeadRefName == p.HeadRepository.DefaultBranchRef.Name,
+		Drifted: b.drifted, Mergeable: p.Mergeability(), DefaultBranch: p.HeadRefName == p.HeadRepository.DefaultBranchRef.Name,
 	}
 	for _, label := range p.Labels.Nodes {
 		pr.Labels = append(pr.Labels, label.Name)
@@ -153,7 +155,7 @@ func (b *builder) addThreads() {
 			content := b.content(comment.Post, feedback.Inline, review.SubmittedAt)
 			content.ResolvedBy, content.Dismissed = strings.TrimSuffix(thread.ResolvedBy.Login, "[bot]"), review.State == dismissed
 			content.Blocking = review.State == changesRequested && b.opinions[review.Author].State == changesRequested && content.ResolvedBy != review.Author.Login
-			content.Path, content.DiffHunk = thread.Path, comment.DiffHunk
+			content.Path, content.DiffHunk, content.OldSide = thread.Path, comment.DiffHunk, thread.DiffSide == "LEFT"
 			content.StartLine, content.Line = lines(thread)
 			content.ThreadID, content.ThreadRoot = thread.ID, thread.Comments.Nodes[0].FullDatabaseID
 			content.Outdated, content.Resolved = thread.IsOutdated, thread.IsResolved
@@ -213,7 +215,7 @@ func (b *builder) addDescription() {
 func (b *builder) content(post github.Post, source feedback.Source, submittedAt time.Time) feedback.Content {
 	content := feedback.Content{
 		Key: post.ID, Source: source, SourceID: post.FullDatabaseID, URL: post.URL,
-		Author: b.writers.actor(post.Author), Marker: feedback.MarkerIn(post.Body), Minimized: post.IsMinimized,
+		Author: b.writers.actor(post.Author), Marker: feedback.MarkerIn(post.Body), Digest: feedback.RevisionOf(post.Body), Minimized: post.IsMinimized,
 		PublishedAt: slices.MaxFunc([]time.Time{post.CreatedAt, post.PublishedAt, submittedAt}, time.Time.Compare),
 	}
 	if !post.LastEditedAt.Before(content.PublishedAt) { // Nobody saw the edits of a draft.
@@ -246,6 +248,9 @@ func (b *builder) addFindings(whole feedback.Content, found []findings.Finding) 
 		}
 		if finding.Summary && item.Source == feedback.Conversation {
 			item.Source = feedback.Review
+		}
+		if finding.Drifted {
+			b.noteDrift(item)
 		}
 		b.items = append(b.items, item)
 	}

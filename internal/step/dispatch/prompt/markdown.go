@@ -89,6 +89,9 @@ func section(entries []Entry) string {
 		return repairText(first)
 	}
 	parts := []string{"### " + placeHeading(first)}
+	if first.OldSide && first.Line > 0 {
+		parts = append(parts, "This is on the old side of the diff, where deleted lines are. The line number is that of the base, not of the file as it is now.")
+	}
 	if first.DiffHunk != "" {
 		parts = append(parts, hunk(first.DiffHunk))
 	}

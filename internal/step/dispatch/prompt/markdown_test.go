@@ -152,6 +152,7 @@ func FuzzOtherPeoplesTextStaysQuoted(f *testing.F) {
 func TestWhatIsLeftOutIsSaid(t *testing.T) {
 	item := comment(100, "A", strings.Repeat("whole ", 30_000))
 	item.DiffHunk, item.Oversize = strings.Repeat("+early\n", 1000)+"+commented", "too long"
+	item.OldSide, item.Line = true, 12
 	entry := Entry{Item: item}
 	for i := range int64(50) {
 		entry.Thread = append(entry.Thread, Remark{Author: "reviewer", Body: fmt.Sprintf("remark %02d ", i) + strings.Repeat("é", 4000), At: minute(i)})
@@ -159,7 +160,7 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 	got := Markdown([]Entry{entry})
 	for _, want := range []string{
 		item.Body, "shortened to its end", "```diff\n+early\n", "+commented\n```", "only the start of the comment",
-		"remark 00", "47 older comments left out", "remark 48", "remark 49", "2010 bytes left out",
+		"remark 00", "47 older comments left out", "remark 48", "remark 49", "2010 bytes left out", "deleted lines",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("missing %.40q", want)
