@@ -129,7 +129,7 @@ const maxCheckPages = 30
 func (c *Client) markTimeouts(ctx context.Context, all []checkContext) error {
 	var ids []string
 	for _, check := range all {
-		if check.Conclusion == "CANCELLED" && check.app() == actionsApp {
+		if check.Conclusion == "CANCELLED" {
 			ids = append(ids, check.ID)
 		}
 	}
