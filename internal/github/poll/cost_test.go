@@ -117,3 +117,24 @@ func TestFiveHundredRepositoriesStayUnderTheSecondaryLimit(t *testing.T) {
 	w.atMost("requests in a minute", requests, 850)
 	w.equal("repositories polled", len(polled), 500)
 }
+
+func TestALongLivedProcessSeesWhatAnotherStored(t *testing.T) {
+	w, _, pr := newWorld(t)
+	dying := &dyingStore{Store: w.store, writesLeft: 1000}
+	operator := w.syncerOn(w.client(), dying)
+	tick := func() int {
+		w.advance(tickEvery)
+		return operator.Sync(t.Context(), w.scope).Read
+	}
+	w.equal("readings", []int{tick(), tick()}, []int{1, 0})
+	pr.Inline(say("Read by a command."))
+	w.tick()
+	w.equal("readings after the other process's", tick(), 0)
+
+	pr.Inline(say("Read by the operator."))
+	dying.writesLeft = 0
+	tick()
+	dying.writesLeft = 1000
+	tick()
+	w.wantBodies("Read by a command.", "Read by the operator.")
+}

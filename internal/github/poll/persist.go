@@ -7,10 +7,29 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
+// lastSync holds the repositories as this process last stored them, since decoding them all would be most of an idle sync.
+type lastSync struct {
+	began time.Time
+	repos map[string]repoState
+}
+
+func (p *pass) loadRepo(ctx context.Context, key string) (repoState, error) {
+	if state, ok := p.stored[key]; ok {
+		return state, nil
+	}
+	state := repoState{Pulls: map[string]*pullState{}}
+	_, err := p.config.Store.Get(ctx, repoKeyPrefix+key, &state)
+	return state, err
+}
+
 func (p *pass) load(ctx context.Context) error {
 	if _, err := p.config.Store.Get(ctx, ledgerKey, &p.ledger); err != nil {
 		return err
 	}
+	if p.last.began.Equal(p.ledger.SyncedAt) { // No other process has synced since.
+		p.stored = p.last.repos
+	}
+	p.last = lastSync{} // This sync changes them, and may fail to store that.
 	err := p.loadRuns(ctx)
 	if err != nil {
 		return err
@@ -24,7 +43,7 @@ func (p *pass) load(ctx context.Context) error {
 
 func (p *pass) loadRuns(ctx context.Context) error {
 	runs, err := p.config.Store.Runs(ctx)
-	p.runs = make(map[string]*feedback.Run, len(runs))
+	p.oldestFirst, p.runs = runs, make(map[string]*feedback.Run, len(runs))
 	for i := range runs {
 		p.runs[runs[i].PR.NodeID] = &runs[i]
 	}
@@ -63,7 +82,10 @@ func (p *pass) conclude(ctx context.Context) error {
 	if err := p.saveLedger(ctx); err != nil {
 		return err
 	}
-	p.concluded = true
+	p.concluded, p.last = true, lastSync{p.began, make(map[string]repoState, len(p.repos))}
+	for _, r := range p.repos {
+		p.last.repos[r.key] = r.repoState
+	}
 	if !p.reached || p.halted || p.behind || p.starved != "" || len(p.outcome.Failures) > 0 {
 		return nil
 	}

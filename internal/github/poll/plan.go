@@ -2,7 +2,6 @@ package poll
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -31,8 +30,8 @@ func (p *pass) plan(ctx context.Context) error {
 		pull := r.pull(id, found.Number)
 		pull.Due, pull.UpdatedAt = true, max(pull.UpdatedAt, found.UpdatedAt.Unix())
 	}
-	for _, id := range slices.Sorted(maps.Keys(p.runs)) {
-		if err := p.follow(ctx, p.runs[id]); err != nil {
+	for i := range p.oldestFirst {
+		if err := p.follow(ctx, &p.oldestFirst[i]); err != nil {
 			return err
 		}
 	}
@@ -100,10 +99,11 @@ func (p *pass) repoNamed(ctx context.Context, name string) (*repo, error) {
 	if r := p.byName[key]; r != nil {
 		return r, nil
 	}
-	r := &repo{key: key, repoState: repoState{Pulls: map[string]*pullState{}}}
-	if _, err := p.config.Store.Get(ctx, repoKeyPrefix+key, &r.repoState); err != nil {
+	state, err := p.loadRepo(ctx, key)
+	if err != nil {
 		return nil, err
 	}
+	r := &repo{key: key, repoState: state}
 	p.repos = append(p.repos, r)
 	p.register(r)
 	return r, nil
@@ -187,7 +187,7 @@ func (p *pass) soughtIn(r *repo) string {
 // cover moves runs between Discovered and Uncovered. It follows the poll, which
 // learns of renames, and holds also when GitHub is out of reach.
 func (p *pass) cover(ctx context.Context) error {
-	home := map[string]*repo{}
+	home := make(map[string]*repo, len(p.runs))
 	for _, r := range p.repos {
 		for id := range r.Pulls {
 			if home[id] == nil || r.listed {

@@ -1,7 +1,7 @@
 // Package poll finds the pull requests that changed on GitHub,
 // reads each one whole and hands the snapshot on.
 //
-// All that it knows between syncs is in the store. A repository's ETags and
+// All that it needs between syncs is in the store. A repository's ETags and
 // cursors are one value with the list of its pull requests that are due for a
 // reading, so a process may die at any point without losing a change.
 package poll
@@ -79,6 +79,8 @@ type Config struct {
 type Syncer struct {
 	config  Config
 	syncing chan struct{}
+	// last is guarded by syncing.
+	last lastSync
 }
 
 // New returns a Syncer.

@@ -140,7 +140,10 @@ type pass struct {
 	began time.Time
 
 	ledger ledger
-	viewer string
+	// stored holds, by key, the repositories that need not be loaded.
+	stored      map[string]repoState
+	viewer      string
+	oldestFirst []feedback.Run
 	// runs is keyed by node id, and byName by each lower-case name of a repository.
 	runs   map[string]*feedback.Run
 	repos  []*repo

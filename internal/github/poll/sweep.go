@@ -33,6 +33,9 @@ type task struct {
 
 func (p *pass) tasks(due bool) []task {
 	var tasks []task
+	if !due {
+		tasks = make([]task, 0, len(p.runs))
+	}
 	for _, r := range p.repos {
 		for id, pull := range r.Pulls {
 			if pull.Due == due && !r.broken {

@@ -90,7 +90,11 @@ func (p *pass) pollTallies(ctx context.Context, heads []head, probed map[string]
 	now := p.config.Now()
 	heads = slices.DeleteFunc(slices.Clone(heads), func(h head) bool { return h.Checks.Due })
 	busy := busyHeads(heads, probed, now)
-	quiet := slices.DeleteFunc(tasksOf(heads), func(t task) bool { return slices.Contains(busy, t) })
+	isBusy := make(map[string]bool, len(busy))
+	for _, t := range busy {
+		isBusy[t.id] = true
+	}
+	quiet := slices.DeleteFunc(tasksOf(heads), func(t task) bool { return isBusy[t.id] })
 	slow := tallies.share(quiet, now, p.began.Sub(p.ledger.SyncedAt))
 	if len(slow) > 0 {
 		if may, err := p.maySweep(ctx, 1); err != nil {
