@@ -2,6 +2,7 @@ package benchmarks
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +23,35 @@ func BenchmarkReading(b *testing.B) {
 			})
 		}
 	}
+}
+
+// BenchmarkFirstSync measures the peak memory of `operator --once` on an empty home.
+func BenchmarkFirstSync(b *testing.B) {
+	for _, scale := range []int{1, 10} {
+		b.Run(fmt.Sprintf("size=%dx", scale), func(b *testing.B) {
+			for b.Loop() {
+				f := newFleet(b, releaseWorld(b), scale)
+				f.GitHub.SetQuota("graphql", 5000*scale, time.Hour)
+				once := f.Start("operator", "--once", "--json")
+				f.report("peak-MiB", peakUntilExit(once))
+				once.Exit(0)
+				f.report("items", float64(f.scalar(`SELECT count(*) FROM items`)))
+			}
+		})
+	}
+}
+
+// peakUntilExit follows a process's high-water mark, in MiB, which is gone once it has ended.
+func peakUntilExit(p *world.Process) (peak float64) {
+	for ; !p.Ended(); time.Sleep(5 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
+		_, rest, _ := strings.Cut(string(status), "VmHWM:")
+		var kib float64
+		if _, err := fmt.Sscan(rest, &kib); err == nil {
+			peak = kib / 1024
+		}
+	}
+	return peak
 }
 
 // watch is a running operator under observation.
