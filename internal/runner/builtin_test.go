@@ -104,7 +104,7 @@ func TestARealAgentAdoptsASessionFromAnotherFolder(t *testing.T) {
 		job.Agent.Prompt = "Write the pull request."
 		wrote := c.succeed(job)
 		c.tree.Name = "pr-2"
-		job = c.job(c.edit(c.tree.Dir()+"/fix.txt"), fixed)
+		job = c.job(c.edit("fix.txt"), fixed)
 		job.Agent.Session = wrote.Session
 		got := c.succeed(job)
 		c.keptTheWork(got)

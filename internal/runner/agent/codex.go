@@ -72,7 +72,8 @@ func prepareCodex(a Assignment, session string) (invocation, error) {
 	}
 	args = append(args, a.Task.Args...)
 	if session != "" {
-		args = append(args, "resume", session)
+		// Codex would go back to the folder in which the session began, which may be a checkout of the user's.
+		args = append(args, "--cd", a.Worktree, "resume", session)
 	}
 	return invocation{args: append(args, "-"), env: env, prompt: a.Task.Prompt, secrets: Credentials(env)}, nil
 }
