@@ -8,11 +8,12 @@ import (
 // strip drops hidden comments and the bot's boilerplate. It never looks into code.
 func (r *reading) strip(blocks []block) []block {
 	var kept []block
-	for _, b := range blocks {
+	enclosed := inRegions(blocks, boilerplateRegion)
+	for i, b := range blocks {
 		if b.kind == prose || b.kind == item {
 			b = r.bot.withoutFooters(b)
 		}
-		if b.raw != "" && b.kind != hidden && b.kind != closing && !r.bot.isFold(b) {
+		if b.raw != "" && !enclosed[i] && b.kind != hidden && b.kind != closing && !r.bot.isFold(b) {
 			kept = append(kept, b)
 		}
 	}
@@ -23,10 +24,52 @@ func matches(pattern phrasing, label string) bool {
 	return pattern != nil && pattern.MatchString(label)
 }
 
-func (b *bot) isFold(c block) bool { return c.kind == details && matches(b.folds, c.label) }
+var regionMarker = regexp.MustCompile(`^(.+) (start|begin|end)$`)
 
-// button is a line of linked images that send a finding to some tool.
-var button = regexp.MustCompile(`^<(?:a|p|div)\b.*\balt="(?:Fix|Open|View) `)
+// inRegions tells which blocks stand between a hidden start and end marker of one of the names.
+func inRegions(blocks []block, names phrasing) []bool {
+	enclosed := make([]bool, len(blocks))
+	starts, done := map[string]int{}, 0
+	for i, b := range blocks {
+		match := regionMarker.FindStringSubmatch(b.marker())
+		if match == nil || !matches(names, match[1]) {
+			continue
+		}
+		if match[2] != "end" {
+			starts[match[1]] = i
+		} else if from, open := starts[match[1]]; open {
+			delete(starts, match[1])
+			for at := i; at >= from && (at >= done || !enclosed[from]); at-- {
+				enclosed[at] = true
+			}
+			done = i
+		}
+	}
+	return enclosed
+}
+
+// marker is the words of a short hidden comment.
+func (b block) marker() string {
+	const longest = 100
+	if text := b.comment(); text != "" && len(text) <= longest {
+		return words(text)
+	}
+	return ""
+}
+
+func (b *bot) isFold(c block) bool {
+	return c.kind == details && (matches(b.folds, c.label) || agentPrompt.MatchString(c.label))
+}
+
+var smallPrint = regexp.MustCompile(`^<su[bp]>.*</su[bp]>$`)
+
+// isFooter takes small print for a footer only if it links somewhere, and points at no code.
+func (b *bot) isFooter(line string) bool {
+	label := words(line)
+	links := strings.Contains(line, "](") || strings.Contains(line, "href=")
+	return matches(b.footers, label) || reaction.MatchString(label) ||
+		links && (survey.MatchString(label) || smallPrint.MatchString(line) && !strings.Contains(line, "/blob/") && !badge.MatchString(line))
+}
 
 func (b *bot) withoutFooters(c block) block {
 	raw := c.raw
@@ -34,10 +77,7 @@ func (b *bot) withoutFooters(c block) block {
 		text := strings.TrimRight(raw, " \t\r\n")
 		start := strings.LastIndexByte(text, '\n') + 1
 		line := text[start:]
-		if c.kind == item && (start == 0 || strings.HasPrefix(line, " ")) {
-			break
-		}
-		if label := words(line); !matches(b.footers, label) && (label != "" || !button.MatchString(line)) {
+		if c.kind == item && (start == 0 || strings.HasPrefix(line, " ")) || !b.isFooter(strings.TrimSpace(line)) {
 			break
 		}
 		raw = raw[:start]
@@ -47,6 +87,22 @@ func (b *bot) withoutFooters(c block) block {
 	}
 	c.end = -1 // The next block no longer follows on.
 	return c.rewritten(raw)
+}
+
+var (
+	reservation = regexp.MustCompile(`\b(?:but|however|though|except|should|consider|minor)\b`)
+	advert      = regexp.MustCompile(`(?is)^(?:💡|\*\*Tip:\*\*) .*(?:copilot|mcp servers)`)
+	// idleTable matches the head of a table that describes files, or tells how far a review has come.
+	idleTable = regexp.MustCompile(`(?i)^\| *(?:file(?:name|s)? *\| *(?:description|summary|overview|change)|(?:review|check|task|step) *\| *status *\|)`)
+)
+
+// isFiller reports whether a whole block is a stock phrase or table.
+func (b *bot) isFiller(c block) bool {
+	if c.kind == details || c.label == "" {
+		return false
+	}
+	return matches(b.filler, c.label) || matches(b.clean, c.label) && !reservation.MatchString(c.label) ||
+		c.kind == prose && (advert.MatchString(c.raw) || idleTable.MatchString(c.raw))
 }
 
 var alertWord = regexp.MustCompile(`^(?:note|tip|important|warning|caution) `)
@@ -70,15 +126,23 @@ func (b *bot) noticeIn(c block) string {
 func isNarrative(b block) bool {
 	switch b.kind {
 	case prose, item:
-		return !badge.MatchString(b.raw)
+		return !badge.MatchString(b.raw) && !boldPlace.MatchString(b.raw)
 	case code:
 		return !strings.Contains(b.raw, "```suggestion")
 	}
 	return false
 }
 
-// isThreadLink reports whether a block is a one-line pointer to an inline comment.
+// isThreadLink reports whether a block is a one-line pointer to another comment.
 func isThreadLink(b block) bool {
 	line, rest := b.firstLine()
-	return b.kind == item && strings.Contains(line, "#discussion_r") && strings.TrimSpace(rest) == ""
+	return b.kind == item && (strings.Contains(line, "#discussion_r") || strings.Contains(line, "#issuecomment-")) && strings.TrimSpace(rest) == ""
+}
+
+var contentment = regexp.MustCompile(`\b(?:i have no|there (?:is|are) no)(?: further| additional| specific)? (?:feedback|review comments|comments)(?: to (?:provide|address|add))?$`)
+
+// isContent reports whether a verdict ends by saying that it has nothing to say, and has no reservation.
+func isContent(text string) bool {
+	label := words(text)
+	return contentment.MatchString(label) && !asking.MatchString(label) && !strings.Contains(text, "?")
 }

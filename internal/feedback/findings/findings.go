@@ -31,6 +31,7 @@ const (
 	noticeAcknowledgement = "only an acknowledgement"
 	noticeQuota           = "a quota notice"
 	noticeStatus          = "a status notice"
+	noticeRetraction      = "the bot has marked it as over"
 	noticeSummary         = "a summary with no findings"
 )
 
@@ -86,6 +87,8 @@ func Read(c Comment) []Finding {
 		return []Finding{{Body: c.Body, Notice: noticeAcknowledgement, Stance: acknowledgementsStance(c.Body)}}
 	case known != nil:
 		found = known.read(c)
+	case c.Bot == "" && isBotCommand(c.Body):
+		return []Finding{{Body: c.Body, Stance: feedback.Order, Notice: noticeCommand}}
 	case c.Bot == "" && leadingNit.MatchString(c.Body):
 		return []Finding{{Body: c.Body, Severity: nit}}
 	case c.Bot == "":

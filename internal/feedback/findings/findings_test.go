@@ -37,6 +37,8 @@ func TestABotsThanks(t *testing.T) {
 	for body, want := range map[string]bool{
 		"@me Thank you for the explanation. You're right, and I'll withdraw this comment.": true,
 		"Confirmed — the new guard looks correct. ✅":                                       true,
+		"My finding was wrong: the lock is held by the caller.":                            true,
+		"My finding was wrong, but the lock is held too long.":                             false,
 		"Thanks! Could you add a test?":                                                    false,
 		"Thanks for the fix, add a test.":                                                  false,
 		"Thanks for the fix and add a test.":                                               false,
@@ -49,6 +51,18 @@ func TestABotsThanks(t *testing.T) {
 		got := Read(Comment{Bot: "coderabbitai", Source: feedback.Inline, Body: body, IsReply: true})
 		if (got[0].Notice != "") != want {
 			t.Errorf("%q: notice %q", body, got[0].Notice)
+		}
+	}
+}
+
+func TestABareCommandToABotIsNoWork(t *testing.T) {
+	for body, want := range map[string]bool{
+		"@codex review": true, "@CodeRabbitAI full review": true, "/gemini review": true, "bugbot run": true, "@greptileai\r\n@cursor review": true,
+		"@codex review, and rename x": false, "@codex review\nRename x.": false, "@someone review": false, "cursor": false, "Review": false,
+	} {
+		got := Read(Comment{Source: feedback.Conversation, Body: body})[0]
+		if (got.Notice == noticeCommand && got.Stance == feedback.Order) != want {
+			t.Errorf("%q: %+v", body, got)
 		}
 	}
 }
@@ -211,7 +225,7 @@ func BenchmarkRepetition(b *testing.B) {
 	for _, unit := range []string{
 		"<!--\n", "<!---->", "[a](", "`", "<a ", "<details>", "<details></details>\n", "- a\n\n", "- a\n  - b\n", "> a\n", "a\n", "# a\n",
 		"![p1](x)", "**a:1**\n", "**a comments (1)**\n\n", "### Suppressed comments\n", "Additional comments\n\n", "thanks, ", "<b>\n\n",
-		"Useful? React with\n", "<!-- greptile_comment -->", "> a comments 1\n\n",
+		"Useful? React with\n", "<!-- greptile_comment -->", "> a comments 1\n\n", "<picture>", "<dl>", "`a:1`\n\n", "<!-- tips_start --><!-- tips_end -->", "Nit (1 vote): a ",
 	} {
 		for _, size := range []int{32 << 10, 256 << 10} {
 			body := strings.Repeat(unit, size/len(unit))

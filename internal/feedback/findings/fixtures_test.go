@@ -24,7 +24,7 @@ type fixture struct {
 // expected is a finding as a fixture states it. The key "*" stands for any but the empty one.
 type expected struct {
 	Key, Place, Severity, Notice, Body string
-	Summary                            bool
+	Summary, Drifted                   bool
 }
 
 var attribute = regexp.MustCompile(`(\w+)=(?:"([^"]*)"|(\S+))`)
@@ -55,7 +55,7 @@ func fixtures(t testing.TB) []fixture {
 				a[match[1]] = match[2] + match[3]
 			}
 			f.want = append(f.want, expected{
-				a["key"], a["place"], a["severity"], a["notice"], strings.TrimSpace(string(file.Data)), a["summary"] == "true",
+				a["key"], a["place"], a["severity"], a["notice"], strings.TrimSpace(string(file.Data)), a["summary"] == "true", a["drifted"] == "true",
 			})
 		}
 		all = append(all, f)
@@ -68,7 +68,7 @@ func (f fixture) check(t *testing.T, found []Finding) {
 	var got []expected
 	for i, one := range found {
 		where := feedback.Content{Path: one.Path, StartLine: one.StartLine, Line: one.Line}.Place()
-		e := expected{one.Key, where, one.Severity, one.Notice, strings.ReplaceAll(one.Body, "\r", ""), one.Summary}
+		e := expected{one.Key, where, one.Severity, one.Notice, strings.ReplaceAll(one.Body, "\r", ""), one.Summary, one.Drifted}
 		if e.Key != "" && i < len(f.want) && f.want[i].Key == "*" {
 			e.Key = "*"
 		}
@@ -139,7 +139,8 @@ func TestAnUnknownSectionIsNeverLost(t *testing.T) {
 		} {
 			c := f.comment
 			c.Body = body
-			kept := i == 0 && strings.Contains(body, "<review_comment_") // The mark is the bot's own verdict on all that comes before it.
+			// A closing mark is the bot's own verdict on all that comes before it.
+			kept := i == 0 && (strings.Contains(body, "<review_comment_") || f.want[0].Notice == noticeRetraction)
 			for _, one := range Read(c) {
 				kept = kept || one.Notice == "" && strings.Contains(one.Body, point)
 			}

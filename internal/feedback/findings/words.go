@@ -2,7 +2,6 @@ package findings
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -57,77 +56,6 @@ func (p phrasing) MatchString(label string) bool { return p().MatchString(label)
 // phrases matches a label that is, from start to end, one of the patterns.
 func phrases(patterns ...string) phrasing {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)$`) })
-}
-
-// severities puts the bots' scales on ours.
-var severities = map[string]string{
-	"critical": critical, "p0": critical,
-	"major": major, "high": major, "p1": major,
-	"minor": minor, "medium": minor, "p2": minor,
-	"trivial": nit, "nitpick": nit, "low": nit, "p3": nit,
-}
-
-const (
-	badgeName  = `(?:security-)?(critical|high|medium|low|p[0-3])(?: badge| severity| priority)?`
-	badgeImage = `(?:!\[` + badgeName + `\]\([^()\s]*\)|<img\b[^<>]*\balt="` + badgeName + `"[^<>]*>)`
-	anyBadge   = `(?:<(?:a|sub|picture|source)\b[^<>]*>)*` + badgeImage + `(?:</(?:a|sub|picture)>)*(?:\s|&nbsp;)*`
-)
-
-var (
-	badge        = regexp.MustCompile(`(?i)` + badgeImage)
-	leadingBadge = regexp.MustCompile(`(?i)^\s*(\*\*)?` + anyBadge)
-)
-
-// cutBadges takes the severity badges off the start of a text. The first one counts.
-func cutBadges(text string) (severity, rest string) {
-	bold := ""
-	for {
-		match := leadingBadge.FindStringSubmatch(text)
-		if match == nil {
-			return severity, bold + text
-		}
-		if severity == "" {
-			severity, bold = severities[strings.ToLower(match[2]+match[3])], match[1]
-		}
-		text = text[len(match[0]):]
-	}
-}
-
-// place is a file and its lines.
-type place struct {
-	path      string
-	from, end int
-}
-
-// newPlace reads a range of which either number may be missing.
-func newPlace(path, from, to string) place {
-	// GitHub breaks long paths with zero-width spaces.
-	p := place{path: strings.TrimSpace(strings.ReplaceAll(path, "\u200b", ""))}
-	p.from, _ = strconv.Atoi(from)
-	p.end, _ = strconv.Atoi(to)
-	if p.end <= p.from {
-		p.from, p.end = 0, p.from
-	}
-	return p
-}
-
-func (f Finding) at(p place) Finding {
-	f.Path, f.StartLine, f.Line = p.path, p.from, p.end
-	return f
-}
-
-const lineRange = `(\d{1,9})(?:[-–]L?(\d{1,9}))?`
-
-var codePlace = regexp.MustCompile("^\\s*`([^`\n]+):" + lineRange + "`[ \t\r]*(?:\n|$)")
-
-// cutPlace takes a first line such as `dir/file.go:3-4` off the blocks.
-func cutPlace(blocks []block) (place, []block) {
-	if len(blocks) > 0 && blocks[0].kind == prose {
-		if match := codePlace.FindStringSubmatch(blocks[0].raw); match != nil {
-			return newPlace(match[1], match[2], match[3]), withFirst(blocks, blocks[0].raw[len(match[0]):])
-		}
-	}
-	return place{}, blocks
 }
 
 // withFirst replaces the text of the first block, or drops the block for a blank text.

@@ -5,38 +5,12 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
-// bot describes what one review bot posts. Its patterns match labels: see words.
-type bot struct {
-	logins []string
-	// footers matches the lines of boilerplate that may end a paragraph.
-	footers phrasing
-	// folds matches the summaries of the <details> that are boilerplate.
-	folds phrasing
-	// quota and status match blocks that tell of the bot and not of the code.
-	quota, status phrasing
-	// summary matches the raw text of a conversation comment that is really a review.
-	summary *regexp.Regexp
-
-	// finding reads one finding. It is optional: the default knows badges and boilerplate.
-	finding func(r *reading, blocks []block) Finding
-	// body reads a review or a conversation comment. What it neither adds nor keeps is dropped.
-	body func(r *reading, blocks []block)
-}
-
-var bots = map[string]*bot{}
-
-func register(b *bot) *bot {
-	for _, login := range b.logins {
-		bots[login] = b
-	}
-	return b
-}
-
-// reading collects what a bot's reader makes of one comment.
+// reading collects what is made of one comment of a known bot.
 type reading struct {
 	Comment
 	bot   *bot
@@ -45,16 +19,22 @@ type reading struct {
 	rest   []block
 	restAt int
 	notice string
+	// verdict only sums up the findings, unless there are none to sum up, here or in threads.
+	verdict    []block
+	hasThreads bool
 }
 
 func (b *bot) read(c Comment) []Finding {
 	var doc document
 	r := reading{Comment: c, bot: b}
-	blocks := doc.split(c.Body, 0)
+	blocks := doc.split(unwrap(c.Body), 0)
 	var found []Finding
-	if c.Source == feedback.Inline {
+	switch {
+	case r.isInline():
 		found = []Finding{r.readInline(blocks)}
-	} else {
+	case b.report != nil && b.report.MatchString(c.Body) && !slices.ContainsFunc(blocks, func(c block) bool { return badge.MatchString(c.raw) }):
+		found = []Finding{{Body: c.Body, Notice: noticeStatus}}
+	default:
 		found = r.readBody(blocks)
 	}
 	if doc.tooDeep || len(found) > maxFindings {
@@ -63,6 +43,8 @@ func (b *bot) read(c Comment) []Finding {
 	return found
 }
 
+func (r *reading) isInline() bool { return r.Source == feedback.Inline }
+
 func (b *bot) markSummary(body string, found []Finding) {
 	isSummary := b.summary != nil && b.summary.MatchString(body)
 	for i, f := range found {
@@ -70,9 +52,12 @@ func (b *bot) markSummary(body string, found []Finding) {
 	}
 }
 
+var withdrawnFinding = regexp.MustCompile(`\b(?:my|the|this) (?:\w+ )?(?:finding|comment|concern|suggestion) (?:(?:is|remains|stays) withdrawn|was (?:incorrect|wrong|mistaken|a false positive))\b`)
+
 func (r *reading) readInline(blocks []block) Finding {
 	f := r.finding(blocks)
 	f.Key = ""
+	visible := r.strip(blocks)
 	switch {
 	case f.Body == "" && r.IsReply:
 		f.Body, f.Notice = r.Body, noticeStatus
@@ -80,9 +65,11 @@ func (r *reading) readInline(blocks []block) Finding {
 		f.Body = r.Body
 	case isAcknowledgement(f.Body), r.IsReply && onlyThanks(f.Body):
 		f.Notice = noticeAcknowledgement
-	case r.IsReply:
-		if visible := r.strip(blocks); len(visible) == 1 {
-			f.Notice = r.bot.noticeIn(visible[0])
+	case matches(r.bot.retraction, visible[len(visible)-1].label):
+		f.Notice = noticeRetraction
+	case r.IsReply && len(visible) == 1:
+		if f.Notice = r.bot.noticeIn(visible[0]); withdrawnFinding.MatchString(visible[0].label) && !askingMore.MatchString(f.Body) && !strings.Contains(visible[0].label, " instead") {
+			f.Notice = noticeWithdrawal
 		}
 	}
 	if stance, notice := r.endsTheMatter(blocks); stance != "" {
@@ -92,7 +79,10 @@ func (r *reading) readInline(blocks []block) Finding {
 }
 
 func (r *reading) readBody(blocks []block) []Finding {
-	r.bot.body(r, blocks)
+	r.walk(blocks, false)
+	if !r.HasInline && !r.hasThreads && len(r.found) == 0 && !isContent(join(r.verdict)) {
+		r.keep(r.verdict...)
+	}
 	makeKeysUnique(r.found)
 	rest := Finding{Body: join(r.rest)}
 	switch {
@@ -102,23 +92,17 @@ func (r *reading) readBody(blocks []block) []Finding {
 		return r.found
 	case onlyThanks(rest.Body) || isAcknowledgement(rest.Body):
 		rest.Notice = noticeAcknowledgement
+	case len(r.found) > 0 && !slices.ContainsFunc(r.rest, func(b block) bool { return b.kind != heading && b.kind != rule }):
+		return r.found // Only their headings are left.
 	}
 	rest.Severity, _ = cutBadges(rest.Body)
 	return slices.Insert(r.found, r.restAt, rest)
 }
 
-func (r *reading) finding(blocks []block) Finding {
-	if r.bot.finding != nil {
-		return r.bot.finding(r, blocks)
-	}
-	severity, body := cutBadges(join(r.strip(blocks)))
-	return Finding{Body: body, Severity: severity}
-}
-
 // keep saves text that is no finding of a known shape, unless it is boilerplate or a notice.
 func (r *reading) keep(blocks ...block) {
 	for _, b := range r.strip(blocks) {
-		if notice := r.bot.noticeIn(b); notice != "" {
+		if notice := r.bot.noticeIn(b); notice != "" || r.bot.isFiller(b) || b.kind == quote && strings.Trim(b.raw, "> \t\r\n") == "" {
 			r.notice = cmp.Or(r.notice, notice)
 			continue
 		}
@@ -132,32 +116,13 @@ func (r *reading) keep(blocks ...block) {
 	}
 }
 
-// add saves a finding, keyed by its file and title unless the bot gave it an id.
-func (r *reading) add(f Finding) {
-	if f.Key == "" {
-		f.Key = Fingerprint(f.Path, title(f.Body))
-	}
-	r.found = append(r.found, f)
-}
-
-var number = regexp.MustCompile(`\d+`)
-
-// addSection saves the findings split from a section, and the stray text between
-// them. If they are not as many as its label says, it saves the section whole instead.
-func (r *reading) addSection(label string, whole []block, found []Finding, stray []block) {
-	stated, err := strconv.Atoi(number.FindString(label))
-	if err == nil && stated == 0 && len(found) == 0 {
-		r.keep(stray...)
-		return
-	}
-	blank := slices.ContainsFunc(found, func(f Finding) bool { return f.Body == "" })
-	if blank || len(found) == 0 || err == nil && stated != len(found) {
-		r.add(Finding{Key: Fingerprint("", number.ReplaceAllString(label, "")), Body: join(whole)})
-		return
-	}
-	r.keep(stray...)
+// add saves findings, each keyed by its file and title unless the bot gave it an id.
+func (r *reading) add(found ...Finding) {
 	for _, f := range found {
-		r.add(f)
+		if f.Key == "" {
+			f.Key = Fingerprint(f.Path, title(f.Body))
+		}
+		r.found = append(r.found, f)
 	}
 }
 
