@@ -71,7 +71,7 @@ func BenchmarkBusyHour(b *testing.B) {
 		t.count("hour-points", points(hour), 360)
 		t.report("hour-requests", float64(hour.Requests))
 		ours[7].Inline(fixtures.Post{Body: "Add a test."})
-		t.report("comment-points", float64(points(t.ticks(tickEvery, bustle))))
+		t.ticks(tickEvery, bustle)
 		t.Equal(t.scalar(`SELECT count(*) FROM items`), 1)
 	}
 }

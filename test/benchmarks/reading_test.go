@@ -25,20 +25,27 @@ func BenchmarkReading(b *testing.B) {
 	}
 }
 
-// BenchmarkFirstSync measures the peak memory of `operator --once` on an empty home.
+// BenchmarkFirstSync measures peak memory from an empty home.
 func BenchmarkFirstSync(b *testing.B) {
-	for _, scale := range []int{1, 10} {
-		b.Run(fmt.Sprintf("size=%dx", scale), func(b *testing.B) {
-			for b.Loop() {
-				f := newFleet(b, releaseWorld(b), scale)
-				f.GitHub.SetQuota("graphql", 5000*scale, time.Hour)
-				once := f.Start("operator", "--once", "--json")
-				f.report("peak-MiB", peakUntilExit(once))
-				once.Exit(0)
-				f.report("items", float64(f.scalar(`SELECT count(*) FROM items`)))
-			}
-		})
-	}
+	b.Run("size=1x", func(b *testing.B) {
+		for b.Loop() {
+			f := newFleet(b, releaseWorld(b), 1)
+			once := f.Start("operator", "--once", "--json")
+			f.report("peak-MiB", peakUntilExit(once))
+			once.Exit(0)
+			f.Equal(f.scalar(`SELECT count(*) FROM items`), len(f.pulls)*commentsPerPull)
+		}
+	})
+	// So many repositories take turns, and one tick does not reach them all.
+	b.Run("size=10x", func(b *testing.B) {
+		for b.Loop() {
+			f := newFleet(b, releaseWorld(b), 10)
+			f.GitHub.SetQuota("graphql", 5000*f.scale, time.Hour)
+			w := watch{f, f.Start("operator", "--json")}
+			w.awaitAlerts(len(f.pulls))
+			f.report("peak-MB", peakMB(f.World, w.operator))
+		}
+	})
 }
 
 // peakUntilExit follows a process's high-water mark, in MiB, which is gone once it has ended.
