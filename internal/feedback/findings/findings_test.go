@@ -39,6 +39,7 @@ func TestABotsThanks(t *testing.T) {
 		"Confirmed — the new guard looks correct. ✅":                                       true,
 		"My finding was wrong: the lock is held by the caller.":                            true,
 		"My finding was wrong, but the lock is held too long.":                             false,
+		"My finding was wrong. The real problem is the lock.":                              false,
 		"Thanks! Could you add a test?":                                                    false,
 		"Thanks for the fix, add a test.":                                                  false,
 		"Thanks for the fix and add a test.":                                               false,

@@ -54,6 +54,13 @@ func (b *bot) markSummary(body string, found []Finding) {
 
 var withdrawnFinding = regexp.MustCompile(`\b(?:my|the|this) (?:\w+ )?(?:finding|comment|concern|suggestion) (?:(?:is|remains|stays) withdrawn|was (?:incorrect|wrong|mistaken|a false positive))\b`)
 
+var anotherFinding = regexp.MustCompile(`\b(?:instead|consider|recommend|suggest|needs?|must|(?:real|actual) (?:issue|problem|bug))\b`)
+
+// onlyWithdraws reports whether a bot's paragraph takes its finding back, and puts no other in its place.
+func onlyWithdraws(b block) bool {
+	return withdrawnFinding.MatchString(b.label) && !askingMore.MatchString(b.raw) && !anotherFinding.MatchString(b.label)
+}
+
 func (r *reading) readInline(blocks []block) Finding {
 	f := r.finding(blocks)
 	f.Key = ""
@@ -68,7 +75,7 @@ func (r *reading) readInline(blocks []block) Finding {
 	case matches(r.bot.retraction, visible[len(visible)-1].label):
 		f.Notice = noticeRetraction
 	case r.IsReply && len(visible) == 1:
-		if f.Notice = r.bot.noticeIn(visible[0]); withdrawnFinding.MatchString(visible[0].label) && !askingMore.MatchString(f.Body) && !strings.Contains(visible[0].label, " instead") {
+		if f.Notice = r.bot.noticeIn(visible[0]); onlyWithdraws(visible[0]) {
 			f.Notice = noticeWithdrawal
 		}
 	}
