@@ -87,7 +87,7 @@ pull request's head, and moves anything else in reviewloop's worktree to a backu
 		}
 		program, err := exec.LookPath(handover.Argv[0])
 		if err = errors.Join(err, os.Chdir(handover.Dir)); err == nil {
-			err = syscall.Exec(program, handover.Argv, a.env)
+			err = syscall.Exec(program, handover.Argv, handover.Env)
 		}
 		return fmt.Errorf("cannot run %s: %w", strings.Join(handover.Argv, " "), err)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os/exec"
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -101,6 +102,8 @@ type Handover struct {
 	Dir string
 	// Argv opens the agent's session, or a shell where the agent has none.
 	Argv []string
+	// Env has git commit as agent.commit says.
+	Env []string
 }
 
 // Takeover pauses a run, stops its agent if one is at work, and readies its worktree for a person.
@@ -133,7 +136,7 @@ func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handove
 	}
 	run = state.Run
 	tree, remote := c.Dispatcher.LocalTree(run, run.Worktree), dispatch.QueueFor(c.Policy(), run) != ""
-	handover.Dir = tree.Dir()
+	handover.Dir, handover.Env = tree.Dir(), (&exec.Cmd{Env: tree.Env}).Environ() // That leaves one value for each name.
 	// Workers' fixes do not pass through the worktree here. In a run that was paused it may hold a person's work.
 	if !tree.Exists() || remote && !again && state.Unsettled() == nil {
 		if _, err := c.Dispatcher.Checkout(ctx, run); err != nil {
