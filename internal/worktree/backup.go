@@ -116,8 +116,12 @@ func (w *workspace) saveSubmodule(ctx context.Context, ref, path string) error {
 	if err := sub.save(ctx, ref, s); err != nil {
 		return err
 	}
-	// The pattern takes in the backups of nested submodules.
-	return w.config("protocol.file.allow=always").run(ctx, append(quietFetch(), sub.gitDir, "+"+ref+"*:"+ref+"*")...)
+	return w.fetchBackups(ctx, sub, ref)
+}
+
+// fetchBackups copies a submodule's backup, and with it those of nested submodules.
+func (g git) fetchBackups(ctx context.Context, sub *workspace, ref string) error {
+	return g.config("protocol.file.allow=always").run(ctx, append(quietFetch(), sub.gitDir, "+"+ref+"*:"+ref+"*")...)
 }
 
 // untouched reports whether s has nothing uncommitted and is on the job's branch.

@@ -20,7 +20,10 @@ import (
 //
 // Call it also when the agent has failed: Rescue rolls the user's checkout back only as far as
 // Capture has seen it.
+//
+// It outlasts ctx, since another run's fetch may keep it waiting. Each command has a time limit of its own.
 func (l Local) Capture(ctx context.Context, id, base, message, ticketDoc string) (commit string, err error) {
+	ctx = context.WithoutCancel(ctx)
 	ref, err := backupRef(id)
 	if err := errors.Join(err, checkCommits(base)); err != nil {
 		return "", err
@@ -186,7 +189,7 @@ func (w *workspace) notePulled(ctx context.Context, base string) error {
 	g := w.git
 	upstream, err := w.line(ctx, "for-each-ref", "--format=%(upstream)", "refs/heads/"+w.state.Branch)
 	if w.state.Ours {
-		g, upstream = w.job.seenBy(g, w.common), w.job.refs()["refs/remotes/origin/"+w.state.Follows]
+		g, upstream = w.job.seenBy(g, w.common), w.job.refs()[w.upstreamRef()]
 	}
 	if upstream == "" {
 		return err
@@ -244,16 +247,37 @@ func (w *workspace) scrub(ctx context.Context, base, head string, own []commit) 
 	if err != nil {
 		return "", err
 	}
+	pushed := w.pushedByAgent(ctx, head, own)
 	return w.remake(ctx, own, head, func(c *commit) (bool, error) {
 		tree, mixed, err := w.strip(ctx, base, c.tree)
 		if len(mixed) > 0 {
 			return false, fmt.Errorf("the agent committed setup's changes to %s; make setup leave tracked files alone", nameFiles(mixed))
 		}
 		message := safetext.RedactValues(c.message, w.local.Secrets...)
-		stays := tree == c.tree && (w.local.AgentPushes || message == c.message && style.allows(*c))
+		stays := tree == c.tree && (slices.Contains(pushed, c.id) || message == c.message && style.allows(*c))
 		c.tree, c.message = tree, message
 		return stays, err
 	})
+}
+
+// pushedByAgent returns those of the agent's commits that the remote branch has, or all of them if it cannot tell.
+// Remote-tracking refs would not do: a push to a URL moves none.
+func (w *workspace) pushedByAgent(ctx context.Context, head string, own []commit) (pushed []string) {
+	if !w.local.AgentPushes {
+		return nil
+	}
+	g := w.git
+	g.timeout, g.lock = askTimeout, nil
+	var unpushed []string
+	if out, _ := g.line(ctx, "ls-remote", "--", w.state.URL, "refs/heads/"+w.state.Follows); out != "" {
+		unpushed, _ = w.commitIDs(ctx, head, "^"+strings.Fields(out)[0])
+	}
+	for _, c := range own {
+		if !slices.Contains(unpushed, c.id) {
+			pushed = append(pushed, c.id)
+		}
+	}
+	return pushed
 }
 
 // abandon puts a checkout with no fix in it back at base.

@@ -12,6 +12,7 @@ func TestCaptureCommitsTheFixAndNeverOurFolder(t *testing.T) {
 		w.equal("files", w.touched(base, commit), "a.txt app.txt b*.txt "+ticketDoc)
 		w.equal("log", w.git(w.Dir(), "log", "--format=%an: %s", base+".."), "Me: Address feedback\nAgent: The agent's words")
 		w.equal("checkout", w.head()+w.dirt()+w.read(".reviewloop/operator-feedback.md"), commit+"## Feedback\n")
+		w.ok(w.local().EndJob(w.Context()))
 		w.equal("backup", w.git(w.Dir(), "rev-parse", backup+"d1"), commit)
 		w.equal("repeated", w.must(w.capture(base)), commit)
 	})

@@ -69,7 +69,7 @@ func (r *repository) dropTrackingRefs(ctx context.Context) error {
 	return r.git.input(deletions).run(ctx, "update-ref", "--no-deref", "--stdin")
 }
 
-// keepBorrowed puts the clone's objects that only jobs' repositories reach in a pack that gc leaves alone.
+// keepBorrowed puts the clone's objects that only jobs' repositories or setup's edits need in a pack that gc leaves alone.
 func (r *repository) keepBorrowed(ctx context.Context, runs []os.DirEntry) error {
 	held, err := r.git.raw(ctx, "for-each-ref", "--format=^%(objectname)^{tree}%0a^%(objectname)", "refs/reviewloop/")
 	if err != nil {
@@ -77,7 +77,11 @@ func (r *repository) keepBorrowed(ctx context.Context, runs []os.DirEntry) error
 	}
 	var reached strings.Builder
 	for _, run := range runs {
-		job := r.worktree(run.Name()).job
+		w := r.worktree(run.Name())
+		for _, edit := range w.state.SetupEdits {
+			reached.WriteString(edit.New.ID + "\n")
+		}
+		job := w.job
 		if !job.exists() {
 			continue
 		}

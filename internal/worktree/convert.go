@@ -40,7 +40,7 @@ func (w *workspace) convert(ctx context.Context) error {
 	}
 	if branch, ok := strings.CutPrefix(readText(w.gitDir, "HEAD"), "ref: refs/heads/"); ok {
 		w.branch = strings.TrimSpace(branch)
-	} else {
+	} else if tip, _ := w.resolve(ctx, "refs/heads/"+w.branch); tip != w.detachedHead() { // Else a conversion was killed half way.
 		w.branch = ""
 	}
 	head, err := w.line(ctx, "rev-parse", "--verify", "HEAD")
@@ -64,14 +64,14 @@ func (w *workspace) convert(ctx context.Context) error {
 	if err == nil {
 		err = w.run(ctx, "update-ref", "--no-deref", "HEAD", head)
 	}
-	if err == nil && !w.isSubmodule() {
-		err = w.repo.dropPrivateBranch(ctx, head, w.state.Head)
-	}
 	if err != nil {
 		return err
 	}
 	w.state.Exchanged = &exchanged{}
-	return w.saveState()
+	if err := w.saveState(); err != nil || w.isSubmodule() {
+		return err
+	}
+	return w.repo.dropPrivateBranch(ctx, head, w.state.Head)
 }
 
 // dropPrivateBranch deletes it, after backing up what it holds beyond the safe commits.

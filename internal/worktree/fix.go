@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -47,7 +46,6 @@ func (t Tree) ReadFix(ctx context.Context, base, commit string, upstream Upstrea
 	if err != nil {
 		return Fix{}, err
 	}
-	defer os.RemoveAll(g.dir)
 	commits, err := g.lineage(ctx, commit, "^"+base)
 	if err != nil {
 		return Fix{}, err
@@ -117,7 +115,6 @@ func (r *repository) leaksIn(ctx context.Context, revs []string, scanner *safete
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(g.dir)
 	commits, err := g.lineage(ctx, revs...)
 	if err != nil {
 		return nil, err

@@ -52,6 +52,13 @@ func TestAFixIsReadFileByFile(t *testing.T) {
 	}
 }
 
+func TestReadingAFixNeedsNoTemporaryFolder(t *testing.T) {
+	w := newWorld(struct{ testing.TB }{t}) // Not in parallel, since it sets a variable.
+	base, commit := w.fix("echo > a")
+	t.Setenv("TMPDIR", w.home+"/missing")
+	w.equal("files", len(w.changedFiles(base, commit)), 1)
+}
+
 func TestAFixIsReadInAShallowCheckoutOfTheUsers(t *testing.T) {
 	w := newWorld(t)
 	w.theyPush("echo > theirs")

@@ -20,6 +20,7 @@ import (
 const (
 	localTimeout   = 5 * time.Minute
 	networkTimeout = 20 * time.Minute
+	askTimeout     = 30 * time.Second // for a question to the remote that we can do without
 	maxMessage     = 8 << 10
 )
 

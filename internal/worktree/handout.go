@@ -18,12 +18,7 @@ func (w *workspace) renew(ctx context.Context) error {
 	if err := w.repo.throwAway(string(w.job)); err != nil {
 		return err
 	}
-	if err := w.handOut(ctx); err != nil {
-		return err
-	}
-	upstream, err := w.resolve(ctx, w.repo.runRef("head"))
-	w.showUpstream(upstream)
-	return err
+	return w.handOut(ctx)
 }
 
 // handOut brings the job's repository to where our git directory stands, and makes it if there is none.
@@ -31,9 +26,9 @@ func (w *workspace) handOut(ctx context.Context) error {
 	head := w.detachedHead()
 	err := os.MkdirAll(w.job.path("refs"), 0o700)
 	if err == nil && !w.job.exists() {
-		err = w.job.write("config", w.jobConfig())
+		err = errors.Join(w.job.write("config", w.jobConfig()), w.showRefs(ctx))
 	}
-	err = errors.Join(err, w.job.write("objects/info/alternates", filepath.Join(w.common, "objects")+"\n"), w.showRefs(ctx), w.showIndex(), w.showMerge())
+	err = errors.Join(err, w.job.write("objects/info/alternates", filepath.Join(w.common, "objects")+"\n"), w.showIndex(), w.showMerge())
 	if w.branch != "" {
 		err = errors.Join(err, w.job.write("refs/heads/"+w.branch, head+"\n"))
 		head = "ref: refs/heads/" + w.branch
@@ -64,14 +59,17 @@ func (w *workspace) link(gitDir string) error {
 	return replaceFile(dotGit, "gitdir: "+gitDir+"\n")
 }
 
-// showRefs gives the job's repository the backups, for a person to merge, and a submodule's remote branches.
+// showRefs gives the job's repository its remote branches, and the backups, for a person to merge.
 func (w *workspace) showRefs(ctx context.Context) error {
+	fetched := w.repo.runRef("head")
 	args := []string{"for-each-ref", "--format=%(objectname) %(refname)", backupPrefix}
-	if w.isSubmodule() && !w.job.exists() {
+	if w.isSubmodule() {
 		args = append(args, "refs/remotes/", "refs/tags/")
+	} else if w.state.Follows != "" {
+		args = append(args, fetched)
 	}
 	list, err := w.raw(ctx, args...)
-	if err != nil || !w.job.exists() {
+	if list = strings.Replace(list, fetched, w.upstreamRef(), 1); err != nil || !w.job.exists() {
 		return errors.Join(err, w.job.write("packed-refs", list))
 	}
 	shown := w.job.refs()
@@ -82,6 +80,8 @@ func (w *workspace) showRefs(ctx context.Context) error {
 	}
 	return err
 }
+
+func (w *workspace) upstreamRef() string { return "refs/remotes/origin/" + w.state.Follows }
 
 func (w *workspace) showIndex() error {
 	path := filepath.Join(w.gitDir, "index")
@@ -116,7 +116,7 @@ func (w *workspace) showMerge() (err error) {
 
 // showUpstream moves the remote-tracking ref of the job's repository. Nothing of ours depends on it.
 func (w *workspace) showUpstream(head string) {
-	if head != "" && w.state.Follows != "" && w.job.exists() {
-		_ = w.job.write("refs/remotes/origin/"+w.state.Follows, head+"\n")
+	if w.state.Follows != "" && w.job.exists() {
+		_ = w.job.write(w.upstreamRef(), head+"\n")
 	}
 }

@@ -227,6 +227,7 @@ func TestWhatAJobChangesInTheUsersRepositoryBlocks(t *testing.T) {
 		"a filter":    {plant, `".git/info/attributes", "filter.x.clean", "filter.x.smudge"`, "git config --remove-section filter.x; rm .git/info/attributes"},
 		"a submodule": {"cd lib; " + plant, `"lib: filter.x.clean"`, "git -C lib config --remove-section filter.x; rm .git/modules/lib/info/attributes"},
 		"an include":  {`printf '[core]\nsshCommand = %s\n' "$HOME/tool" > .git/mine`, `"core.sshcommand"`, "rm .git/mine"},
+		"another URL": {"git remote set-url origin elsewhere", `"remote.origin.url"`, `git remote set-url origin "file://$HOME/acme/api.git"`},
 		"a removal":   {"git config --unset user.name", `"user.name"`, "git config user.name Local"},
 		"accepted":    {"git config my.key value", `"my.key"`, `rm "$HOME"/data/checkouts/*`},
 	} {

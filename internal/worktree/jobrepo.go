@@ -112,6 +112,11 @@ func (j jobRepo) tips(prefix string) (ids []string) {
 	for _, stash := range j.reflog("refs/stash") {
 		ids = append(ids, stash.to)
 	}
+	for _, autostash := range []string{"MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash"} {
+		if id := j.commitIn(autostash); id != "" {
+			ids = append(ids, id)
+		}
+	}
 	return ids
 }
 

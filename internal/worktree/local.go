@@ -18,7 +18,7 @@ type Local struct {
 	Env []string
 	// Secrets are kept out of the messages of commits.
 	Secrets []string
-	// AgentPushes says that the agent may have pushed its commits, so that their messages must stay.
+	// AgentPushes says that the agent may have pushed its commits, and then they must stay as they are.
 	AgentPushes bool
 }
 

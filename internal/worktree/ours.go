@@ -155,7 +155,8 @@ func (r *repository) removeWorktree(ctx context.Context) error {
 	if s == nil {
 		return r.discard(ctx, w, r.runRef("head"))
 	}
-	if err := errors.Join(w.saveStrays(ctx, r.Name, *s, w.state.Head, r.runRef("head")), w.saveJobsRefs(ctx), w.link(string(w.job))); err != nil {
+	if err := errors.Join(w.saveStrays(ctx, r.Name, *s, w.state.Head, r.runRef("head")), w.saveJobsRefs(ctx),
+		r.dropPrivateBranch(ctx, s.Head, w.state.Head), w.link(string(w.job))); err != nil {
 		return err
 	}
 	// No ref can hold a repository that someone made inside the worktree.

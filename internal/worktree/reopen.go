@@ -57,6 +57,7 @@ func (l Local) Sweep(ctx context.Context, leftovers []string) (err error) {
 	if len(leftovers) == 0 {
 		return nil
 	}
+	ctx = context.WithoutCancel(ctx) // As in Capture, which follows.
 	w, err := l.open(ctx)
 	if err != nil {
 		return err

@@ -11,30 +11,22 @@ import (
 	"slices"
 )
 
-// sealed returns a git that sees the repository's objects and nothing else that an agent can write:
-// no configuration, attributes, grafts or replace refs. Its folder is the caller's to remove.
+// sealed returns a git that sees the repository's objects and nothing else: no configuration,
+// attributes or grafts, not even the user's, since any of them could hide a line from inspection.
 func (r *repository) sealed(someCommit string) (git, error) {
-	dir, err := os.MkdirTemp("", "reviewloop-read-")
-	if err != nil {
-		return git{}, err
-	}
-	files := map[string]string{"HEAD": "ref: refs/heads/none\n", "objects/info/alternates": filepath.Join(r.common, "objects") + "\n"}
+	dir, config := r.path("sealed", "sha1"), ""
 	if len(someCommit) == len(emptyBlobSHA256) {
-		files["config"] = "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
+		dir, config = r.path("sealed", "sha256"), "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
 	}
-	err = errors.Join(os.Mkdir(filepath.Join(dir, "refs"), 0o700), os.MkdirAll(filepath.Join(dir, "objects", "info"), 0o700))
-	for name, text := range files {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
-	}
-	if err != nil {
-		return git{}, errors.Join(err, os.RemoveAll(dir))
-	}
+	err := errors.Join(os.MkdirAll(filepath.Join(dir, "refs"), 0o700), os.MkdirAll(filepath.Join(dir, "objects"), 0o700),
+		ownConfig(dir, config), replaceFile(filepath.Join(dir, "HEAD"), "ref: refs/heads/none\n"))
 	return newGit(r.Env).bare(dir).config("core.bare=true", "core.attributesFile="+os.DevNull, "core.commitGraph=false").withEnv(
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+quote(filepath.Join(r.common, "objects")),
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0", "GIT_ATTR_NOSYSTEM=1",
 		"GIT_SHALLOW_FILE="+filepath.Join(r.common, "shallow"),
 		// git loads a file whole to compare it. This has it refuse one that is far past our limit.
 		fmt.Sprint("GIT_ALLOC_LIMIT=", 2*maxFixBytes),
-	), nil
+	), err
 }
 
 // stream hands a command's output to read as it comes, and ends the command if read fails. The command takes an input, and holds no lock.

@@ -16,8 +16,21 @@ import (
 // settings holds a digest of each thing in a repository that decides what git does, by its name.
 type settings map[string]string
 
-// inert matches what everyday commands write, and what has no bearing on ours.
-var inert = regexp.MustCompile(`^(branch\..*\.(remote|pushremote|merge|description|[a-z]*-merge-base)|core\.(hookspath|fsmonitor)|lfs\.(repositoryformatversion|.*\.(access|locksverify)))$`)
+var (
+	// inert matches what everyday commands and editors write, and what has no bearing on our commands.
+	inert = regexp.MustCompile(`^((branch|advice|color|gui|pull)\..*|remote\..*\.gh-resolved|core\.(hookspath|fsmonitor)|lfs\.(repositoryformatversion|.*\.(access|locksverify)))$`)
+	// additions matches what comes and goes with a remote or a submodule. Only another value for one is a change.
+	additions = regexp.MustCompile(`^(.*: )?(remote\.[\w-]+\.(url|fetch)|submodule\..*\.(url|active))$|` +
+		`: (\.git|core\.(repositoryformatversion|filemode|bare|logallrefupdates|worktree|symlinks|ignorecase|precomposeunicode))$`)
+)
+
+// matters reports whether a setting could bear on our commands. What `git lfs install` writes does not.
+func matters(key, value string) bool {
+	if name, ok := strings.CutPrefix(key, "filter.lfs."); ok {
+		return !strings.Contains(lfsConfig, "\t"+name+" = "+value+"\n")
+	}
+	return !inert.MatchString(key) || strings.HasSuffix(key, ".mergeoptions")
+}
 
 // read adds the settings of a checkout, and of every repository in it that git would descend into.
 func (s settings) read(ctx context.Context, w *workspace, prefix string) error {
@@ -29,7 +42,7 @@ func (s settings) read(ctx context.Context, w *workspace, prefix string) error {
 	}
 	out, err := w.raw(ctx, "config", "-z", "--list", "--show-scope")
 	for records := splitNUL(out); len(records) > 1; records = records[2:] {
-		if key, value := cutLine(records[1]); (records[0] == "local" || records[0] == "worktree") && !inert.MatchString(key) {
+		if key, value := cutLine(records[1]); (records[0] == "local" || records[0] == "worktree") && matters(key, value) {
 			s[prefix+key] = digest(s[prefix+key], value)
 		}
 	}
@@ -62,7 +75,8 @@ func (w *workspace) changedByJobs(ctx context.Context) (settings, error) {
 	}
 	if before := w.state.Settings; before != nil {
 		for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(before)) {
-			if now[name] != before[name] {
+			cameOrWent := now[name] == "" || before[name] == ""
+			if now[name] != before[name] && (!cameOrWent || !additions.MatchString(name)) {
 				changed[name] = now[name]
 			}
 		}
@@ -100,7 +114,9 @@ func (l Local) BeginJob(ctx context.Context) (err error) {
 
 // EndJob is called after the last. In our worktree, the job's repository gives way to a new one.
 // In the user's checkout, changes to git's settings are theirs again from now on.
+// Like Capture, it outlasts ctx.
 func (l Local) EndJob(ctx context.Context) (err error) {
+	ctx = context.WithoutCancel(ctx)
 	if l.Ours(ctx) {
 		w, err := l.open(ctx)
 		if err != nil {

@@ -1,11 +1,11 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // FinishVerify records the untracked files that verify left in the user's checkout. They stay
@@ -65,14 +65,21 @@ func (l Local) FinishSetup(ctx context.Context, lines []string) (err error) {
 	if w.state.SetupEdits, err = w.changes(ctx, s.Head, s.Tree); err != nil {
 		return err
 	}
-	if s.edited {
-		edits, err := w.internalCommit(ctx, "Setup's edits", s.Tree)
-		if err := cmp.Or(err, w.repo.pin(ctx, edits)); err != nil {
-			return err
+	// What setup fetched goes with the job's repository, so the next job needs it run again.
+	if w.state.Setup = digest(lines...); w.hasFetchedRefs() {
+		w.state.Setup = ""
+	}
+	return w.saveState()
+}
+
+// hasFetchedRefs reports whether the job's repository has tags or remote branches that a new one lacks.
+func (w *workspace) hasFetchedRefs() bool {
+	for name := range w.job.refs() {
+		if strings.HasPrefix(name, "refs/tags/") || strings.HasPrefix(name, "refs/remotes/") && name != w.upstreamRef() {
+			return true
 		}
 	}
-	w.state.Setup = digest(lines...)
-	return w.saveState()
+	return false
 }
 
 // leftBehind lists the untracked paths and the changed submodules.

@@ -193,7 +193,7 @@ func (w *workspace) saveJobsRefs(ctx context.Context) error {
 			err = w.takeObjects(ctx, []string{tip})
 		}
 		if err == nil {
-			err = keep(ctx, w.git, w.common, backupPrefix+w.repo.Name+"-"+digest(tip), tip)
+			err = w.keepInClone(ctx, tip)
 		}
 		if errors.Is(err, errDamaged) {
 			break
@@ -207,4 +207,16 @@ func (w *workspace) saveJobsRefs(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// keepInClone backs up a commit where it outlives the worktree, which a submodule's git directory does not.
+func (w *workspace) keepInClone(ctx context.Context, tip string) error {
+	if !w.isSubmodule() {
+		return keep(ctx, w.git, w.common, backupPrefix+w.repo.Name+"-"+digest(tip), tip)
+	}
+	ref := backupPrefix + w.repo.Name + "-submodule-" + digest(tip)
+	if err := keep(ctx, w.git, w.common, ref, tip); err != nil {
+		return err
+	}
+	return w.repo.git.fetchBackups(ctx, w, ref)
 }

@@ -1,7 +1,7 @@
 // Package worktree does reviewloop's git work, through the git binary.
 //
 // A Tree is the operator's view of a run's checkout and remote. A Local is the supervisor's view
-// of the same checkout, with no network and no token.
+// of the same checkout, with no token.
 //
 // Our worktree has two git directories. Jobs and people use a disposable repository, and our commands
 // name one of ours. takeIn and handOut carry the head, the index and a merge from one to the other.

@@ -35,7 +35,7 @@ func (r *repository) prepareUsers(ctx context.Context) (string, error) {
 		return "", err
 	}
 	w.statePath = usersStatePath(r.Root, r.UserDir)
-	w.state = state{Run: r.Name, Branch: st.branch, Head: head}
+	w.state = state{Run: r.Name, Branch: st.branch, Head: head, URL: r.URL, Follows: r.Branch}
 	if err := w.noteIgnored(ctx); err != nil {
 		return "", err
 	}

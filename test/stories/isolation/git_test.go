@@ -94,3 +94,25 @@ func TestAClosedPullRequestGivesItsObjectsBack(t *testing.T) {
 	s.Tick()
 	s.Equal(s.sh(clones[0], stored), "")
 }
+
+func TestATagThatSetupFetchesIsThereForEveryDispatch(t *testing.T) {
+	s := beginGitStory(t, world.Keys{"agent.setup": []string{"git fetch -q --tags"}, "agent.verify": []string{"git describe --tags"}})
+	s.PR.Git("tag", "v1", s.PR.Head())
+	for _, comment := range []string{"Check the error.", "Close the file."} {
+		s.Comment(comment)
+		s.Do("review", "sync", "--dispatch")
+	}
+	s.Equal(s.Statuses(), "addressed addressed")
+}
+
+func TestWhoTakesOverCommitsAsThePolicySays(t *testing.T) {
+	s := beginGitStory(t, world.Keys{"agent.commit.name": "Ada Byron", "agent.commit.email": "ada@acme.example"})
+	s.Comment("Check the error.")
+	s.Tick()
+	shell := s.WriteFile("shell", "#!/bin/sh\ngit var GIT_AUTHOR_IDENT\n")
+	s.Check(os.Chmod(shell, 0o700))
+	s.Env = append(s.Env, "SHELL="+shell, "GIT_AUTHOR_NAME=Another")
+	terminal := s.InTerminal("takeover", world.Run)
+	terminal.Expect("Ada Byron <ada@acme.example>")
+	terminal.Exit(0)
+}
