@@ -24,6 +24,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/classify"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/terminal"
 )
 
@@ -64,6 +65,8 @@ type Operator struct {
 	labelling, starting, following, proving, pruning *tasks
 	// obeying holds the same for each order from GitHub.
 	obeying *tasks
+	// agenda knows which runs a tick can leave at rest.
+	agenda decide.Agenda
 	// tried holds the runs on which this tick has tried a dispatch.
 	tried map[int64]bool
 	// progressed asks the loop to act again, and settled to alert again, without waiting for a tick.

@@ -23,7 +23,7 @@ func (p *pass) orders(ctx context.Context) (err error) {
 		}
 	}
 	if changed {
-		if p.states, err = p.core.Screened(ctx); err != nil {
+		if p.states, err = p.core.ScreenedDue(ctx, &p.agenda); err != nil {
 			return err
 		}
 	}

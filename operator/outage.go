@@ -26,18 +26,22 @@ func (o *Operator) escalateOutages(ctx context.Context, runs []*decide.Run) erro
 		switch {
 		case feedback.Cause(cause).Is(feedback.CauseUnfitWorker):
 			return now.Sub(since) >= unfitWorkerFor, nil
-		case len(outages) == 0 && workersServed(runs, since):
-			return true, &feedback.Alert{Time: now, Intent: string(intents.Noop), Message: "dispatches reach their workers again"}
+		case len(outages) > 0:
+			return true, nil
 		}
-		return true, nil
+		watched, err := o.core.Store.Watched(ctx) // The run that was served may be at rest by now.
+		if err != nil || !workersServed(watched, since) {
+			return err == nil, nil
+		}
+		return true, &feedback.Alert{Time: now, Intent: string(intents.Noop), Message: "dispatches reach their workers again"}
 	})
 	return err
 }
 
 // workersServed tells an outage that is over from one that nothing waits on any more.
-func workersServed(runs []*decide.Run, since time.Time) bool {
-	return slices.ContainsFunc(runs, func(run *decide.Run) bool {
-		last := run.State.LastDispatch()
+func workersServed(states []*feedback.State, since time.Time) bool {
+	return slices.ContainsFunc(states, func(state *feedback.State) bool {
+		last := state.LastDispatch()
 		if last == nil || last.TaskQueue == "" || last.Cancel != "" {
 			return false
 		}

@@ -13,7 +13,7 @@ func (o *Operator) prune(ctx context.Context) error {
 	if o.core.DryRun {
 		return nil
 	}
-	runs, err := o.core.Store.Runs(ctx)
+	runs, err := o.core.Store.RunsWithFiles(ctx)
 	if now := o.core.Now(); now.Sub(o.forgotAt).Abs() >= time.Hour {
 		o.forgotAt, err = now, errors.Join(err, o.core.Forget(ctx))
 	}

@@ -92,10 +92,11 @@ func (p *pass) sync(ctx context.Context) error {
 	return nil
 }
 
+// screen picks the runs that are due. The steps after it see no others.
 func (p *pass) screen(ctx context.Context) (err error) {
 	// Read before the states are: a task that ends in between must not look as if it had never run.
 	p.beingLabelled, p.beingStarted = p.labelling.running(), p.starting.running()
-	p.states, err = p.core.Screened(ctx)
+	p.states, err = p.core.ScreenedDue(ctx, &p.agenda)
 	return err
 }
 
@@ -137,6 +138,7 @@ func (p *pass) alert(ctx context.Context) error {
 	if err := p.core.Record(ctx, p.round, true); err != nil {
 		return err
 	}
+	p.rest()
 	p.failures = errors.Join(p.failures, p.escalateShared(ctx, p.round.Runs), p.escalateOutages(ctx, p.round.Runs))
 	return nil
 }

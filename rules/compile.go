@@ -71,6 +71,7 @@ func Compile(rules []Rule, filters []Filter) (*Set, error) {
 		return nil, &Error{c.mistakes}
 	}
 	set.traces, set.fingerprint = tracesOf(set.rules), fingerprintOf(set.rules)
+	set.readsTime = anyReadsTime(rules, filters)
 	return set, nil
 }
 

@@ -66,6 +66,41 @@ func Reads(condition string) []string {
 	return names
 }
 
+// durationFacts are the facts that grow as time passes.
+var durationFacts = []string{"quiet_for", "waited_for", "bot_reviewing_for"}
+
+// ReadsTime reports whether time alone could change what one of the user's rules or filters says.
+func (s *Set) ReadsTime() bool { return s.readsTime }
+
+func anyReadsTime(rules []Rule, filters []Filter) bool {
+	return slices.ContainsFunc(filters, func(filter Filter) bool { return readsTime(filter.When) }) ||
+		slices.ContainsFunc(rules, func(rule Rule) bool {
+			return readsTime(rule.When) || slices.ContainsFunc(durationFacts, func(fact string) bool { return strings.Contains(rule.Reason, "."+fact+"}") })
+		})
+}
+
+// readsTime errs towards yes: a group that holds a duration counts, unless another of its facts is picked at once.
+func readsTime(condition string) bool {
+	tree, err := parser.Parse(condition)
+	if err != nil {
+		return true
+	}
+	holdsDuration := func(node ast.Node) bool {
+		name, ok := node.(*ast.IdentifierNode)
+		return ok && (name.Value == "feedback" || name.Value == "pr")
+	}
+	uses := 0
+	ast.Walk(&tree.Node, visitFunc(func(node ast.Node) {
+		if name, ok := node.(*ast.IdentifierNode); holdsDuration(node) || factIn(node, nil) == Clock || ok && name.Value == "$env" {
+			uses++
+		}
+		if field := fieldOf(node); field != "" && !slices.Contains(durationFacts, field) && holdsDuration(node.(*ast.MemberNode).Node) {
+			uses--
+		}
+	}))
+	return uses > 0
+}
+
 func factIn(node ast.Node, aliases map[string]string) string {
 	switch n := node.(type) {
 	case *ast.BuiltinNode:

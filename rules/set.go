@@ -16,6 +16,7 @@ type Set struct {
 	traces [][]Step
 
 	fingerprint string
+	readsTime   bool
 }
 
 type compiledRule struct {

@@ -13,7 +13,26 @@ import (
 
 // Screened returns the watched runs, screened under the present policy. The states are shared, and must not be changed.
 func (c *Core) Screened(ctx context.Context) ([]*feedback.State, error) {
-	states, err := c.Store.Watched(ctx)
+	return c.screened(ctx, c.Store.Watched)
+}
+
+// ScreenedDue is Screened for the runs that an agenda has due.
+func (c *Core) ScreenedDue(ctx context.Context, agenda *decide.Agenda) ([]*feedback.State, error) {
+	p, now := c.Policy(), c.Now()
+	versions, err := c.Store.WatchedVersions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pauses, err := c.Store.Usage(ctx, now)
+	if err != nil {
+		return nil, err
+	}
+	due := agenda.Due(p, versions, pauses, now)
+	return c.screened(ctx, func(ctx context.Context) ([]*feedback.State, error) { return c.Store.WatchedAmong(ctx, due) })
+}
+
+func (c *Core) screened(ctx context.Context, read func(context.Context) ([]*feedback.State, error)) ([]*feedback.State, error) {
+	states, err := read(ctx)
 	p, now := c.Policy(), c.Now()
 	var stale []int64
 	for _, state := range states {
@@ -31,7 +50,7 @@ func (c *Core) Screened(ctx context.Context) ([]*feedback.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Store.Watched(ctx)
+	return read(ctx)
 }
 
 // recordAtOnce bounds a transaction, so that other processes are not kept waiting.

@@ -58,9 +58,9 @@ func (s *Screen) awaitsRerun(check feedback.Check) bool {
 	status := s.state.Run.HeadStatus
 	rerun, asked := status.Reruns[check.Name]
 	if !asked {
-		return s.Trusts(s.state.Run.PR.Author) && s.now.Sub(status.ReadAt) < rerunPatience
+		return s.Trusts(s.state.Run.PR.Author) && s.Within(rerunPatience, status.ReadAt)
 	}
-	return rerun.Failed == check.ID && s.now.Sub(rerun.At) < rerunPatience
+	return rerun.Failed == check.ID && s.Within(rerunPatience, rerun.At)
 }
 
 // running reports whether any Actions job is. GitHub reruns none until its whole workflow has ended.
@@ -108,7 +108,7 @@ func wildcard(parts []string, text string) bool {
 func (s *Screen) addHeadStatus(pr *rules.PR) {
 	run, status := s.state.Run, s.state.Run.HeadStatus
 	pr.Mergeable, pr.Checks = "unknown", string(feedback.Pending)
-	if last := s.state.LastDispatch(); last != nil && last.Base == run.PR.Head && last.Pushed() && s.now.Sub(last.SettledAt) < checksAppearWithin {
+	if last := s.state.LastDispatch(); last != nil && last.Base == run.PR.Head && last.Pushed() && s.Within(checksAppearWithin, last.SettledAt) {
 		return // What GitHub says is about the head before our push.
 	}
 	if run.PR.Mergeable != "" {
@@ -128,7 +128,7 @@ func (s *Screen) addHeadStatus(pr *rules.PR) {
 		}
 	}
 	pr.Checks = string(state)
-	pr.Green = state == feedback.Passing || state == feedback.NoChecks && !status.Forbidden && s.now.Sub(status.Since) >= checksAppearWithin
+	pr.Green = state == feedback.Passing || state == feedback.NoChecks && !status.Forbidden && !s.Within(checksAppearWithin, status.Since)
 	if pr.BotReviewing = !status.ReviewingSince.IsZero(); pr.BotReviewing {
 		pr.BotReviewingFor = max(s.now.Sub(status.ReviewingSince), 0)
 	}

@@ -23,7 +23,8 @@ type Screen struct {
 	policy   *policy.Policy
 	settings policy.ReviewFeedback
 	state    *feedback.State
-	now      time.Time
+	// Compare a time with now through Within, or the run is not looked at again when it has passed.
+	now, deadline time.Time
 
 	run rules.Run
 	pr  rules.PR
