@@ -82,7 +82,7 @@ func (a *app) initialize(ctx context.Context, apiURL string) error {
 	}
 
 	a.printFound(found, client.Host(), lookErr)
-	a.printf("\nWrote %s, in assist mode: it alerts, and writes nothing to GitHub.\n\nNext:\n", file)
+	a.printf("\nWrote %s, in assist mode: it alerts, and writes nothing to GitHub unasked.\n\nNext:\n", file)
 	if github.KindOf(lookErr) == github.Unauthorized {
 		a.printf("  gh auth login --hostname %s\n", client.Host())
 	}

@@ -18,7 +18,7 @@ func (a *app) operatorCommand() *cobra.Command {
 		Use:   "operator",
 		Short: "Watch pull requests, and alert or dispatch",
 		Long: `Run the loop until it is interrupted. With no policy it watches your own open pull requests
-in assist mode: it alerts, and writes nothing to GitHub.
+in assist mode: it alerts, and writes nothing to GitHub unasked.
 
 Edits to the policy take effect while it runs. Agents that are at work outlive it,
 and the next operator settles them. One operator runs per home.

@@ -207,6 +207,9 @@ func (p *pass) cover(ctx context.Context) error {
 			if state.Run.Tracking == from { // A person may have spoken meanwhile.
 				state.Run.Tracking = to
 			}
+			if !state.Run.Watched() {
+				state.Run.Orders.Lapse() // What is ordered while nobody watches is a backlog.
+			}
 			return nil
 		})
 		if err != nil {

@@ -185,3 +185,13 @@ func TestASecondMachineDoesNotRepeatAnOrder(t *testing.T) {
 	s.Contains(second.StartTick().Exit(0).Err(), "has your reaction already")
 	s.Equal([]any{len(second.Items()), s.commits()}, []any{1, "1"})
 }
+
+func TestAnOrderWrittenWhileThePolicyDidNotCoverTheRunIsABacklog(t *testing.T) {
+	s := begin(t, nil)
+	s.Policy(keys{"watch.authors": []string{"someone-else"}})
+	s.Tick()
+	s.say("/reviewloop fix")
+	s.Policy(keys{"watch.authors": []string{"@me"}})
+	s.Contains(s.tick()+s.tick(), "before reviewloop read orders")
+	s.Equal(len(s.Agent.Calls()), 0)
+}
