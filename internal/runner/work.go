@@ -15,9 +15,6 @@ import (
 	"github.com/reviewloop/reviewloop/internal/worktree"
 )
 
-// gitTimeout bounds our own git steps, which also run after the job's time is up. Signing can hang.
-const gitTimeout = 5 * time.Minute
-
 // work is the steps of one job.
 type work struct {
 	order
@@ -112,9 +109,7 @@ func (o order) endJob(ctx context.Context, env []string) error {
 	if _, err := os.Stat(o.Job.Worktree); errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gitTimeout)
-	defer cancel()
-	return o.tree(env).EndJob(ctx)
+	return o.tree(env).EndJob(context.WithoutCancel(ctx))
 }
 
 func checkWorktree(dir string) error {
@@ -244,8 +239,6 @@ func capture(ctx context.Context, o order, env []string, s state) (string, error
 	if err := checkWorktree(o.Job.Worktree); err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
-	defer cancel()
 	tree := o.tree(slices.Concat(env, o.SigningEnv))
 	tree.Secrets = append(agent.Credentials(env), agent.StoredLogins(env)...)
 	sweepErr := tree.Sweep(ctx, s.Leftovers) // The work is kept all the same.
