@@ -155,8 +155,8 @@ func TestSetupCanAddToAToolchainForItsRunAlone(t *testing.T) {
 
 // withoutOverlays puts a bwrap on PATH that is like a build without them.
 func (w *world) withoutOverlays() {
-	real, _ := exec.LookPath("bwrap")
-	w.write("old/bwrap", "#!/bin/sh\ncase \"$*\" in *--overlay-src*) exit 1;; esac\nexec "+real+" \"$@\"\n")
+	resolved, _ := exec.LookPath("bwrap")
+	w.write("old/bwrap", "#!/bin/sh\ncase \"$*\" in *--overlay-src*) exit 1;; esac\nexec "+resolved+" \"$@\"\n")
 	w.env = append(w.env, "PATH="+w.path("old")+":"+os.Getenv("PATH"))
 }
 

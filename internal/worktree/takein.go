@@ -154,7 +154,7 @@ func (w *workspace) takeObjects(ctx context.Context, ids []string) error {
 		err = w.input(revs).run(ctx, "rev-list", "--objects", "--quiet", "--stdin")
 	}
 	if badData(err) {
-		return cmp.Or(w.repo.setAside(string(w.job)), fmt.Errorf("%w (%v)", errDamaged, err))
+		return cmp.Or(w.repo.setAside(string(w.job)), fmt.Errorf("%w (%w)", errDamaged, err))
 	} else if err != nil {
 		return err
 	}

@@ -66,7 +66,8 @@ func (r *Review) Precedents(item *feedback.Item) []*feedback.Item {
 		}
 		refused := earlier.Status == feedback.Declined || earlier.Verdict == feedback.Dismissed || earlier.Cause == feedback.CauseUndone
 		opens := earlier.SourceID == earlier.ThreadRoot
-		return !refused && !(opens && earlier.Status != feedback.Addressed && len(r.UsersWords(earlier)) > 0)
+		answered := opens && earlier.Status != feedback.Addressed && len(r.UsersWords(earlier)) > 0
+		return !refused && !answered
 	})
 }
 

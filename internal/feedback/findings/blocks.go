@@ -171,23 +171,6 @@ func join(blocks []block) string {
 	return strings.TrimSpace(out.String())
 }
 
-// groups cuts blocks before each one that starts a group, and returns those before the first apart.
-func groups(blocks []block, starts func(i int) bool) (before []block, grouped [][]block) {
-	from := -1
-	for i := range len(blocks) + 1 {
-		if i < len(blocks) && !starts(i) {
-			continue
-		}
-		if from < 0 {
-			before = blocks[:i:i]
-		} else {
-			grouped = append(grouped, blocks[from:i:i])
-		}
-		from = i
-	}
-	return before, grouped
-}
-
 // leading counts the blocks at the start that pass the test.
 func leading(blocks []block, test func(block) bool) int {
 	for i, b := range blocks {

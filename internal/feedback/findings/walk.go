@@ -33,7 +33,7 @@ func (r *reading) walk(blocks []block, inOverview bool) {
 		case inOverview && isNarrative(b):
 			r.addVoted(b.raw)
 			// A diagram or a footer ends the overview.
-			inOverview = !strings.HasPrefix(b.raw, "```mermaid") && !(b.kind == prose && matches(r.bot.footers, b.label))
+			inOverview = !strings.HasPrefix(b.raw, "```mermaid") && (b.kind != prose || !matches(r.bot.footers, b.label))
 		default:
 			i += r.readPart(blocks[i:])
 			inOverview = false

@@ -53,8 +53,8 @@ var (
 // isClaudeProject keeps a job from adding a session to another project, where `claude --continue` would open it.
 func isClaudeProject(name, worktree string) bool {
 	const shortenedAt = 200
-	real, _ := filepath.EvalSymlinks(worktree) // If it is gone, nothing matches.
-	project := notInProjectName.ReplaceAllString(real, "-")
+	resolved, _ := filepath.EvalSymlinks(worktree) // If it is gone, nothing matches.
+	project := notInProjectName.ReplaceAllString(resolved, "-")
 	if len(project) > shortenedAt {
 		return strings.HasPrefix(name, "projects/"+project[:shortenedAt])
 	}

@@ -109,12 +109,12 @@ func maskSockets(v *view, ours string) {
 		if !named || within("/"+path, ours) {
 			continue
 		}
-		real, err := filepath.EvalSymlinks("/" + path)
-		if err != nil || v.at(real) != readable || slices.ContainsFunc(v.mounts, func(m mount) bool { return m.path == real }) {
+		resolved, err := filepath.EvalSymlinks("/" + path)
+		if err != nil || v.at(resolved) != readable || slices.ContainsFunc(v.mounts, func(m mount) bool { return m.path == resolved }) {
 			continue
 		}
-		if info, err := os.Stat(real); err == nil && info.Mode().Type() == fs.ModeSocket {
-			v.mounts = append(v.mounts, mount{path: real, access: masked})
+		if info, err := os.Stat(resolved); err == nil && info.Mode().Type() == fs.ModeSocket {
+			v.mounts = append(v.mounts, mount{path: resolved, access: masked})
 		}
 	}
 }

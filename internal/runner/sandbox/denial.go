@@ -110,13 +110,13 @@ func (s *Sandbox) denialOf(path string, reads, writes bool) (Denial, bool) {
 		return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
 	}
 	// Nobody is to be advised to open up a repository, or to let a job write to reviewloop's own folders.
-	real, _, ok := s.latest.resolve(existing)
+	resolved, _, ok := s.latest.resolve(existing)
 	if !ok || strings.Contains(path+"/", ".git/") || inAny(s.Worktree, s.Dir, s.Temp, "/proc", "/dev") {
 		return Denial{}, false
 	}
 	private := inAny(s.Private...)
-	switch at := s.latest.at(real); {
-	case reads && existing == path && !s.latest.shows(real):
+	switch at := s.latest.at(resolved); {
+	case reads && existing == path && !s.latest.shows(resolved):
 		return Denial{Key: "read", Entry: path, Private: private}, !slices.Contains(s.Private, path)
 	case private || !writes || isProgram(path) || at == writable || at == layered:
 		return Denial{}, false
@@ -124,7 +124,7 @@ func (s *Sandbox) denialOf(path string, reads, writes bool) (Denial, bool) {
 		return Denial{Key: "write", Entry: path}, true
 	}
 	// A temporary folder takes any write, but lacks the folders that it has outside.
-	return Denial{Key: "write", Entry: existing}, !slices.Contains(s.latest.mounts, mount{path: real, access: temporary})
+	return Denial{Key: "write", Entry: existing}, !slices.Contains(s.latest.mounts, mount{path: resolved, access: temporary})
 }
 
 // isProgram tells the one who complains from what it complains of.

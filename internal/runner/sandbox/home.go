@@ -130,8 +130,8 @@ func (s *Sandbox) layerable() (names []string) {
 func (s *Sandbox) useCaches(layeredNames []string) (links []link) {
 	for _, c := range cachesOf(s.Env) {
 		path := filepath.Join(s.home(), c.name)
-		switch real, _, found := s.view.resolve(c.path); {
-		case found && s.view.at(real) == writable: // The policy says so.
+		switch resolved, _, found := s.view.resolve(c.path); {
+		case found && s.view.at(resolved) == writable: // The policy says so.
 			path, links = c.path, append(links, link{c.name, c.path})
 		case found && slices.Contains(layeredNames, c.name):
 			s.view.mount(s.layerOver(c))

@@ -138,8 +138,8 @@ func (s *Sandbox) Confine(step Step) (Command, error) {
 	v := s.view.clone()
 	// An earlier step may have put a link in the place of a path that lies in a writable one.
 	v.mounts = slices.DeleteFunc(v.mounts, func(m mount) bool {
-		real, _ := filepath.EvalSymlinks(m.path)
-		return real != m.path
+		resolved, _ := filepath.EvalSymlinks(m.path)
+		return resolved != m.path
 	})
 	v.add(writable, slices.Concat(step.Write, step.GitWrite)...)
 	v.add(readable, step.GitRead...)

@@ -31,8 +31,8 @@ func (seatbelt) confine(c Config, v view, step Step) (Command, error) {
 	var sockets []string
 	for _, path := range slices.Concat([]string{c.Temp}, c.Read, c.Write) {
 		if info, err := os.Stat(path); err == nil && (path == c.Temp || info.Mode().Type() == os.ModeSocket) {
-			real, _, _ := v.resolve(path)
-			sockets = append(sockets, real)
+			resolved, _, _ := v.resolve(path)
+			sockets = append(sockets, resolved)
 		}
 	}
 	port, proxy, err := egress.ServeTCP(step.Network, step.ProxyEnv, step.Blocked)

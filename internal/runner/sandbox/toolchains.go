@@ -73,13 +73,13 @@ func (t toolchains) addFolder(dir string) {
 
 // addCommand takes a file that a step names, with its interpreter. Either may be a link whose own place matters, as Python is in a venv.
 func (t toolchains) addCommand(path string) {
-	real, _, ok := t.resolve(path)
-	if info, err := os.Stat(real); !ok || err != nil || !info.Mode().IsRegular() {
+	resolved, _, ok := t.resolve(path)
+	if info, err := os.Stat(resolved); !ok || err != nil || !info.Mode().IsRegular() {
 		return
 	}
 	programs := []string{path}
-	if t.at(real) != writable { // A job must not choose what is uncovered.
-		programs = append(programs, interpreterOf(real))
+	if t.at(resolved) != writable { // A job must not choose what is uncovered.
+		programs = append(programs, interpreterOf(resolved))
 	}
 	for _, program := range programs {
 		if dir := filepath.Dir(program); filepath.Base(dir) == "bin" {

@@ -72,8 +72,8 @@ func (v *view) add(a access, paths ...string) {
 
 // mount passes over a path that does not exist.
 func (v *view) mount(m mount) {
-	if real, links, ok := v.resolve(m.path); ok {
-		m.path = real
+	if resolved, links, ok := v.resolve(m.path); ok {
+		m.path = resolved
 		v.mounts = append(v.mounts, m)
 		v.addLinks(links)
 	}
@@ -88,33 +88,33 @@ func (v *view) addLinks(links []link) {
 }
 
 // offer makes a path readable that nobody has named. It never uncovers a folder that is meant to be out of sight.
-func (v *view) offer(path string) (real string, ok bool) {
-	real, links, ok := v.resolve(path)
-	if !ok || slices.ContainsFunc(v.mounts, func(m mount) bool { return within(m.path, real) && !v.shows(m.path) && !v.shows(real) }) {
+func (v *view) offer(path string) (resolved string, ok bool) {
+	resolved, links, ok := v.resolve(path)
+	if !ok || slices.ContainsFunc(v.mounts, func(m mount) bool { return within(m.path, resolved) && !v.shows(m.path) && !v.shows(resolved) }) {
 		return "", false
 	}
-	if v.addLinks(links); !v.shows(real) {
-		v.mounts = append(v.mounts, mount{path: real, access: readable})
+	if v.addLinks(links); !v.shows(resolved) {
+		v.mounts = append(v.mounts, mount{path: resolved, access: readable})
 	}
-	return real, true
+	return resolved, true
 }
 
 // resolve follows the links in an absolute path. It refuses one that a job could have made, which could lead anywhere.
-func (v view) resolve(path string) (real string, links []link, ok bool) {
+func (v view) resolve(path string) (resolved string, links []link, ok bool) {
 	const maxLinks = 40
 	if !filepath.IsAbs(path) {
 		return "", nil, false
 	}
-	real = "/"
+	resolved = "/"
 	for rest := strings.Split(path, "/"); len(rest) > 0; {
-		next := filepath.Join(real, rest[0])
+		next := filepath.Join(resolved, rest[0])
 		rest = rest[1:]
 		info, err := os.Lstat(next)
 		if err != nil {
 			return "", nil, false
 		}
 		if info.Mode()&os.ModeSymlink == 0 {
-			real = next
+			resolved = next
 			continue
 		}
 		target, err := os.Readlink(next)
@@ -122,11 +122,11 @@ func (v view) resolve(path string) (real string, links []link, ok bool) {
 			return "", nil, false
 		}
 		if filepath.IsAbs(target) {
-			real = "/"
+			resolved = "/"
 		}
 		links, rest = append(links, link{next, target}), append(strings.Split(target, "/"), rest...)
 	}
-	return real, links, true
+	return resolved, links, true
 }
 
 // within reports whether path is dir or lies below it. Both are clean.

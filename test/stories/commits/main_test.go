@@ -60,15 +60,13 @@ func with(policy, more keys) keys {
 	return policy
 }
 
-func (s story) sh(script string) string {
+func (s story) sh(script string) {
 	s.T.Helper()
 	command := exec.Command("sh", "-ec", script)
 	command.Dir, command.Env = s.Dir, s.Env
-	out, err := command.CombinedOutput()
-	if err != nil {
+	if out, err := command.CombinedOutput(); err != nil {
 		s.T.Fatalf("%s: %v\n%s", script, err, out)
 	}
-	return strings.TrimSpace(string(out))
 }
 
 // push has the user run a script in a fresh clone of the branch, and push its commits.
