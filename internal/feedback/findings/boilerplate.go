@@ -94,6 +94,8 @@ var (
 	advert      = regexp.MustCompile(`(?is)^(?:💡|\*\*Tip:\*\*) .*(?:copilot|mcp servers)`)
 	// idleTable matches the head of a table that describes files, or tells how far a review has come.
 	idleTable = regexp.MustCompile(`(?i)^\| *(?:file(?:name|s)? *\| *(?:description|summary|overview|change)|(?:review|check|task|step) *\| *status *\|)`)
+	// findingsTable matches a head with a column that only findings have.
+	findingsTable = regexp.MustCompile(`(?i)^.*\| *(?:severity|priority|lines?) *\|`)
 )
 
 // isFiller reports whether a whole block is a stock phrase or table.
@@ -102,7 +104,7 @@ func (b *bot) isFiller(c block) bool {
 		return false
 	}
 	return matches(b.filler, c.label) || matches(b.clean, c.label) && !reservation.MatchString(c.label) ||
-		c.kind == prose && (advert.MatchString(c.raw) || idleTable.MatchString(c.raw))
+		c.kind == prose && (advert.MatchString(c.raw) || idleTable.MatchString(c.raw) && !findingsTable.MatchString(c.raw))
 }
 
 var alertWord = regexp.MustCompile(`^(?:note|tip|important|warning|caution) `)

@@ -68,6 +68,24 @@ func TestABareCommandToABotIsNoWork(t *testing.T) {
 	}
 }
 
+func TestAFindingOfOnlyHiddenPlacesIsKept(t *testing.T) {
+	body := "<!-- LOCATIONS START\na.go#L1-L2\nb.go#L3-L4\nLOCATIONS END -->"
+	if got := Read(Comment{Bot: "cursor", Source: feedback.Inline, Body: body}); got[0].Notice != "" || !strings.Contains(got[0].Body, "b.go") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestATableOfFilesIsKeptIfItRatesThemOrNamesLines(t *testing.T) {
+	for head, kept := range map[string]bool{
+		"| File | Description | Severity |": true, "| File | Summary | Lines |": true, "| File | Description | Status |": false,
+	} {
+		got := Read(Comment{Bot: "coderabbitai", Source: feedback.Review, Body: head + "\n|-|-|-|\n| a.go | The lock is never released | 1 |"})
+		if (got[0].Notice == "") != kept {
+			t.Errorf("%q: notice %q", head, got[0].Notice)
+		}
+	}
+}
+
 func TestAPersonsNit(t *testing.T) {
 	for body, want := range map[string]string{
 		"nit: a space": nit, "Nit: a space": nit, "**nit:** a space": nit, "[nit] a space": nit, "nitpick (non-blocking): x": nit,

@@ -72,7 +72,7 @@ func (r *reading) readInline(blocks []block) Finding {
 		f.Body = r.Body
 	case isAcknowledgement(f.Body), r.IsReply && onlyThanks(f.Body):
 		f.Notice = noticeAcknowledgement
-	case matches(r.bot.retraction, visible[len(visible)-1].label):
+	case len(visible) > 0 && matches(r.bot.retraction, visible[len(visible)-1].label):
 		f.Notice = noticeRetraction
 	case r.IsReply && len(visible) == 1:
 		if f.Notice = r.bot.noticeIn(visible[0]); onlyWithdraws(visible[0]) {
