@@ -156,6 +156,8 @@ type Result struct {
 	// Tokens and CostUSD are this job's own, not the totals of a resumed session.
 	Tokens  int64   `json:"tokens,omitempty"`
 	CostUSD float64 `json:"cost_usd,omitempty"`
+	// ReadAt is when the operator found that the job had ended.
+	ReadAt time.Time `json:"read_at,omitzero"`
 }
 
 // Report is the agent's account of a batch.

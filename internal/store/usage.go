@@ -55,10 +55,14 @@ func (s *Store) Access(ctx context.Context, since time.Time) (times []feedback.A
 	err = s.read(ctx, func(tx *sql.Tx) error {
 		return each(tx, func(rows *sql.Rows) error {
 			var access feedback.Access
-			err := rows.Scan(asMillis{&access.From}, asMillis{&access.Until})
+			var unsettled feedback.Result
+			err := rows.Scan(asMillis{&access.From}, asMillis{&access.Until}, asJSON{&unsettled})
+			if access.Until.IsZero() { // The agent of work that waits has ended, and the user must be able to answer it.
+				access.Until = unsettled.ReadAt
+			}
 			times = append(times, access)
 			return err
-		}, `SELECT started_at, settled_at FROM dispatches WHERE started_at >= ? AND github_access AND stage IN ('working', 'settled')`, millis(since))
+		}, `SELECT started_at, settled_at, iif(stage IN ('awaiting', 'publishing'), result, '') FROM dispatches WHERE started_at >= ? AND github_access`, millis(since))
 	})
 	return times, err
 }

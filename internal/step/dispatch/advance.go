@@ -238,7 +238,7 @@ func (s *settling) record(ctx context.Context, result feedback.Result) error {
 			}
 			return
 		}
-		result.Output = ""
+		result.Output, result.ReadAt = "", s.Now()
 		dispatch.Result, dispatch.Commit = &result, result.Commit
 		if result.Session != "" {
 			state.Run.Session = result.Session
