@@ -73,7 +73,7 @@ func (s *State) Merge(snapshot Snapshot, intake Intake, now time.Time) {
 	}
 	s.holdLost(now)
 	s.holdAnsweredElsewhere(snapshot)
-	s.mergeRemarks(snapshot, now)
+	s.mergeRemarks(snapshot, intake.Access, now)
 	s.mergeOrders(snapshot, intake, now)
 	s.mergeHeadStatus(intake, now)
 	if summary := tally.String(); summary != "" {

@@ -56,13 +56,12 @@ func (s *State) mergeOrders(snapshot Snapshot, intake Intake, now time.Time) {
 
 // admit says why an order must not run, or ties it to the dispatch that it is about.
 func (s *State) admit(order *PostedOrder, comment OrderComment, backlog bool, access []Access) (refusal string) {
-	probe := Item{Content: comment.Content, WrittenAt: order.WrittenAt}
-	switch s.holdIfTheAgents(&probe, access); {
+	switch {
 	case backlog:
 		return "it was written before reviewloop read orders on this pull request; write it again if it still holds"
 	case order.Edited: // GitHub names only the last editor, so nobody can say whose words these are.
 		return "its comment was edited, and an edit gives no order; write it in a new comment"
-	case probe.Hold != "":
+	case s.mayBeTheAgents(comment.Author, order.WrittenAt, access):
 		return RefusalMayBeTheAgents
 	}
 	switch order.Verb {

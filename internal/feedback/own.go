@@ -58,21 +58,22 @@ type Access struct{ From, Until time.Time }
 
 const reasonMayBeTheAgents = "posted under your login while an agent had GitHub access, so it may be the agent's"
 
-// holdIfTheAgents looks at the agents of all runs, since one can post on any pull request.
 func (s *State) holdIfTheAgents(item *Item, elsewhere []Access) {
-	if !s.Run.IsViewer(item.Author) {
-		return
+	if s.mayBeTheAgents(item.Author, item.WrittenAt, elsewhere) {
+		item.Hold = reasonMayBeTheAgents
 	}
+}
+
+// mayBeTheAgents judges a text that this reading is the first to show. It looks at the agents of all runs, since one can post on any pull request.
+func (s *State) mayBeTheAgents(author Actor, written time.Time, elsewhere []Access) bool {
 	during := func(a Access) bool {
-		return item.WrittenAt.After(a.From) && (a.Until.IsZero() || item.WrittenAt.Before(a.Until.Truncate(time.Second)))
+		return written.After(a.From) && (a.Until.IsZero() || written.Before(a.Until.Truncate(time.Second)))
 	}
 	here := slices.ContainsFunc(s.Dispatches, func(d *Dispatch) bool {
 		// Settling reads the pull request once more, so the first test needs no agreement between clocks.
 		return d.GitHubAccess && (d.Stage == Working || d.Stage == Settled && during(Access{d.StartedAt, d.SettledAt}))
 	})
-	if here || slices.ContainsFunc(elsewhere, during) {
-		item.Hold = reasonMayBeTheAgents
-	}
+	return s.Run.IsViewer(author) && (here || slices.ContainsFunc(elsewhere, during))
 }
 
 func (s *State) disprove(item *Item, now time.Time) {

@@ -31,10 +31,12 @@ type Remark struct {
 	// Outdated is set once its author has approved the pull request since.
 	Outdated bool      `json:"outdated,omitempty"`
 	SeenAt   time.Time `json:"seen_at"`
+	// Doubtful marks one under the user's login that an agent could have written.
+	Doubtful bool `json:"doubtful,omitempty"`
 }
 
 // mergeRemarks keeps each person's last words in the conversation, so that nobody can crowd out another's. What reviewloop wrote is left out.
-func (s *State) mergeRemarks(snapshot Snapshot, now time.Time) {
+func (s *State) mergeRemarks(snapshot Snapshot, access []Access, now time.Time) {
 	const kept = 10
 	var remarks []Remark
 	said := map[string]int{}
@@ -45,10 +47,14 @@ func (s *State) mergeRemarks(snapshot Snapshot, now time.Time) {
 		if said[content.Author.Login]++; said[content.Author.Login] > kept {
 			continue
 		}
-		remark := Remark{content.Key, content.Author, content.Stance, !snapshot.ApprovedAt[content.Author.Login].Before(content.PublishedAt), now}
+		written := snapshot.ourTime(later(content.PublishedAt, content.EditedAt))
+		remark := Remark{
+			Key: content.Key, Author: content.Author, Stance: content.Stance, SeenAt: now,
+			Outdated: !snapshot.ApprovedAt[content.Author.Login].Before(content.PublishedAt), Doubtful: s.mayBeTheAgents(content.Author, written, access),
+		}
 		if at := slices.IndexFunc(s.Run.Remarks, func(r Remark) bool { return r.Key == content.Key && r.Stance == content.Stance }); at >= 0 {
-			remark.SeenAt = s.Run.Remarks[at].SeenAt
-		} else if written := snapshot.ourTime(later(content.PublishedAt, content.EditedAt)); now.Sub(written) > time.Minute { // It is old, but was not kept.
+			remark.SeenAt, remark.Doubtful = s.Run.Remarks[at].SeenAt, s.Run.Remarks[at].Doubtful
+		} else if now.Sub(written) > time.Minute { // It is old, but was not kept.
 			remark.SeenAt = written
 		}
 		remarks = append(remarks, remark)

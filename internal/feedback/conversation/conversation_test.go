@@ -130,6 +130,7 @@ func TestWhileTheAgentWorks(t *testing.T) {
 		"but not a dispatch that was made":     {on{remarks("ben", "Please stop."), ends(feedback.Discarded), says("ann", "And the socket."), sent}, pushed},
 		"the user said stop before it":         {on{ends(feedback.Discarded), says("ann", "And the socket."), remarks("me", "Please stop."), sent}, waits},
 		"and then go ahead":                    {on{ends(feedback.Discarded), says("ann", "And the socket."), remarks("me", "Please stop."), remarks("me", "Go ahead."), sent}, pushed},
+		"or an agent did in their name":        {on{ends(feedback.Discarded), says("ann", "And the socket."), remarks("me", "Please stop."), sent, hasGitHub, remarks("me", "Go ahead.")}, waits},
 		"a stranger objects":                   {on{says("stranger", "Stop."), remarks("stranger", "Stop.")}, pushed},
 		"a colleague's operator replies":       {on{says("ben", "Wait.\n"+theirReply)}, pushed},
 	} {
@@ -164,6 +165,9 @@ func TestWhatStandsInTheWayOfMerging(t *testing.T) {
 		"a declined minor one":         {on{says("bot", leak), declined}, 0, 0},
 		"a word in the conversation":   {on{remarks("ann", stop)}, 1, 0},
 		"which the user answers":       {on{remarks("ann", stop), remarks("me", "It is mended.")}, 0, 0},
+		"or an agent in their name":    {on{says("ben", leak), remarks("ann", stop), sent, hasGitHub, remarks("me", "It is mended."), ends(feedback.Discarded)}, 1, 0},
+		"the user, before an agent":    {on{says("ben", leak), remarks("ann", stop), remarks("me", "It is mended."), sent, hasGitHub}, 0, 0},
+		"an agent's word asks nothing": {on{says("ben", leak), sent, hasGitHub, remarks("me", "It is mended.")}, 0, 0},
 		"which another's thanks hides": {on{remarks("ann", stop), remarks("ben", "LGTM")}, 1, 0},
 		"whose author then approves":   {on{remarks("ann", stop), approves("ann")}, 0, 0},
 		"who had approved before":      {on{approves("ann"), remarks("ann", stop)}, 1, 0},

@@ -68,7 +68,7 @@ func (r *Review) saidInConversation(d *feedback.Dispatch, direct bool) (holds []
 		case remark.SeenAt.After(began), user && usersLast && r.followsBatch(remark, d):
 			holds = append(holds, r.said(remark.Key, remark.Author, "in the conversation before the agent began"))
 		}
-		usersLast = usersLast && !user
+		usersLast = usersLast && (!user || remark.Doubtful)
 	}
 	return holds
 }

@@ -20,6 +20,9 @@ func (r *Review) Objections() (objections []string) {
 		}
 	}
 	for _, remark := range slices.Backward(r.state.Run.Remarks) {
+		if remark.Doubtful {
+			continue
+		}
 		if r.state.Run.IsViewer(remark.Author) {
 			break
 		}
