@@ -115,11 +115,12 @@ func (p post) addressesOf(bot feedback.Actor) []string {
 	return addresses
 }
 
-var mention = regexp.MustCompile(`(?:^|[^\w])@([\w-]+)`)
+// mention also matches the commands that call a bot without an @, such as "/gemini review" and "bugbot run".
+var mention = regexp.MustCompile(`(?im)(?:^|[^a-z\d])@([\w-]+)|^[ \t]*/([\w-]+)(?:[ \t\r]|$)|^[ \t]*(bugbot|cursor) +(?:run|review)\b`)
 
 func mentionsIn(body string) (logins []string) {
 	for _, match := range mention.FindAllStringSubmatch(body, -1) {
-		logins = append(logins, strings.ToLower(match[1]))
+		logins = append(logins, strings.ToLower(strings.TrimRight(match[1]+match[2]+match[3], "_"))) // An underscore may end italics.
 	}
 	slices.Sort(logins)
 	return slices.Compact(logins)
@@ -131,6 +132,8 @@ var handles = map[string][]string{
 	"copilot-pull-request-reviewer": {"copilot"},
 	"copilot-swe-agent":             {"copilot"},
 	"coderabbitai":                  {"coderabbit"},
+	"cursor":                        {"bugbot"},
+	"gemini-code-assist":            {"gemini"},
 	"greptile-apps":                 {"greptile", "greptileai"},
 }
 
