@@ -22,6 +22,14 @@ const (
 	Order     Stance = "order"     // it speaks to a program
 )
 
+// Role is what a comment means by its place in its thread, under any policy. The JSON names are a storage format.
+type Role struct {
+	// Firm marks a go-ahead, an answer or an objection. No model may set it aside.
+	Firm bool `json:"firm,omitempty"`
+	// FollowsUs marks a comment that comes after something that a dispatch did there.
+	FollowsUs bool `json:"follows_us,omitempty"`
+}
+
 // Remark is a person's word in the pull request's conversation, without its text. Such
 // comments are items only if the policy says so, but they count either way. The JSON names are a storage format.
 type Remark struct {

@@ -16,6 +16,8 @@ type State struct {
 	// ResolvedAt says, by thread, when reviewloop last set out to resolve it.
 	ResolvedAt map[string]time.Time
 	Decision   Decision
+	// Roles stands in for the threads in a replay, which has none. It is by item, and is not stored.
+	Roles map[int64]Role
 
 	// Effects collects what the transitions since loading have to record and send.
 	Effects Effects

@@ -26,11 +26,14 @@ type Word struct {
 	Turn   Turn
 	Cause  feedback.Cause
 	Reason string
-	// Firm marks a go-ahead, an answer or an objection, whose meaning comes from the thread. No model may set it aside.
-	Firm bool
+	feedback.Role
+	// Context marks a comment of the user's that only own_comments keeps from being work.
+	Context bool
 	// Answered marks a comment that a dispatch left to a person, who has now spoken.
 	Answered bool
 }
+
+var firm = feedback.Role{Firm: true}
 
 func over(reason string) Word { return Word{Turn: Nobody, Reason: reason} }
 
@@ -49,7 +52,7 @@ type thread struct {
 func (t thread) read(at int) Word {
 	word := t.readWords(at)
 	if word.Turn == Agent && t.posts[at].Dismissed { // A push can dismiss an approval whose remarks still stand.
-		return Word{Turn: User, Reason: reasonDismissed}
+		return Word{Turn: User, Reason: reasonDismissed, Role: word.Role}
 	}
 	return word
 }
@@ -61,26 +64,28 @@ func (t thread) readWords(at int) Word {
 			return Word{Turn: User, Cause: post.Cause, Reason: post.Hold} // Whether or not the thread is still resolved.
 		}
 		if t.takenBack(at) == "" {
-			return Word{Cause: post.Cause, Firm: true, Answered: true}
+			return Word{Cause: post.Cause, Role: firm, Answered: true}
 		}
 	}
 	if reason := t.takenBack(at); reason != "" {
 		return over(reason)
 	}
-	asked := t.askedAbout(post)
+	asked, recorded := t.askedAbout(post), t.state.Roles[post.ID]
 	switch {
+	case recorded != feedback.Role{}:
+		return Word{Role: recorded}
 	case asked != nil && t.saidAfter(at, asked.StartedAt, t.isAnswer):
-		return Word{Firm: true, Answered: true}
+		return Word{Role: firm, Answered: true}
 	case t.answersTheAgent(at), t.isGoAhead(at), post.Stance == feedback.Repeats && t.disputesAFix(post):
-		return Word{Firm: true}
+		return Word{Role: firm}
 	case post.Stance == feedback.OwnFix:
 		return over("you name your own fix")
 	case post.Notice != "":
 		return over(post.Notice)
 	case t.followsUs(at):
-		return Word{Firm: post.Stance == feedback.Objects}
+		return Word{Role: feedback.Role{Firm: post.Stance == feedback.Objects, FollowsUs: true}}
 	case t.OwnIsContext && t.isUsers(post):
-		return over("your own comment is context, by own_comments")
+		return Word{Turn: Nobody, Reason: "your own comment is context, by own_comments", Context: true}
 	}
 	return Word{}
 }

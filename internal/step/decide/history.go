@@ -62,6 +62,9 @@ type RecordedItem struct {
 	// Hold is why it is held whatever the policy says.
 	Hold        string `json:"hold,omitempty"`
 	LabelFailed bool   `json:"label_failed,omitempty"`
+	// Role is what its thread makes of it, and Dismissed says that its review was.
+	Role      feedback.Role `json:"role,omitzero"`
+	Dismissed bool          `json:"dismissed,omitempty"`
 	// Key is kept for a failed check, which it names.
 	Key string `json:"key,omitempty"`
 }
@@ -125,7 +128,7 @@ func (r *Run) record() Record {
 	}
 	record.addTrace(r.Verdict.Trace, r.policy.RuleSet())
 
-	items := slices.DeleteFunc(slices.Clone(r.State.Items), func(item *feedback.Item) bool { return !upToPolicy(item) })
+	items := slices.DeleteFunc(slices.Clone(r.State.Items), func(item *feedback.Item) bool { return !r.upToPolicy(item) })
 	if record.Omitted = max(len(items)-MaxRecordedItems, 0); record.Omitted > 0 {
 		// What the rules read is kept first, and then the newest.
 		slices.Reverse(items)
@@ -172,6 +175,10 @@ func (r *Run) recordItem(item *feedback.Item) RecordedItem {
 		Hold: cut(item.Hold, MaxRecordedBody), LabelFailed: item.Label.Failure != "",
 	}
 	recorded.Body, recorded.Path = cut(item.Body, MaxRecordedBody), cut(item.Path, maxRecordedText)
+	word := r.screen.Review.Word(item)
+	if recorded.Role, recorded.Dismissed = word.Role, item.Dismissed; word.Answered {
+		recorded.Hold = ""
+	}
 	if !recorded.Approved {
 		recorded.Hold = cmp.Or(recorded.Hold, item.Oversize)
 	}
@@ -183,9 +190,12 @@ func (r *Run) recordItem(item *feedback.Item) RecordedItem {
 
 // upToPolicy reports whether another policy could make something else of an item. What
 // a reviewer withdrew, a person dismissed or an agent settled is the same under all.
-func upToPolicy(item *feedback.Item) bool {
+func (r *Run) upToPolicy(item *feedback.Item) bool {
 	if item.Status != feedback.Ignored {
 		return item.Status == feedback.New || item.Status == feedback.Held || item.Status == feedback.Queued
+	}
+	if item.Cause == feedback.CauseOver && r.State.Run.IsViewer(item.Author) {
+		return r.screen.Review.Word(item).Context
 	}
 	withdrawn := item.Deleted || item.Resolved || item.Minimized || item.Notice != "" || item.Verdict == feedback.Dismissed || item.Cause == feedback.CauseOver
 	// These two depend on earlier items and on GitHub, which a record does not hold.

@@ -76,7 +76,7 @@ func (r *Run) digest(decision feedback.Decision) string {
 	fmt.Fprintln(digest, r.Facts.Run, pr, r.Facts.Policy, tally.AutoRepairs, tally.Unlabelled, tally.More, tally.Objections, r.pausedWithWork(), r.Verdict.Failures())
 	line := make([]byte, 0, 128)
 	for _, item := range r.State.Items {
-		if upToPolicy(item) {
+		if r.upToPolicy(item) {
 			line = strconv.AppendBool(strconv.AppendInt(line[:0], item.ID, 36), item.Outdated)
 			for _, text := range [...]string{item.Revision, string(item.Status), item.Label.Intent, string(item.Verdict)} {
 				line = append(line, text...)

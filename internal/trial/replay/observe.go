@@ -56,6 +56,7 @@ func (r *replay) run(key int64) *run {
 	if found == nil {
 		found = &run{replay: r, items: map[feedback.BatchItem]*item{}}
 		found.state.Run = feedback.Run{Key: key, Tracking: feedback.Tracked}
+		found.state.Roles = map[int64]feedback.Role{}
 		r.runs[key] = found
 	}
 	return found
@@ -148,6 +149,7 @@ func (r *run) take(it *item, recorded *decide.RecordedItem, record *decide.Recor
 		}
 	}
 	restoreItem(it.live, recorded)
+	r.state.Roles[recorded.ID] = recorded.Role
 	if it.sent || recorded.Status == feedback.New {
 		it.live.Hold = "" // It came of a dispatch that would not have been, or an answer in its thread has lifted it.
 	}
@@ -180,7 +182,7 @@ func restoreItem(live *feedback.Item, recorded *decide.RecordedItem) {
 		WrittenAt: time.UnixMilli(recorded.Written), SeenAt: time.UnixMilli(recorded.Seen),
 		Label: feedback.Label{Intent: recorded.Intent, Confidence: recorded.Confidence, Reason: "see its stored label"},
 		Content: feedback.Content{
-			Key: recorded.Key, Source: feedback.Source(recorded.Source), Answers: recorded.Answers,
+			Key: recorded.Key, Source: feedback.Source(recorded.Source), Answers: recorded.Answers, Dismissed: recorded.Dismissed,
 			Author: feedback.Actor{Login: recorded.Author, Bot: recorded.Bot, CanWrite: recorded.CanWrite},
 			Path:   recorded.Path, Line: recorded.Line, Body: live.Body, Severity: recorded.Severity, Outdated: recorded.Outdated,
 		},
