@@ -26,6 +26,8 @@ func inBatches[T any](ctx context.Context, c *Client, document string, ids []str
 	}
 	if limit.Size > 0 && c.config.Now().Sub(limit.At).Abs() < batchLimitLife {
 		size = limit.Size
+	} else { // A further halving does not extend the limit's life, or stray timeouts would shrink batches for good.
+		limit.At = c.config.Now()
 	}
 	var all []Result[T]
 	for halved := false; ; {
@@ -45,7 +47,7 @@ func inBatches[T any](ctx context.Context, c *Client, document string, ids []str
 			continue
 		}
 		if halved && !anyTooHeavy(all, nil) {
-			err = c.config.Memory.Put(ctx, key, batchLimit{Size: size, At: c.config.Now()})
+			err = c.config.Memory.Put(ctx, key, batchLimit{Size: size, At: limit.At})
 		}
 		return all, err
 	}

@@ -135,19 +135,14 @@ func (c *Client) markTimeouts(ctx context.Context, all []checkContext) error {
 	}
 	timedOut := map[string]bool{}
 	for batch := range slices.Chunk(ids, MaxNodes) {
-		var data struct {
-			Nodes []struct {
-				ID string
-				Output
-			}
-		}
-		if err := c.query(ctx, annotationsQuery, map[string]any{"ids": batch}, &data); err != nil && KindOf(err) != Forbidden {
+		jobs, err := inBatches(ctx, c, annotationsQuery, batch, func(document string, ids []string) ([]Result[bool], error) {
+			return c.askForTimeouts(ctx, document, ids)
+		})
+		if err != nil {
 			return err
 		}
-		for _, job := range data.Nodes {
-			timedOut[job.ID] = slices.ContainsFunc(job.Annotations.Nodes, func(a Annotation) bool {
-				return strings.Contains(a.Message, "exceeded the maximum execution time")
-			})
+		for i, job := range jobs {
+			timedOut[batch[i]] = job.Value
 		}
 	}
 	for i := range all {
@@ -156,6 +151,20 @@ func (c *Client) markTimeouts(ctx context.Context, all []checkContext) error {
 		}
 	}
 	return nil
+}
+
+func (c *Client) askForTimeouts(ctx context.Context, document string, ids []string) ([]Result[bool], error) {
+	var data struct{ Nodes []Output }
+	if err := c.query(ctx, document, map[string]any{"ids": ids}, &data); err != nil && KindOf(err) != Forbidden {
+		return nil, err
+	}
+	results := make([]Result[bool], len(ids))
+	for i, job := range data.Nodes[:min(len(data.Nodes), len(ids))] {
+		results[i].Value = slices.ContainsFunc(job.Annotations.Nodes, func(a Annotation) bool {
+			return strings.Contains(a.Message, "exceeded the maximum execution time")
+		})
+	}
+	return results, nil
 }
 
 func (c *Client) heads(ctx context.Context, document string, variables map[string]any, ids []string) ([]Result[*checked], error) {

@@ -213,7 +213,7 @@ func (p *poller) pollComments(ctx context.Context, feed github.Feed, at *cursor,
 // That keeps its address, and so its ETag, for a day.
 func (p *poller) readComments(ctx context.Context, feed github.Feed, from cursor) (*feedNews, error) {
 	const day = 24 * time.Hour
-	if from.Since.IsZero() {
+	if from.Since.IsZero() && from.Retry == nil {
 		if news, err := p.readFeed(ctx, feed, from); !github.TooHeavy(err) {
 			return news, err
 		}

@@ -29,7 +29,11 @@ func TestAListOfCommentsThatTimesOutIsNarrowed(t *testing.T) {
 func TestAListOfCommentsThatAlwaysTimesOutHidesNoComment(t *testing.T) {
 	w, _, pr := newWorld(t)
 	w.hub.Fail(fixtures.Fault{Path: "pulls/comments", Status: 504, Count: -1})
-	for range 5 {
+	w.tick()
+	first := w.requests("pulls/comments")
+	w.tick()
+	w.equal("requests once the whole list is given up", w.requests("pulls/comments"), first/2)
+	for range 3 {
 		w.tick()
 	}
 	pr.Inline(say("New."))
@@ -54,6 +58,36 @@ func TestHeavyBatchesAreHalvedAndStaySo(t *testing.T) {
 			w.equal("queries", w.requests("graphql"), 2)
 		})
 	}
+}
+
+func TestBatchesGrowBackAnHourAfterTheyFirstShrank(t *testing.T) {
+	t.Parallel()
+	w := emptyWorld(t)
+	var ids []string
+	for _, pr := range w.seed(1, 10) {
+		ids = append(ids, pr.NodeID)
+	}
+	queries := 0
+	for _, ceiling := range []int{7000, 3000, 0} {
+		w.hub.SetCeiling(fixtures.Ceiling{Nodes: ceiling})
+		before := w.requests("graphql")
+		_, err := w.client().Pulls(t.Context(), ids)
+		w.must(err)
+		queries = w.requests("graphql") - before
+		w.advance(40 * time.Minute)
+	}
+	w.equal("queries", queries, 1)
+}
+
+func TestManyCancelledJobsHideNoFailure(t *testing.T) {
+	w, _, pr := newWorld(t)
+	pr.Check(fixtures.CheckSpec{Name: "a slow one", Result: "timed_out"})
+	for n := range 40 {
+		pr.Check(fixtures.CheckSpec{Name: fmt.Sprint("matrix ", n), Result: "cancelled"})
+	}
+	w.hub.SetCeiling(fixtures.Ceiling{Nodes: 2000})
+	w.tick()
+	w.equal("the slow one", w.runs()[0].HeadStatus.Checks[0].State, feedback.Failing)
 }
 
 func TestAHeavyPullRequestIsReadInShorterPagesOrNotAtAll(t *testing.T) {
