@@ -23,7 +23,7 @@ func (p *pass) orders(ctx context.Context) (err error) {
 		}
 	}
 	if changed {
-		if p.states, err = p.core.ScreenedDue(ctx, &p.agenda); err != nil {
+		if err = p.loadDue(ctx); err != nil {
 			return err
 		}
 	}

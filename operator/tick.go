@@ -93,11 +93,10 @@ func (p *pass) sync(ctx context.Context) error {
 }
 
 // screen picks the runs that are due. The steps after it see no others.
-func (p *pass) screen(ctx context.Context) (err error) {
+func (p *pass) screen(ctx context.Context) error {
 	// Read before the states are: a task that ends in between must not look as if it had never run.
 	p.beingLabelled, p.beingStarted = p.labelling.running(), p.starting.running()
-	p.states, err = p.core.ScreenedDue(ctx, &p.agenda)
-	return err
+	return p.loadDue(ctx)
 }
 
 func (p *pass) classify(ctx context.Context) error {
@@ -138,7 +137,7 @@ func (p *pass) alert(ctx context.Context) error {
 	if err := p.core.Record(ctx, p.round, true); err != nil {
 		return err
 	}
-	p.rest()
+	p.rest(p.round)
 	p.failures = errors.Join(p.failures, p.escalateShared(ctx, p.round.Runs), p.escalateOutages(ctx, p.round.Runs))
 	return nil
 }

@@ -16,8 +16,8 @@ func (c *Core) Screened(ctx context.Context) ([]*feedback.State, error) {
 	return c.screened(ctx, c.Store.Watched)
 }
 
-// ScreenedDue is Screened for the runs that an agenda has due.
-func (c *Core) ScreenedDue(ctx context.Context, agenda *decide.Agenda) ([]*feedback.State, error) {
+// Due returns the sorted keys of the watched runs that an agenda has due.
+func (c *Core) Due(ctx context.Context, agenda *decide.Agenda) ([]int64, error) {
 	p, now := c.Policy(), c.Now()
 	versions, err := c.Store.WatchedVersions(ctx)
 	if err != nil {
@@ -27,8 +27,12 @@ func (c *Core) ScreenedDue(ctx context.Context, agenda *decide.Agenda) ([]*feedb
 	if err != nil {
 		return nil, err
 	}
-	due := agenda.Due(p, versions, pauses, now)
-	return c.screened(ctx, func(ctx context.Context) ([]*feedback.State, error) { return c.Store.WatchedAmong(ctx, due) })
+	return agenda.Due(p, versions, pauses, now), nil
+}
+
+// ScreenedAmong is Screened for some keys, which must be sorted.
+func (c *Core) ScreenedAmong(ctx context.Context, keys []int64) ([]*feedback.State, error) {
+	return c.screened(ctx, func(ctx context.Context) ([]*feedback.State, error) { return c.Store.WatchedAmong(ctx, keys) })
 }
 
 func (c *Core) screened(ctx context.Context, read func(context.Context) ([]*feedback.State, error)) ([]*feedback.State, error) {

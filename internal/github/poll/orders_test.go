@@ -26,7 +26,7 @@ func TestWhatIsLeftOfACommentWithAnOrder(t *testing.T) {
 				author = w.read(pr).Viewer
 			}
 			if row.edited {
-				pr.Comment(by(author, "/reviewloop stpo")).Edit(row.body)
+				pr.Comment(by(author, "/reviewloop stp")).Edit(row.body)
 			} else {
 				pr.Comment(by(author, row.body))
 			}

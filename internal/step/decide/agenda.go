@@ -73,14 +73,15 @@ func allPaused(usage feedback.Usage, now time.Time) bool {
 	return usage.UserPause.Active(now) || usage.AgentPause.Active(now)
 }
 
-// idle reports whether a run has nothing to store or alert, and no part in what runs share: the gate
-// and the alerts for all. The limits on a run that is idle can only tighten by a dispatch of its own.
+// Independent reports whether a run has no part in what runs share: the gate and the alerts for all.
+func (r *Run) Independent() bool {
+	return !r.Wants && r.blocked == nil && r.State.Unsettled() == nil && len(r.Verdict.Failures()) == 0
+}
+
+// idle reports whether an independent run has nothing to store or alert. Its limits can only tighten by a dispatch of its own.
 func (r *Run) idle() bool {
-	if r.Wants || r.blocked != nil || r.State.Unsettled() != nil || len(r.Verdict.Failures()) > 0 {
-		return false
-	}
 	// Screening once more also shows this screen the times that the items wait for.
-	return !r.Changed() && !r.HasNews() && !r.State.NeedsScreening(r.screen.Judge)
+	return r.Independent() && !r.Changed() && !r.HasNews() && !r.State.NeedsScreening(r.screen.Judge)
 }
 
 // deadline is when time alone may next change the decision on an idle run, or zero.

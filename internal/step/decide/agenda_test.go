@@ -150,7 +150,7 @@ func TestATickThatLeavesRunsAtRestDoesWhatTheFullPassDoes(t *testing.T) {
 			"pause all": func(t *rapid.T) {
 				l.usage.UserPause = feedback.Pause{Reason: "lunch", Until: l.now.Add(spans.Draw(t, "for"))}
 			},
-			"trickle": func(t *rapid.T) {
+			"trickle": func(*rapid.T) {
 				for range 7 {
 					l.changes()["comment"](l.states[0], 0)
 					l.versions[0]++

@@ -80,3 +80,20 @@ func TestARuleCanLowerTheModeButNotRaiseIt(t *testing.T) {
 	w.Equal(w.Tick(), []string{ready})
 	w.Equal(len(w.Agent.Calls()), 0)
 }
+
+func TestMoreRunsThanOneBatchAreEachAlertedOrDispatchedOnce(t *testing.T) {
+	w := world.New(t)
+	const alerted = 130
+	many := w.GitHub.AddRepoWithoutGit("acme/many")
+	for range alerted {
+		many.OpenPR(fixtures.PRSpec{}).Inline(fixtures.Post{Body: "Name the timeout."})
+	}
+	comment := w.Comment("Check the error.")
+	w.Auto(world.Keys{
+		"watch.repos": []string{"acme/api", "acme/many"},
+		"repos":       []world.Keys{{"repo": "acme/many", "review_feedback": world.Keys{"mode": "assist"}}},
+	})
+	w.Equal(len(w.Tick()), alerted)
+	w.Equal(w.Tick(), []string{})
+	w.Equal([]any{w.Item(comment).Status, len(w.Agent.Calls())}, []any{feedback.Addressed, 1})
+}
