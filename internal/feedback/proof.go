@@ -132,7 +132,7 @@ func (s *State) holdLost(now time.Time) {
 	}
 }
 
-// carryProofs moves the proofs that stood at the base of our own push to its commit.
+// carryProofs moves the proofs that stood at the base of an undo to its commit: the user knows what it takes away.
 func (s *State) carryProofs(pushed *Dispatch) {
 	for _, d := range s.Dispatches {
 		if d != pushed && d.Commit != "" && d.ProvedAt() == pushed.Base {

@@ -31,10 +31,8 @@ func (s *State) Settle(ending Ending, retry Retry, now time.Time) []*Item {
 	dispatch.Stage, dispatch.Outcome, dispatch.Reason, dispatch.SettledAt = Settled, ending.Outcome, ending.Reason, now
 	dispatch.Stuck, dispatch.StuckSince = Obstacle{}, time.Time{}
 
-	if ending.Proof != "" {
-		s.carryProofs(dispatch)
-	}
 	if dispatch.Undoes != "" && ending.Proof != "" {
+		s.carryProofs(dispatch)
 		return s.settleUndo(dispatch, now)
 	}
 	for _, item := range s.With(New) {

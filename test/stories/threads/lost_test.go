@@ -174,3 +174,11 @@ func TestAFixInTheUsersCheckoutIsCheckedThere(t *testing.T) {
 	s.Check(err)
 	s.Equal(string(edit), "my edit\n")
 }
+
+func TestALaterFixThatTakesAnEarlierOneAwayIsTold(t *testing.T) {
+	s := fixed(t)
+	s.PR.Inline(fixtures.Post{Path: "b.txt", Body: "Name the bound."})
+	s.Agent.Script(fixtures.AgentScript{NoEdit: true, Shell: "echo a > a.txt; echo named >> b.txt"})
+	s.Equal(append(s.Tick(), s.Tick()...), told)
+	s.Equal(s.Statuses(), "held addressed addressed")
+}
