@@ -72,11 +72,22 @@ func (s *State) admit(order *PostedOrder, comment OrderComment, backlog bool, ac
 			order.Dispatch, order.Work = s.Unsettled().ID, s.Work()
 		}
 	case VerbUndo:
-		for _, d := range s.Dispatches {
-			if d.Pushed() && d.Undoes == "" && d.SettledAt.Before(order.WrittenAt.Add(clockSlack)) {
-				order.Dispatch = d.ID
-			}
+		return s.admitUndo(order)
+	}
+	return ""
+}
+
+func (s *State) admitUndo(order *PostedOrder) (refusal string) {
+	inThread := func(sent BatchItem) bool { return s.Item(sent.Item).ThreadID == order.ThreadID }
+	for _, d := range slices.Backward(s.Dispatches) {
+		if !d.Pushed() || d.Undoes != "" || !d.SettledAt.Before(order.WrittenAt.Add(clockSlack)) {
+			continue
 		}
+		if order.ThreadID != "" && !slices.ContainsFunc(d.Batch, inThread) {
+			return "the last fix, " + ShortCommit(d.Commit) + ", was not for this thread, and only the last can be undone; write it in the conversation if you mean that one"
+		}
+		order.Dispatch = d.ID
+		break
 	}
 	return ""
 }

@@ -92,6 +92,7 @@ func TestWhichOrdersAreAdmitted(t *testing.T) {
 			s.state.Dispatches[0].Holds = []feedback.Hold{{Reason: "a guard holds it"}}
 		}, admitted},
 		{"after the push", "undo", func(s *orderScene) { s.pushed(-time.Minute) }, tied},
+		{"in a thread that the last fix was not for", "undo", func(s *orderScene) { s.pushed(-time.Minute); s.comment.ThreadID = "T" }, "not for this thread"},
 		{"before the push", "undo", func(s *orderScene) { s.pushed(10 * time.Second) }, admitted},
 	} {
 		s := newOrderScene(row.verb)
