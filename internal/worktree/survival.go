@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -35,7 +34,6 @@ func (t Tree) Survival(ctx context.Context, fixes ...PushedFix) ([]feedback.Surv
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(g.dir)
 	ctx, cancel := context.WithTimeout(ctx, maxFixTime)
 	defer cancel()
 	g.limit = maxFixBytes
