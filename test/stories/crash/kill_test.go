@@ -2,6 +2,7 @@ package crash_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -30,7 +31,7 @@ func (s *storm) allAims() []aim {
 		{moment: "after an agent's exit", sign: s.mark("exited")},
 		{moment: "during verify", sign: s.mark("verifying")},
 		{moment: "during a repair round", sign: s.mark("repairing"), manner: "tricky"},
-		{moment: "during inspection", sign: s.inspections()},
+		{moment: "during inspection", sign: s.mark("inspecting")},
 		{supervisor: true, moment: atRandom},
 		{supervisor: true, moment: "while its agent works", sign: s.mark("started")},
 		{supervisor: true, moment: "after its agent's exit", sign: s.mark("exited")},
@@ -47,16 +48,15 @@ func (s *storm) pushAndReplyAims() []aim {
 	}
 }
 
-// inspections counts the temporary folders through which a fix is read, as they appear.
-func (s *storm) inspections() func() string {
-	seen := map[string]bool{}
-	return func() string {
-		folders, _ := filepath.Glob(filepath.Join(s.temp, "reviewloop-read-*")) // The pattern is sound.
-		for _, folder := range folders {
-			seen[folder] = true
-		}
-		return strconv.Itoa(len(seen))
-	}
+// markInspections puts a git on the product's PATH that leaves a mark when it reads through the sealed repository.
+func (s *storm) markInspections() {
+	git, err := exec.LookPath("git")
+	wrapper := s.WriteFile("wrapped/git", fmt.Sprintf(`#!/bin/sh
+case "$GIT_DIR $*" in */sealed/*) echo $$ >%q ;; esac
+exec %q "$@"
+`, filepath.Join(s.records, "inspecting"), git))
+	s.Check(errors.Join(err, os.Chmod(wrapper, 0o700)))
+	s.Env = append(s.Env, "PATH="+filepath.Dir(wrapper)+":"+os.Getenv("PATH"))
 }
 
 func (s *storm) lastClaim() string {

@@ -42,7 +42,6 @@ type storm struct {
 	events, aims *rand.Rand
 
 	records  string // the agents' journal and marks
-	temp     string // the product's TMPDIR
 	db       *sql.DB
 	user     *user
 	prs      []*fixtures.PR
@@ -65,10 +64,11 @@ func newStorm(t *testing.T, seed uint64, counts *tally) *storm {
 	s := &storm{
 		World: w, counts: counts, events: rand.New(rand.NewPCG(seed, 1)), aims: rand.New(rand.NewPCG(seed, 2)),
 		records: filepath.Dir(w.WriteFile("records/journal", "")), prs: []*fixtures.PR{w.PR}, git: newGitProxy(w, counts),
-		temp: t.TempDir(), roots: map[string]*fixtures.Comment{},
+		roots: map[string]*fixtures.Comment{},
 	}
 	s.user = &user{storm: s, random: rand.New(rand.NewPCG(seed, 3)), wanted: map[string]bool{}}
-	w.Env = append(w.Env, "TMPDIR="+s.temp, "DEPLOY_TOKEN="+secret)
+	w.Env = append(w.Env, "TMPDIR="+t.TempDir(), "DEPLOY_TOKEN="+secret)
+	s.markInspections()
 	for len(s.prs) < len(opening) {
 		s.prs = append(s.prs, w.Repo.OpenPR(fixtures.PRSpec{}))
 	}
