@@ -34,7 +34,8 @@ func (o *Operator) whileHomeLasts(ctx context.Context, loop func(context.Context
 		stop()
 		ended <- err
 	}()
-	for clock.Sleep(working, time.Second) == nil && o.core.Store.Lost() == nil {
+	// This look shares its waking with the one at the policy.
+	for clock.Sleep(working, o.core.Policies.Due(time.Now())) == nil && o.core.Store.Lost() == nil {
 		m.checkDisk(ctx)
 	}
 	stop()

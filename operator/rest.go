@@ -52,8 +52,8 @@ func (p *pass) decideIndependent(ctx context.Context, due []int64) (others []int
 		if err := p.core.Record(ctx, round, true); err != nil {
 			return nil, err
 		}
-		p.rest(round)
-		p.core.Store.Release(finished)
+		p.agenda.Rest(round, p.hasWork)
+		p.core.Store.Release(finished) // Also those whose new decision makes them due once more.
 	}
 	return others, nil
 }
