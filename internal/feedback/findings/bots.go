@@ -76,7 +76,7 @@ var copilot = &bot{
 	footers: phrases(
 		`copilot reviewed \d+ out of \d+ changed files in this pull request and generated (?:\d+|no)(?: new)? comments?`,
 		`copilot uses ai check for mistakes`, `review (?:effort|tier)(?: level)? \w+`,
-		`findings(?: none|(?: \d+| critical| high| medium| moderate| low)+)`, `\d+ open (?:findings?|issues?)`,
+		`findings(?: none|(?: \d+| critical| high| medium| moderate| low)+)`, `(?:\d+|no) open (?:findings?|issues?)`,
 	),
 	filler: phrases(
 		`(?:previously missed \d+ )?in code that has(?:n t| not) changed since (?:the )?last review`,
@@ -146,13 +146,15 @@ var greptile = &bot{
 		`\d \d (?:reply to|you can|greptile learns)(?: \w+){0,25}`,
 		`note if this suggestion doesn t match your team s coding style(?: \w+){0,20}`,
 	),
-	filler: phrases(`these findings(?: \w+){0,12} posted inline(?: \w+){0,20}`, `no findings(?: \w+){0,5} remain`),
-	folds:  phrases(`fix with agent prompt|context used(?: \d+)?`),
+	filler: phrases(`these findings(?: \w+){0,12} posted inline(?: \w+){0,20}`, `no findings(?: \w+){0,5} remain`,
+		`trex`, `tested \d+ flows? found no issues`),
+	folds: phrases(`fix with agent prompt|context used(?: \d+)?`),
 	quota: phrases(
 		`(?:\w+ ){1,4}(?:has|have) reached (?:the|its|your)(?: \w+){0,4} limit for trial accounts(?: \w+){0,20}`,
 		`your (?:free )?trial has ended(?: \w+){0,30}`,
 	),
-	status:   phrases(`too many files changed for review(?: \w+){0,15}`, `skipped this pr(?: \w+){0,20}`),
+	status: phrases(`too many files changed for review(?: \w+){0,15}`, `skipped this pr(?: \w+){0,20}`,
+		`trex is testing this pull request`, `no flows tested(?: and faced \d+ obstacles?)?`),
 	sections: phrases(`(?:comments outside diff|additional comments)(?: \d+)?`),
 	overviews: phrases(
 		`greptile (?:summary|overview)|summary|confidence score \d+ \d+|important files changed|file analysis|(?:key )?changes`,
