@@ -68,6 +68,9 @@ func Fit(entries []Entry) int {
 	for room := MaxFeedbackBytes; most < len(entries) && room >= 0; most++ {
 		room -= len(entries[most].Item.Body)
 	}
-	fitting := sort.Search(most, func(last int) bool { return len(Markdown(entries[:last+1])) > MaxFeedbackBytes })
-	return min(max(fitting, 1), len(entries))
+	overflows := func(last int) bool { return len(Markdown(entries[:last+1])) > MaxFeedbackBytes }
+	if most == 0 || !overflows(most-1) { // Nearly every batch fits whole.
+		return most
+	}
+	return max(sort.Search(most-1, overflows), 1)
 }
