@@ -57,7 +57,8 @@ func idsOf(tasks []task) []string {
 // share picks this sync's part of a round: the longest-waiting, in proportion to the time since the last sync.
 // It moves them to the front of tasks.
 func (r round) share(tasks []task, now time.Time, elapsed time.Duration) []task {
-	age := func(t task) time.Duration { return now.Sub(time.Unix(r.last(t.pullState), 0)).Abs() }
+	second := now.Unix()
+	age := func(t task) time.Duration { return (time.Duration(second-r.last(t.pullState)) * time.Second).Abs() }
 	if !slices.ContainsFunc(tasks, func(t task) bool { return age(t) >= r.every }) {
 		return nil
 	}
