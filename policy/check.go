@@ -66,7 +66,7 @@ func (r *reader) failToCompile(err error) {
 }
 
 func (r *reader) checkLLM(llm LLM) {
-	if llm.Mode != Off && llm.Model == "" {
+	if llm.Mode != Off && !llm.BuiltIn() && llm.Model == "" {
 		r.failAt("operator.llm.model", "is needed when the mode is "+llm.Mode+`; name a model, or set the mode to "off"`)
 	}
 	if !slices.Contains(llm.AllowedIntents, intents.ReviewFeedbackReady) {
@@ -78,8 +78,8 @@ func (r *reader) checkLLM(llm LLM) {
 }
 
 func (r *reader) checkAgent(agent Agent, path string) {
-	if agent.Kind == "command" && (len(agent.Command) == 0 || agent.Command[0] == "") {
-		r.failAt(path+".command", `is needed for kind: command; write a list such as ["program", "--flag"]`)
+	if (agent.Kind == "command" || agent.Kind == "acp") && (len(agent.Command) == 0 || agent.Command[0] == "") {
+		r.failAt(path+".command", "is needed for kind: "+agent.Kind+`; write a list such as ["program", "--flag"]`)
 	}
 }
 

@@ -7,6 +7,7 @@ operator:
   schedule: "@every 15s"
   llm:
     mode: "off"
+    provider: openai
     base_url: ""
     model: ""
     api_key_env: OPENAI_API_KEY

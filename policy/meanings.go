@@ -59,10 +59,11 @@ var meanings = map[string]string{
 	"operator":          "The loop",
 	"operator.schedule": "When to look: an interval of whole seconds, or a five-field cron line in local time, optionally after `CRON_TZ=Europe/Paris`. A change to or from daylight saving can skip or repeat a cron time",
 
-	"operator.llm":                 "The classifier: a model on an OpenAI-compatible server that labels each new item",
+	"operator.llm":                 "The classifier: a model that labels each new item",
+	"operator.llm.provider":        "`openai` asks a model on an OpenAI-compatible server. `builtin` uses the small model in the binary, and needs no server, key or `model`",
 	"operator.llm.mode":            "`assist` records labels. In `auto` a confident `noop` ignores the item and a confident `escalate_guidance` holds it",
 	"operator.llm.base_url":        "The server, usually ending in `/v1`. Empty for OpenAI's. Redirects are not followed",
-	"operator.llm.model":           "The model's name. Needed unless the mode is `off`",
+	"operator.llm.model":           "The model's name. Needed for `openai`, unless the mode is `off`",
 	"operator.llm.api_key_env":     "The variable that holds the key. `\"\"` sends none",
 	"operator.llm.timeout":         "The longest wait for one batch",
 	"operator.llm.allowed_intents": "The labels that the model may give. `review_feedback_ready` must stay",
@@ -105,7 +106,7 @@ var meanings = map[string]string{
 	"git_pr.conflicts.mode":    "`assist` alerts and `auto` dispatches. Never above the main mode",
 
 	"agent":                    "Which coding agent runs, and within what limits",
-	"agent.kind":               "A built-in agent, or `command` for a program of your own",
+	"agent.kind":               "A built-in agent, `acp` for any other that speaks the Agent Client Protocol, or `command` for a program of your own",
 	"agent.command":            "The program and its arguments, for `kind: command`. No shell reads them",
 	"agent.model":              "The model that the agent is told to use",
 	"agent.args":               "More arguments for the agent",

@@ -77,6 +77,7 @@ type Operator struct {
 // LLM configures the classifier.
 type LLM struct {
 	Mode           string           `yaml:"mode" enum:"off,assist,auto" brake:"true"`
+	Provider       string           `yaml:"provider" enum:"openai,builtin"`
 	BaseURL        string           `yaml:"base_url" as:"url"`
 	Model          string           `yaml:"model"`
 	APIKeyEnv      string           `yaml:"api_key_env" as:"env"`
@@ -86,6 +87,9 @@ type LLM struct {
 	OnError        string           `yaml:"on_error" enum:"rules,hold"`
 	Guidance       string           `yaml:"guidance"`
 }
+
+// BuiltIn reports whether the model in the binary labels the comments, and no server.
+func (l LLM) BuiltIn() bool { return l.Provider == "builtin" }
 
 // GitPR groups what reviewloop does about pull requests.
 type GitPR struct {
@@ -143,7 +147,7 @@ type ReviewFeedback struct {
 
 // Agent says which coding agent runs, and within what limits.
 type Agent struct {
-	Kind    string   `yaml:"kind" enum:"claude,codex,command"`
+	Kind    string   `yaml:"kind" enum:"claude,codex,gemini,opencode,copilot,acp,command"`
 	Command []string `yaml:"command" as:"argv"`
 	Model   string   `yaml:"model"`
 	Args    []string `yaml:"args" as:"argv"`

@@ -141,7 +141,7 @@ func codexModelSettings(user table) (settings table, env []string) {
 		return settings, nil
 	}
 	hide := func(secret any) string {
-		variable := fmt.Sprintf("REVIEWLOOP_PROVIDER_%d_SECRET", len(env))
+		variable := fmt.Sprintf("REVIEWLOOP_CODEX_%d_SECRET", len(env))
 		env = append(env, fmt.Sprint(variable, "=", secret))
 		return variable
 	}
