@@ -11,6 +11,7 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/feedback/conversation"
+	"github.com/reviewloop/reviewloop/internal/feedback/findings"
 	"github.com/reviewloop/reviewloop/policy"
 	"github.com/reviewloop/reviewloop/rules"
 )
@@ -160,15 +161,24 @@ func (s *Screen) filter(item *feedback.Item) feedback.Ruling {
 
 // route applies the model's label. It comes last, so that it can only hold an item back.
 func (s *Screen) route(item *feedback.Item) feedback.Ruling {
-	llm, label := s.policy.Operator.LLM, item.Label
-	intent := intents.Intent(label.Intent)
-	switch {
-	case llm.Mode != policy.Auto:
-	case s.state.Run.TaskType == feedback.TaskReview && s.state.Run.IsViewer(item.Author): // The user is talking to the agent.
+	llm := s.policy.Operator.LLM
+	talksToAgent := s.state.Run.TaskType == feedback.TaskReview && s.state.Run.IsViewer(item.Author)
+	if llm.Mode != policy.Auto || talksToAgent {
+		return waiting
+	}
+	return Route(llm, item.Label, item.Body)
+}
+
+// Route says what a label does to a comment in auto mode. No provider can drop one that plainly asks for something.
+func Route(llm policy.LLM, label feedback.Label, body string) feedback.Ruling {
+	switch intent := intents.Intent(label.Intent); {
 	case label.Failure != "" && llm.OnError == "hold":
 		return held("the model gave no label: " + label.Failure)
 	case label.Confidence < llm.MinConfidence || !slices.Contains(llm.AllowedIntents, intent):
 	case intent == intents.Noop:
+		if request := findings.Request(body); request != "" {
+			return feedback.Ruling{Status: feedback.New, Reason: waiting.Reason + "; the model would drop it, but is overruled by " + request}
+		}
 		return because(feedback.CauseModel, ignored("the model says that it asks for nothing: "+label.Reason))
 	case intent == intents.EscalateGuidance:
 		return held("the model says that a person should judge it: " + label.Reason)
