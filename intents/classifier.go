@@ -50,6 +50,7 @@ type Item struct {
 	Bot                bool
 	// Thread holds the comments before this one, oldest first.
 	Thread []string
+	Kind   Kind
 }
 
 // Label is the model's answer for one item.

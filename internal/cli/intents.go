@@ -43,6 +43,7 @@ and report how many real requests it would lose and how much noise it would drop
 
 FILE, or - for standard input, has one comment to a line: {"body": "Handle nil.", "label": "change"}.
 The labels are change, question and no_action, or review_feedback_ready, noop and escalate_guidance.
+A "kind" is inline (it opens a thread), reply or conversation; without one, a comment counts as a reply.
 Nothing is stored. Ctrl-C reports on the comments scored so far.`,
 		Example: `  reviewloop intents eval comments.jsonl --part tune --policy new-policy.yaml
   reviewloop intents eval comments.jsonl --part report --json
@@ -68,7 +69,7 @@ Nothing is stored. Ctrl-C reports on the comments scored so far.`,
 	command.Flags().BoolVar(&options.verdicts, "verdicts", false, "score against the items that you approved and ignored")
 	command.Flags().StringVar(&options.part, "part", eval.All, "the `PART` to score: tune (a fixed fifth), report (the rest) or all")
 	command.Flags().IntVar(&options.limit, "limit", 0, "score a fixed sample of `N` comments")
-	command.Flags().IntVar(&options.batch, "batch", 4, "label `N` comments together, as if one review held them")
+	command.Flags().IntVar(&options.batch, "batch", 4, "send a server `N` comments together, as if one review held them")
 	command.Flags().BoolVar(&options.asJSON, "json", false, "print JSON, with each comment's result")
 	return command
 }
@@ -129,8 +130,8 @@ func (a *app) evalVerdicts(ctx context.Context, options evalOptions) error {
 }
 
 func (a *app) eval(ctx context.Context, p *policy.Policy, all []eval.Case, noun string, options evalOptions) error {
-	if p.Operator.LLM.Model == "" {
-		return usagef("the policy names no model to score; set operator.llm.model, and base_url unless it is OpenAI's")
+	if llm := p.Operator.LLM; llm.Model == "" && !llm.BuiltIn() {
+		return usagef("the policy names no model to score; set operator.llm.model, and base_url unless it is OpenAI's, or set operator.llm.provider to builtin")
 	}
 	cases := eval.Select(all, options.part, options.limit)
 	if len(cases) == 0 {

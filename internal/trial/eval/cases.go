@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
 // The classes of the user's own verdicts.
@@ -48,9 +49,37 @@ type Case struct {
 	Class string
 	// Screened is set when the comment is set aside before any model sees it.
 	Screened bool
+	Stance   feedback.Stance
 	// Run and Title are those of the comment's pull request, if it has one.
 	Run   int64
 	Title string
+}
+
+// IsNoise reports whether it is right to drop the comment.
+func (c Case) IsNoise() bool { return wanted(c.Class) == intents.Noop }
+
+func (c Case) source() feedback.Source {
+	if c.Kind == intents.Conversation {
+		return feedback.Conversation
+	}
+	return feedback.Inline
+}
+
+// item is the case as a trusted reviewer's comment.
+func (c Case) item(label feedback.Label) *feedback.Item {
+	item := &feedback.Item{Label: label, Content: feedback.Content{
+		Source: c.source(), SourceID: "comment", Author: feedback.Actor{Login: "reviewer", CanWrite: true}, Body: c.Body, Stance: c.Stance,
+	}}
+	switch c.Kind {
+	case intents.Inline:
+		item.ThreadID, item.ThreadRoot = "thread", item.SourceID
+	case intents.Reply:
+		item.ThreadID, item.ThreadRoot = "thread", "earlier"
+	}
+	if c.Screened {
+		item.Notice = screened
+	}
+	return item
 }
 
 // The parts of a set of cases.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/reviewloop/reviewloop/intents"
-	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/feedback/findings"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
@@ -20,7 +19,7 @@ const (
 	maxMistakes  = 10
 )
 
-// Read reads JSON Lines with a body and a label each. Its error names the bad lines.
+// Read reads JSON Lines with a body, a label and perhaps a kind each. Its error names the bad lines.
 func Read(file io.Reader, name string) ([]Case, error) {
 	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if err != nil {
@@ -60,12 +59,17 @@ func Read(file io.Reader, name string) ([]Case, error) {
 const example = `{"body": "Handle nil.", "label": "change"}`
 
 func readCase(line []byte) (Case, error) {
-	var row struct{ Body, Label any }
+	var row struct{ Body, Label, Kind any }
 	if json.Unmarshal(line, &row) != nil {
 		return Case{}, errors.New("not one JSON object; write each comment on one line, as " + example)
 	}
+	kind, err := kindOf(row.Kind)
+	if err != nil {
+		return Case{}, err
+	}
+	c := Case{Item: intents.Item{Author: "reviewer", Kind: kind}}
 	body, _ := row.Body.(string)
-	found := findings.Read(findings.Comment{Source: feedback.Inline, Body: strings.ReplaceAll(body, "\r\n", "\n")})
+	found := findings.Read(findings.Comment{Source: c.source(), Body: strings.ReplaceAll(body, "\r\n", "\n")})
 	if len(found) == 0 {
 		return Case{}, errors.New(`"body" must hold the comment's text`)
 	}
@@ -81,5 +85,21 @@ func readCase(line []byte) (Case, error) {
 	case wanted(name) == "":
 		return Case{}, fmt.Errorf("unknown label %q; use %s", safetext.Line(label, 40), choices)
 	}
-	return Case{Item: intents.Item{Author: "reviewer", Body: found[0].Body}, Class: name, Screened: found[0].Notice != ""}, nil
+	c.Body, c.Class, c.Screened, c.Stance = found[0].Body, name, found[0].Notice != "", found[0].Stance
+	return c, nil
+}
+
+// kindOf takes a comment without a kind for a reply. That is easier to drop than one that opens a thread, so no loss is hidden.
+func kindOf(value any) (intents.Kind, error) {
+	if value == nil {
+		return intents.Reply, nil
+	}
+	name := fmt.Sprint(value)
+	switch kind := intents.Kind(strings.ToLower(strings.TrimSpace(name))); kind {
+	case "":
+		return intents.Reply, nil
+	case intents.Inline, intents.Reply, intents.Conversation:
+		return kind, nil
+	}
+	return "", fmt.Errorf("unknown kind %q; use inline (it opens a thread), reply or conversation", safetext.Line(name, 40))
 }

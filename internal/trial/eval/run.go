@@ -37,8 +37,11 @@ type Trial struct {
 func (t Trial) Run(ctx context.Context, cases []Case) (*Scores, error) {
 	var costs []intents.Usage
 	model := &classify.Model{Meter: func(cost intents.Usage) { costs = append(costs, cost) }}
+	if t.Policy.Operator.LLM.BuiltIn() {
+		t.Batch = 1 // It reads each comment by itself.
+	}
 	results, err := t.results(ctx, model, cases, func() bool { return len(costs) > 0 })
-	if err != nil && (len(costs) == 0 || len(results) == 0) {
+	if err != nil && !slices.ContainsFunc(results, func(r Result) bool { return r.Intent != "" || len(costs) > 0 }) {
 		return nil, err
 	}
 	if err != nil {
@@ -68,7 +71,7 @@ func (t Trial) results(ctx context.Context, model *classify.Model, cases []Case,
 			return results, outage
 		}
 		for _, c := range left[0] {
-			results = append(results, Result{ID: c.ID, Class: c.Class, Screened: c.Screened, Label: labels[c.ID]})
+			results = append(results, resultOf(c, labels[c.ID]))
 		}
 		left = left[1:]
 		t.Progress(len(results), len(cases))

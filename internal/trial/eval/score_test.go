@@ -15,6 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/reviewloop/reviewloop/fixtures"
+	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/trial/eval"
 	"github.com/reviewloop/reviewloop/policy"
 )
@@ -65,6 +67,8 @@ func TestBadFiles(t *testing.T) {
 		`f:2: "body" must`:               good + row(" ", "change"),
 		`f:1: "label" must`:              `{"body": "x"}`,
 		`f:1: unknown label "ci_failed"`: row("x", "ci_failed"),
+		`f:2: unknown kind "issue"`:      good + `{"body": "x", "label": "change", "kind": "issue"}`,
+		`f:1: unknown kind "7"`:          `{"body": "x", "label": "change", "kind": 7}`,
 		"more lines are wrong":           strings.Repeat("x\n", 50),
 		"limit of 10000 comments":        strings.Repeat(row("?", "noop"), 10_001),
 		"limit of 16 MiB":                strings.Repeat(" ", 16<<20+1),
@@ -73,6 +77,28 @@ func TestBadFiles(t *testing.T) {
 		if _, err := eval.Read(strings.NewReader(text), "f"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestEveryKindIsScoredWithTheVeto(t *testing.T) {
+	cases := read(t, `{"body": "indentation", "label": "change", "kind": "Inline"}
+{"body": "Why a map?", "label": "question", "kind": " REPLY "}
+{"body": "That reads well.", "label": "no_action", "kind": "conversation"}
+{"body": "Neat, isn't it?", "label": "no_action", "kind": null}
+{"body": "LGTM", "label": "no_action"}`)
+	var kinds []intents.Kind
+	scores := eval.Score(policy.Default().Operator.LLM, cases, func(c eval.Case) feedback.Label {
+		kinds = append(kinds, c.Kind)
+		return feedback.Label{Intent: "noop", Confidence: 1}
+	})
+	got := []any{kinds, scores.Lost.String(), scores.Dropped.String(), scores.Vetoed, scores.Baseline}
+	want := []any{
+		[]intents.Kind{intents.Inline, intents.Reply, intents.Conversation, intents.Reply},
+		"1 of 2 (50.0%), 95% interval 9.5% to 90.5%", "2 of 3 (66.7%), 95% interval 20.8% to 93.9%",
+		eval.Vetoes{Requests: 1, Noise: 1}, eval.Effect{Dropped: 1},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }
 

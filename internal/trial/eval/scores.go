@@ -19,6 +19,7 @@ const (
 
 // Scores is how a model did.
 type Scores struct {
+	Provider      string  `json:"provider"`
 	Model         string  `json:"model"`
 	MinConfidence float64 `json:"min_confidence"`
 	// Scored is less than Selected when the trial was cut short.
@@ -27,6 +28,10 @@ type Scores struct {
 	// Requests counts the comments that need someone, and Noise those that do not.
 	Requests int `json:"real_requests"`
 	Noise    int `json:"noise"`
+	// Lost, Dropped and Vetoed are the effect of the policy's own min_confidence.
+	Lost    Rate   `json:"lost"`
+	Dropped Rate   `json:"dropped"`
+	Vetoed  Vetoes `json:"vetoed"`
 
 	Classes    []ClassScore `json:"classes"`
 	Baseline   Effect       `json:"baseline"`
@@ -35,6 +40,20 @@ type Scores struct {
 	Failures map[string]int `json:"failures"`
 	Cost     Cost           `json:"cost"`
 	Results  []Result       `json:"results"`
+}
+
+// Vetoes counts the comments that the model would have dropped, had they not plainly asked for something.
+type Vetoes struct {
+	Requests int `json:"real_requests"`
+	Noise    int `json:"noise"`
+}
+
+func (v *Vetoes) count(c Case) {
+	if c.IsNoise() {
+		v.Noise++
+	} else {
+		v.Requests++
+	}
 }
 
 // ClassScore is what became of the comments of one class.
@@ -78,6 +97,13 @@ type Result struct {
 	Screened bool   `json:"screened,omitempty"`
 	feedback.Label
 	Status feedback.Status `json:"status"`
+	Vetoed bool            `json:"vetoed,omitempty"`
+
+	of Case
+}
+
+func resultOf(c Case, label feedback.Label) Result {
+	return Result{ID: c.ID, Class: c.Class, Screened: c.Screened, Label: label, of: c}
 }
 
 func (r Result) answer() string {
@@ -87,7 +113,18 @@ func (r Result) answer() string {
 	return cmp.Or(r.Intent, failed)
 }
 
-func (r Result) lost() bool { return r.Status == feedback.Ignored && wanted(r.Class) != intents.Noop }
+func (r Result) lost() bool { return r.Status == feedback.Ignored && !r.of.IsNoise() }
+
+// Score says what the labels would do to the cases in auto mode. label is not asked about a screened case.
+func Score(llm policy.LLM, cases []Case, label func(Case) feedback.Label) *Scores {
+	results := make([]Result, len(cases))
+	for i, c := range cases {
+		if results[i] = resultOf(c, feedback.Label{}); !c.Screened {
+			results[i].Label = label(c)
+		}
+	}
+	return summarise(llm, results, nil, len(cases))
+}
 
 func summarise(llm policy.LLM, results []Result, costs []intents.Usage, selected int) *Scores {
 	slices.SortFunc(results, func(a, b Result) int { return cmp.Compare(a.ID, b.ID) })
@@ -95,18 +132,27 @@ func summarise(llm policy.LLM, results []Result, costs []intents.Usage, selected
 	baseline := route(llm, results)
 	llm.Mode = policy.Auto
 	s := &Scores{
-		Model: llm.Model, MinConfidence: llm.MinConfidence, Selected: selected, Scored: len(results),
+		Provider: llm.Provider, Model: llm.Model, MinConfidence: llm.MinConfidence, Selected: selected, Scored: len(results),
 		Baseline: effectOf(baseline), Failures: map[string]int{}, Cost: costOf(costs), Results: route(llm, results),
 	}
-	for _, r := range results {
-		if wanted(r.Class) == intents.Noop {
+	if llm.BuiltIn() {
+		s.Model = llm.Provider
+	}
+	for i, r := range s.Results {
+		if r.of.IsNoise() {
 			s.Noise++
+		}
+		if r.Status == feedback.New && screen.Route(llm, r.Label, "").Status == feedback.Ignored { // Only its text saved it.
+			s.Results[i].Vetoed = true
+			s.Vetoed.count(r.of)
 		}
 		if r.Failure != "" {
 			s.Failures[r.Failure]++
 		}
 	}
 	s.Requests = s.Scored - s.Noise
+	own := effectOf(s.Results)
+	s.Lost, s.Dropped = rateOf(own.Lost, s.Requests), rateOf(own.Dropped, s.Noise)
 	for _, c := range classes() {
 		if score := scoreClass(c, s.Results, baseline); score.Count > 0 {
 			s.Classes = append(s.Classes, score)
@@ -121,18 +167,15 @@ func summarise(llm policy.LLM, results []Result, costs []intents.Usage, selected
 	return s
 }
 
-// route has the operator's own screen give each result its status, as a trusted reviewer's comment.
+// route has the operator's own screen give each result its status.
 func route(llm policy.LLM, results []Result) []Result {
 	p := *policy.Default()
 	p.Operator.LLM = llm
+	p.GitPR.ReviewFeedback.IncludeConversationComments = true
 	judge := screen.For(&p, &feedback.State{Run: feedback.Run{PR: feedback.PullRequest{Open: true}}}, time.Time{}).Judge
 	routed := slices.Clone(results)
 	for i, r := range results {
-		item := feedback.Item{Label: r.Label, Content: feedback.Content{Source: feedback.Inline, Author: feedback.Actor{Login: "reviewer", CanWrite: true}}}
-		if r.Screened {
-			item.Notice = screened
-		}
-		routed[i].Status = judge(&item).Status
+		routed[i].Status = judge(r.of.item(r.Label)).Status
 	}
 	return routed
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 const maxListed = 10
@@ -20,10 +21,10 @@ const maxListed = 10
 // Text is the scores for a person, the verdict first. A result's id is that of a noun, such as "line".
 func (s *Scores) Text(noun string) string {
 	var out strings.Builder
-	own := effectOf(s.Results)
 	fmt.Fprintf(&out, "%s on %s, at min_confidence %g:\n", safetext.Line(s.Model, 100), feedback.Count(s.Scored, "comment"), s.MinConfidence)
-	fmt.Fprintf(&out, "  real requests lost: %s; with no model, %s\n", share(own.Lost, s.Requests), share(s.Baseline.Lost, s.Requests))
-	fmt.Fprintf(&out, "  noise dropped:      %s; with no model, %s\n", share(own.Dropped, s.Noise), share(s.Baseline.Dropped, s.Noise))
+	fmt.Fprintf(&out, "  real requests lost: %s; with no model, %s\n", s.Lost, share(s.Baseline.Lost, s.Requests))
+	fmt.Fprintf(&out, "  noise dropped:      %s; with no model, %s\n", s.Dropped, share(s.Baseline.Dropped, s.Noise))
+	fmt.Fprintf(&out, "  kept by the veto:   %s, and %d of the noise\n", feedback.Count(s.Vetoed.Requests, "real request"), s.Vetoed.Noise)
 	for _, write := range []func(io.Writer){s.writeClasses, s.writeThresholds} {
 		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table)
@@ -34,7 +35,9 @@ func (s *Scores) Text(noun string) string {
 	for _, cause := range slices.Sorted(maps.Keys(s.Failures)) {
 		fmt.Fprintf(&out, "\nNo label for %s: %s\n", feedback.Count(s.Failures[cause], "comment"), cause)
 	}
-	s.Cost.write(&out)
+	if !(policy.LLM{Provider: s.Provider}).BuiltIn() {
+		s.Cost.write(&out)
+	}
 	return out.String()
 }
 
@@ -94,11 +97,4 @@ func (c Cost) write(out io.Writer) {
 		return
 	}
 	fmt.Fprintf(out, "Tokens: %d in, %d out.\n", c.PromptTokens, c.AnswerTokens)
-}
-
-func share(part, whole int) string {
-	if whole == 0 {
-		return "0 of 0"
-	}
-	return fmt.Sprintf("%d of %d (%.1f%%)", part, whole, 100*float64(part)/float64(whole))
 }

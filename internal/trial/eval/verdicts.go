@@ -27,7 +27,7 @@ func Verdicts(p *policy.Policy, state *feedback.State, now time.Time) (cases []C
 	})
 	for _, question := range request.Items {
 		item := state.Item(question.ID)
-		c := Case{Item: question, Class: Approved, Screened: item.Notice != "", Run: state.Run.Key, Title: request.Title}
+		c := Case{Item: question, Class: Approved, Screened: item.Notice != "", Stance: item.Stance, Run: state.Run.Key, Title: request.Title}
 		if item.Verdict == feedback.Dismissed {
 			c.Class = Ignored
 		}
