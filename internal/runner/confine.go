@@ -128,8 +128,8 @@ func (w *work) confinedStep(ctx context.Context, name string, p agent.Process) (
 	}
 	if task := w.Job.Agent; name == stepAgent {
 		step.Programs, step.Write = slices.Concat(p.Argv, task.Questions), []string{w.folder.path(scratchDir)}
-		step.Network.Hosts = slices.Concat(step.Network.Hosts, egress.ProviderHosts(task.Kind, w.env, task.Args...))
-		step.ProxyEnv = agent.ProxyEnv(task.Kind, w.env)
+		step.Network.Hosts = slices.Concat(step.Network.Hosts, egress.ProviderHosts(agent.KindOf(*task), w.env, task.Args...))
+		step.ProxyEnv = agent.ProxyEnv(agent.KindOf(*task), w.env)
 	} else {
 		step.Env = agent.WithoutModelKeys(p.Env)
 	}

@@ -93,7 +93,7 @@ func (e *executor) run(ctx context.Context, p agent.Process) error {
 	}
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
-	err = e.watch(ctx, cmd.Process.Pid, exited, func() bool { return streams.active.Swap(false) || !p.Streams })
+	err = e.watch(ctx, cmd.Process.Pid, exited, p.Finished, func() bool { return streams.active.Swap(false) || !p.Streams })
 	if left := e.tree.End(grace); left != nil {
 		return errors.Join(err, fmt.Errorf("left something running: %w", left))
 	}
@@ -101,7 +101,7 @@ func (e *executor) run(ctx context.Context, p agent.Process) error {
 	return err
 }
 
-func (e *executor) watch(ctx context.Context, pid int, exited <-chan error, active func() bool) error {
+func (e *executor) watch(ctx context.Context, pid int, exited <-chan error, finished <-chan struct{}, active func() bool) error {
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
 	defer signal.Stop(children)
@@ -110,6 +110,12 @@ func (e *executor) watch(ctx context.Context, pid int, exited <-chan error, acti
 		case err := <-exited:
 			e.limits.spent += min(time.Since(last), tick)
 			return describeExit(err)
+		case <-finished:
+			select {
+			case <-exited:
+			case <-time.After(grace):
+			}
+			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-ticks:
@@ -135,9 +141,9 @@ func describeExit(err error) error {
 	case !errors.As(err, &exit):
 		return err
 	case exit.Exited():
-		return fmt.Errorf("exited with status %d", exit.ExitCode())
+		return agent.ExitError{Cause: fmt.Errorf("exited with status %d", exit.ExitCode())}
 	}
-	return fmt.Errorf("was ended (%w)", exit)
+	return agent.ExitError{Cause: fmt.Errorf("was ended (%w)", exit)}
 }
 
 // pipes carries a process's input and output. Those of os/exec would make Wait depend on every descendant.
@@ -158,6 +164,10 @@ func (s *pipes) connect(cmd *exec.Cmd, p agent.Process, log io.Writer) (err erro
 		if cmd.Stderr, err = s.output(p.Stderr); err != nil {
 			return err
 		}
+	}
+	if p.LiveStdin != nil {
+		cmd.Stdin = p.LiveStdin
+		return nil
 	}
 	r, w, err := os.Pipe()
 	if err != nil {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/home"
+	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 )
@@ -201,12 +203,17 @@ func (w *work) runAgent(ctx context.Context, followUp string) error {
 	if task.Session = cmp.Or(soFar.Session, task.Session); task.BudgetUSD > 0 {
 		task.BudgetUSD -= soFar.CostUSD
 	}
-	task.Sandboxed = w.Job.Sandbox != nil
+	operator, _ := home.Find(w.env) // Without a home, each question says that no operator runs.
+	questionHome := operator.State
+	if task.Sandboxed = w.Job.Sandbox != nil; task.Sandboxed {
+		questionHome = w.temp()
+	}
 	w.log.heading("agent: " + task.Kind)
 	w.state.Result = afterRound(soFar, agent.Run(agent.Assignment{
 		Task: task, FollowUp: followUp, Run: w.Job.Run, Verify: w.Job.Verify,
 		Worktree: w.Job.Worktree, Scratch: w.folder.path(scratchDir),
 		Env: w.agentEnv(), SecretEnv: w.Job.SecretEnv, Log: w.log, Now: time.Now,
+		Operator: questions.Client{Home: operator}, QuestionHome: questionHome,
 		Execute: func(p agent.Process) error { return w.execute(ctx, stepAgent, p) },
 	}))
 	if report := w.state.Result.Report; report != nil {

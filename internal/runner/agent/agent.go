@@ -3,7 +3,6 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/questions"
 )
 
 const kindCommand = "command"
@@ -33,20 +33,33 @@ type Assignment struct {
 	// Execute runs a process in the worktree, and returns when all that it started has ended.
 	Execute func(Process) error
 	Now     func() time.Time
+	// Operator puts a question to the user. QuestionHome is the REVIEWLOOP_HOME by which the agent's own processes reach it.
+	Operator     questions.Client
+	QuestionHome string
 }
 
 // Process is a command for the caller to run.
 type Process struct {
 	Argv, Env []string
 	Stdin     string
+	// LiveStdin replaces Stdin, for a process that is talked to. The caller leaves it open.
+	LiveStdin *os.File
+	// Finished is closed once nothing more is wanted of the process. If it then stays, it is ended, which is no failure.
+	Finished <-chan struct{}
 	// Stdout and Stderr are both nil for output that belongs in the log as it is.
 	Stdout, Stderr io.Writer
 	// Streams says that the process prints as it works, so that silence means it hangs.
 	Streams bool
 }
 
+// ExitError is a process's own bad end, as against a timeout or a stop.
+type ExitError struct{ Cause error }
+
+func (e ExitError) Error() string { return e.Cause.Error() }
+
 // Run carries out the assignment. It fills in every part of the result that the agent decides.
 func Run(a Assignment) feedback.Result {
+	a.Task.Kind = KindOf(a.Task)
 	program, err := resolve(a.Task, a.Env)
 	if err != nil {
 		return feedback.Result{Failure: err.Error()}
@@ -108,18 +121,22 @@ func ConventionsFiles(kind string) []string {
 // Interactive returns the command line that opens the task's session for a person, or a new
 // session if it has none. Run it in the worktree, with the environment of the calling process.
 func Interactive(task feedback.AgentTask) ([]string, error) {
-	if task.Kind == kindCommand {
-		return nil, errors.New("an agent of kind command has no session to open: work in its worktree instead")
+	kind := builtIns[KindOf(task)]
+	if kind.interactive == nil {
+		return nil, fmt.Errorf("an agent of kind %s has no session to open: work in its worktree instead", task.Kind)
 	}
 	env := os.Environ()
 	program, err := resolve(task, env)
 	if err != nil {
 		return nil, err
 	}
-	if !isSession(task.Session) {
+	if kind.acp != nil {
+		program = slices.DeleteFunc(program, func(arg string) bool { return arg == kind.acp.start })
+	}
+	if !kind.isSession(task.Session) || !isPlainName(task.Session) {
 		task.Session = ""
 	}
-	args, err := builtIns[task.Kind].interactive(task, env)
+	args, err := kind.interactive(task, env)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", task.Kind, err)
 	}

@@ -40,7 +40,7 @@ func TestCheck(t *testing.T) {
 		{"command", "./claude", "relative path"},
 		{"command", "claude", "not on PATH"},
 		{"command", home + "/bin", "not executable"},
-		{"gemini", "mine", "unknown agent kind"},
+		{"aider", "mine", "unknown agent kind"},
 	} {
 		err := Check(feedback.AgentTask{Kind: c.kind, Command: strings.Fields(c.command)}, env)
 		if c.problem != "" {

@@ -44,7 +44,7 @@ func prepareClaude(a Assignment, session string) (invocation, error) {
 	if err := os.WriteFile(path, settings, 0o600); err != nil {
 		return invocation{}, err
 	}
-	prompt := inertPrompt(a.Task.Prompt)
+	prompt := inertPrompt(a.prompt(session != ""))
 	if len(a.Verify) > 0 {
 		if err := os.WriteFile(a.verifyPath(), verifyScript(a), 0o700); err != nil {
 			return invocation{}, err
@@ -93,7 +93,7 @@ func claudeChoice(model, session string) (args []string) {
 	return args
 }
 
-// inertPrompt keeps Claude from running the prompt as a command, or reading a file that it mentions.
+// inertPrompt keeps an agent from running the prompt as a command, or reading a file that it mentions.
 func inertPrompt(prompt string) string {
 	if start := strings.TrimSpace(strings.TrimPrefix(prompt, "\ufeff")); strings.HasPrefix(start, "/") || strings.HasPrefix(start, "!") {
 		prompt = "Your task:\n\n" + prompt
@@ -191,11 +191,7 @@ func claudeRules(a Assignment) []string {
 			rules = append(rules, "Bash("+strings.ReplaceAll(ruleEscaper.Replace(line), "*", `\*`)+")")
 		}
 	}
-	commands := append([]string{"git add", "git commit", "git mv", "git rm"}, a.Task.Allow...)
-	if a.Task.GitHubAccess {
-		commands = append(commands, "gh", "git fetch", "git push")
-	}
-	for _, command := range commands {
+	for _, command := range allowedCommands(a.Task) {
 		if command = ruleEscaper.Replace(strings.TrimSpace(command)); command != "" {
 			rules = append(rules, "Bash("+command+")", "Bash("+command+" *)")
 		}

@@ -75,7 +75,7 @@ func prepareCodex(a Assignment, session string) (invocation, error) {
 		// Codex would go back to the folder in which the session began, which may be a checkout of the user's.
 		args = append(args, "--cd", a.Worktree, "resume", session)
 	}
-	return invocation{args: append(args, "-"), env: env, prompt: a.Task.Prompt, secrets: Credentials(env)}, nil
+	return invocation{args: append(args, "-"), env: env, prompt: a.prompt(session != ""), secrets: Credentials(env)}, nil
 }
 
 // interactiveCodex cannot skip the user's config, so it withdraws the trust that would load the branch's.

@@ -20,7 +20,7 @@ const noSuchFlag = "--reviewloop-checks-its-flags"
 func CheckFlags(task feedback.AgentTask, env []string, run func(argv []string) (stdout, stderr string, err error)) error {
 	program, err := resolve(task, env)
 	kind, isBuiltIn := builtIns[task.Kind]
-	if err != nil || !isBuiltIn {
+	if err != nil || !isBuiltIn || kind.acp != nil { // Those may overlook a flag, and start.
 		return err
 	}
 	scratch, err := os.MkdirTemp("", "reviewloop-flags-")

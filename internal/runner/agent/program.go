@@ -15,11 +15,11 @@ import (
 func resolve(task feedback.AgentTask, env []string) ([]string, error) {
 	argv, remedy := slices.Clone(task.Command), "install it, or give its absolute path in agent.command"
 	if kind, ok := builtIns[task.Kind]; ok {
-		if len(argv) == 0 {
+		if len(argv) == 0 && task.Kind != kindACP {
 			argv, remedy = []string{task.Kind}, "install it with `"+kind.install+"`, or give its absolute path in agent.command"
 		}
 	} else if task.Kind != kindCommand {
-		return nil, fmt.Errorf("unknown agent kind %q: set agent.kind to claude, codex or command", task.Kind)
+		return nil, fmt.Errorf("unknown agent kind %q: set agent.kind to claude, codex, gemini, opencode, copilot, acp or command", task.Kind)
 	}
 	if len(argv) == 0 || argv[0] == "" {
 		return nil, errors.New("agent.command is empty: name the program to run")

@@ -41,6 +41,15 @@ var (
 
 // readReport returns nil when there is no file.
 func readReport(path string, ids []int64) (*feedback.Report, error) {
+	data, err := reportFile(path)
+	if data == nil || err != nil {
+		return nil, err
+	}
+	return parseReport(data, ids)
+}
+
+// reportFile returns nil when there is no file.
+func reportFile(path string) ([]byte, error) {
 	// A symlink could turn one of the user's files into a reply, and a FIFO would never open.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	switch {
@@ -59,7 +68,7 @@ func readReport(path string, ids []int64) (*feedback.Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the agent's report: %w", err)
 	}
-	return parseReport(data, ids)
+	return data, nil
 }
 
 // rawClaim takes an id as a number or as a string of digits.

@@ -120,7 +120,7 @@ func (a Assignment) copySettings(session string) (variable string, giveBack func
 
 // SaveLogin keeps a login that was refreshed in the sandbox just before its supervisor died.
 func SaveLogin(task feedback.AgentTask, scratch string, env []string) {
-	if _, isBuiltIn := builtIns[task.Kind]; !isBuiltIn {
+	if task.Kind = KindOf(task); builtIns[task.Kind].layout.dir == nil {
 		return
 	}
 	if c, err := openCopy(task.Kind, "", scratch, env); err == nil {
@@ -133,7 +133,7 @@ func (c settingsCopy) fill(env []string, session string) error {
 	if c.account != nil {
 		err = errors.Join(err, c.writeJSON(c.account(env)))
 	}
-	if session == "" {
+	if !isPlainName(session) || c.sessions == "" {
 		return err
 	}
 	names, _ := fs.Glob(os.DirFS(c.user), fmt.Sprintf(c.sessions, session)) // The patterns are ours.
@@ -163,7 +163,7 @@ func (c settingsCopy) copyIn(name string) error {
 
 // saveSession replaces none of the user's sessions but the one that was resumed.
 func (c settingsCopy) saveSession(session string, resumed bool) (err error) {
-	if !isSession(session) {
+	if !isPlainName(session) || c.sessions == "" {
 		return nil
 	}
 	pattern := fmt.Sprintf(c.sessions, session)

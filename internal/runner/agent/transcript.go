@@ -44,10 +44,7 @@ type transcript struct {
 }
 
 func (t *transcript) result(task feedback.AgentTask, exit error) feedback.Result {
-	result := feedback.Result{}
-	if isSession(t.session) {
-		result.Session = t.session
-	}
+	result := feedback.Result{Session: t.session}
 	switch {
 	case t.limit != nil && (exit != nil || t.failure != ""):
 		result.Limit, result.Failure = t.limit, t.limit.Reason
@@ -161,7 +158,12 @@ type lineWriter struct {
 
 func (w *lineWriter) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
-		if w.tooLong = w.tooLong || len(w.line)+len(part) > cmp.Or(w.limit, maxEventBytes); !w.tooLong {
+		switch {
+		case w.tooLong:
+		case len(w.line)+len(part) > cmp.Or(w.limit, maxEventBytes):
+			w.line, w.tooLong = nil, true
+			w.skipped()
+		default:
 			w.line = append(w.line, part...)
 		}
 		if part[len(part)-1] == '\n' {
@@ -172,9 +174,7 @@ func (w *lineWriter) Write(p []byte) (int, error) {
 }
 
 func (w *lineWriter) flush() {
-	if w.tooLong {
-		w.skipped()
-	} else if line := bytes.TrimSpace(w.line); len(line) > 0 {
+	if line := bytes.TrimSpace(w.line); len(line) > 0 {
 		w.handle(line)
 	}
 	w.line, w.tooLong = nil, false

@@ -96,7 +96,7 @@ func (k *AgentConfig) Job(spec feedback.JobSpec, dir string) (job feedback.Job, 
 	}
 	batch := prompt.Batch{
 		PR: spec.PR, Brief: *brief, Conventions: k.conventions, ConventionsFile: k.conventionsFile,
-		Verify: job.Verify, Structured: task.Kind != "command", GitHubAccess: task.GitHubAccess, SelfReview: task.SelfReview,
+		Verify: job.Verify, Structured: !agent.ReportsInFile(task.Kind), GitHubAccess: task.GitHubAccess, SelfReview: task.SelfReview,
 	}
 	if task.Prompt, err = k.template.Render(batch); err == nil && task.Draft != nil && task.Draft.Unusable == "" {
 		batch.Brief.Draft = task.Draft.Without("they do not fit the files that are here")
