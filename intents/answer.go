@@ -1,6 +1,7 @@
 package intents
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,16 +32,16 @@ func contentOf(response openai.ChatCompletionResponse) (string, error) {
 }
 
 // readLabels keeps the entries that are valid, asked for and the only one for their item.
-func readLabels(content string, items []Item, allowed []Intent) (map[int64]Label, error) {
-	var answer struct {
-		Items []json.RawMessage `json:"items"`
-	}
-	if json.Unmarshal([]byte(unwrap(content)), &answer) != nil || answer.Items == nil {
+func readLabels(content string, logprobs *openai.LogProbs, items []Item, allowed []Intent) (map[int64]Label, error) {
+	answer := strings.TrimSpace(unwrap(content))
+	list := fieldOf([]byte(answer), "items")
+	if !json.Valid([]byte(answer)) || !bytes.HasPrefix(list.value, []byte("[")) {
 		return nil, errMalformed
 	}
-	entries := map[int64][]json.RawMessage{}
-	for _, entry := range answer.Items {
-		if id, ok := idOf(entry); ok {
+	written := tokensOf(logprobs, answer).from(list.offset)
+	entries := map[int64][]member{}
+	for _, entry := range membersOf(list.value) {
+		if id, ok := idOf(entry.value); ok {
 			entries[id] = append(entries[id], entry)
 		}
 	}
@@ -50,8 +51,13 @@ func readLabels(content string, items []Item, allowed []Intent) (map[int64]Label
 		if len(entries[item.ID]) != 1 {
 			continue
 		}
-		label, ok := labelOf(entries[item.ID][0])
+		entry := entries[item.ID][0]
+		label, ok := labelOf(entry.value)
 		ok = ok && slices.Contains(allowed, label.Intent)
+		name := written.from(entry.offset + fieldOf(entry.value, "intent").offset + len(`"`))
+		if p, known := name.probability(label.Intent, allowed); known {
+			label.Confidence = p
+		}
 		if label.Intent == Noop && len(item.Body) > maxBodyBytes {
 			// The request may be in the part that the model did not see.
 			label = Label{Intent: ReviewFeedbackReady, Reason: "too long for the model to read whole"}

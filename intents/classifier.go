@@ -56,7 +56,8 @@ type Item struct {
 // Label is the model's answer for one item.
 type Label struct {
 	Intent Intent
-	// Confidence is the model's own estimate, from 0 to 1.
+	// Confidence is from 0 to 1: the probability of the intent among the allowed ones
+	// where the server gives logprobs, and otherwise the model's own estimate.
 	Confidence float64
 	// Reason is one short line. It comes from the model: treat it as untrusted text.
 	Reason string
@@ -128,7 +129,7 @@ func (c *Classifier) Classify(ctx context.Context, request Request) (map[int64]L
 	if err != nil {
 		return nil, err
 	}
-	return readLabels(content, request.Items, c.config.Allowed)
+	return readLabels(content, response.Choices[0].LogProbs, request.Items, c.config.Allowed)
 }
 
 func (c *Classifier) ask(ctx context.Context, request Request) (openai.ChatCompletionResponse, error) {
@@ -140,7 +141,7 @@ func (c *Classifier) ask(ctx context.Context, request Request) (openai.ChatCompl
 		response, err := c.client.CreateChatCompletion(ctx, spoken.apply(chat, c.config.Allowed, len(request.Items)))
 		if err == nil {
 			c.mu.Lock()
-			c.dialect = spoken
+			c.dialect = spoken.hearing(response)
 			c.mu.Unlock()
 			return response, nil
 		}

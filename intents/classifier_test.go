@@ -158,7 +158,7 @@ func TestServerFailures(t *testing.T) {
 		{200, `<html>`, "base URL"},
 		{200, `{"choices":[{"message":{"refusal":"no"}}]}`, "refused"},
 		{200, `{"choices":[{"finish_reason":"length","message":{"content":"{\"items\":[]}"}}]}`, "cut off"},
-		{200, strings.Repeat(" ", 2<<20), "larger than"},
+		{200, strings.Repeat(" ", 9<<20), "larger than"},
 		{401, `{"error":{"message":"wrong key sk-dummy***789"}}`, "check the API key"},
 		{400, `{"error":{"message":"bad header Bearer ` + key + `"}}`, "[key]"},
 		{404, `{"error":"no such model"}`, "no such model"},

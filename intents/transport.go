@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxReplyBytes = 1 << 20
+	maxReplyBytes = 8 << 20 // With logprobs, each token of the answer takes up to 2 KB.
 	maxLineBytes  = 300
 )
 
@@ -25,6 +25,9 @@ type ServerError struct {
 	Message string
 	// RetryAfter is how long the server asked to be left alone, or 0.
 	RetryAfter time.Duration
+
+	// said is the message even where it is not fit to show.
+	said string
 }
 
 func (e *ServerError) Error() string {
@@ -71,7 +74,7 @@ func (t transport) Do(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if len(body) > maxReplyBytes {
-		return nil, &ServerError{Status: response.StatusCode, Message: "the reply is larger than 1 MiB"}
+		return nil, &ServerError{Status: response.StatusCode, Message: "the reply is larger than 8 MiB"}
 	}
 	if failure := t.failure(response, body); failure != nil {
 		return nil, failure
@@ -101,11 +104,12 @@ func (t transport) failure(response *http.Response, body []byte) *ServerError {
 			status = int(code)
 		}
 	}
+	said := scrub(message, t.key)
 	if status == http.StatusUnauthorized || status == http.StatusForbidden {
 		message = "" // Servers quote parts of the key here.
 	}
 	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
-	return &ServerError{Status: status, Message: scrub(message, t.key), RetryAfter: time.Duration(seconds) * time.Second}
+	return &ServerError{Status: status, Message: scrub(message, t.key), RetryAfter: time.Duration(seconds) * time.Second, said: said}
 }
 
 // scrub makes someone else's text fit for an error message.
