@@ -15,10 +15,12 @@ import (
 	"github.com/reviewloop/reviewloop/internal/runner"
 	"github.com/reviewloop/reviewloop/internal/runner/sandbox"
 	"github.com/reviewloop/reviewloop/internal/worktree"
+	"github.com/reviewloop/reviewloop/test/acpagent"
 )
 
-// The test binary is its own supervisor.
+// The test binary is its own supervisor, and a scripted agent.
 func TestMain(m *testing.M) {
+	acpagent.RunIfAsked()
 	if len(os.Args) == 3 && os.Args[1] == "supervise" {
 		os.Exit(runner.Supervise(os.Args[2]))
 	}

@@ -79,8 +79,9 @@ func (a Assignment) converse(d *dialect, t *transcript, p Process, session strin
 		end(errors.New("it broke the protocol with a line of more than 8 MiB"))
 	}}
 	p.LiveStdin, p.Stdout, p.Finished = input, stdout, finished
-	err = a.Execute(p)
-	stdout.flush()
+	if err = a.Execute(p); err == nil { // Otherwise an unfinished line was cut off, and is no breach.
+		stdout.flush()
+	}
 	_ = input.Close()
 	select {
 	case <-finished:
@@ -105,6 +106,8 @@ func (d deaf) Write(p []byte) (int, error) {
 func (c *conversation) conclude(outcome, exit error) error {
 	var refusal *acp.RequestError
 	switch {
+	case exit != nil && !errors.As(exit, new(ExitError)): // What it says as it is ended is not the cause.
+		return exit
 	case errors.Is(outcome, errBrokenOff):
 		return cmp.Or(exit, outcome)
 	case outcome == nil:
@@ -121,10 +124,7 @@ func (c *conversation) conclude(outcome, exit error) error {
 		c.t.detail(outcome.Error())
 		c.t.failure = safetext.Line(safetext.RedactValues(outcome.Error(), c.t.secrets...), detailWidth)
 	}
-	if errors.As(exit, new(ExitError)) {
-		return nil
-	}
-	return exit
+	return nil
 }
 
 // limitOf knows the protocol's one code, for a missing login, and the HTTP statuses that agents pass on as codes.

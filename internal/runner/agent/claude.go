@@ -95,7 +95,7 @@ func claudeChoice(model, session string) (args []string) {
 
 // inertPrompt keeps an agent from running the prompt as a command, or reading a file that it mentions.
 func inertPrompt(prompt string) string {
-	if start := strings.TrimSpace(strings.TrimPrefix(prompt, "\ufeff")); strings.HasPrefix(start, "/") || strings.HasPrefix(start, "!") {
+	if start := strings.TrimSpace(strings.TrimPrefix(prompt, "\ufeff")); strings.IndexAny(start, "/!$") == 0 {
 		prompt = "Your task:\n\n" + prompt
 	}
 	return fileMention.ReplaceAllString(prompt, `$1\@$2`)
