@@ -23,8 +23,10 @@ func (e *exam) agents(ctx context.Context) (results []Result) {
 			continue
 		}
 		seen[key] = true
-		if result := e.agent(ctx, settings); !slices.Contains(results, result) {
-			results = append(results, result)
+		for _, result := range append([]Result{e.agent(ctx, settings)}, e.gaps(settings)...) {
+			if !slices.Contains(results, result) {
+				results = append(results, result)
+			}
 		}
 	}
 	return append(results, e.unguarded()...)
@@ -47,6 +49,17 @@ func (e *exam) agent(ctx context.Context, settings policy.Agent) Result {
 		return Result{Status: Failed, Message: err.Error()}
 	}
 	return Result{Status: e.forDispatch(), Message: err.Error()}
+}
+
+// gaps warns of the promises that an agent cannot keep.
+func (e *exam) gaps(settings policy.Agent) []Result {
+	task := dispatch.AgentTask(settings, "")
+	task.BudgetUSD = e.policy.Agent.DailyBudgetUSD
+	gaps := agent.Gaps(task)
+	if len(gaps) == 0 {
+		return nil
+	}
+	return found(Warning, "the agent of kind %s %s: see docs/reference/agents.md", agent.KindOf(task), strings.Join(gaps, "; it "))
 }
 
 // unguarded warns of the agents that can push for themselves. One on a worker never can.

@@ -24,6 +24,12 @@ type dialect struct {
 	use func(call toolCall, use toolUse) toolUse
 	// limit reads an error whose code says nothing.
 	limit func(*acp.RequestError) limit
+	// checkLogin looks for a login in the agent's files and variables, as CheckLogin does.
+	checkLogin func(program string, task feedback.AgentTask, env []string) (found string, err error)
+	// distrust are the variables that keep the branch's configuration out, also when a person opens the session.
+	distrust []string
+	// gaps are the promises that it cannot keep.
+	gaps []string
 	// tokens reads a turn's use from an answer that has none in the protocol's field.
 	tokens func(acp.PromptResponse) int64
 }

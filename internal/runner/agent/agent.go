@@ -132,6 +132,7 @@ func Interactive(task feedback.AgentTask) ([]string, error) {
 	}
 	if kind.acp != nil {
 		program = slices.DeleteFunc(program, func(arg string) bool { return arg == kind.acp.start })
+		program = slices.Concat([]string{"/usr/bin/env"}, kind.acp.distrust, program)
 	}
 	if !kind.isSession(task.Session) || !isPlainName(task.Session) {
 		task.Session = ""

@@ -92,10 +92,10 @@ func (a Assignment) attempt(kind builtIn, program []string, session string) feed
 		return feedback.Result{Failure: fmt.Sprintf("prepare %s: %v", a.Task.Kind, err)}
 	}
 	giveBack := func(string) {}
-	if a.Task.Sandboxed && kind.layout.dir != nil {
+	if kind.layout.always || a.Task.Sandboxed && kind.layout.dir != nil {
 		var variable string
 		if variable, giveBack, err = a.copySettings(session); err != nil {
-			return feedback.Result{Failure: fmt.Sprintf("copy %s's login and session into the sandbox: %v", a.Task.Kind, err)}
+			return feedback.Result{Failure: fmt.Sprintf("copy %s's login and session for the job: %v", a.Task.Kind, err)}
 		}
 		call.env, call.secrets = append(call.env, variable), append(call.secrets, StoredLogins(a.Env)...)
 	}

@@ -13,7 +13,9 @@ import (
 )
 
 // SettingsDirs returns the folders in which the built-in agents keep their logins and sessions.
-func SettingsDirs(env []string) []string { return []string{claudeDir(env), codexDir(env)} }
+func SettingsDirs(env []string) []string {
+	return []string{claudeDir(env), codexDir(env), filepath.Join(geminiHome(env), ".gemini"), openCodeData(env), copilotDir(env)}
+}
 
 // StoredLogins returns the tokens and keys that the built-in agents keep in files. It cannot read a keychain.
 func StoredLogins(env []string) (secrets []string) {
@@ -21,6 +23,7 @@ func StoredLogins(env []string) (secrets []string) {
 		filepath.Join(claudeDir(env), ".credentials.json"),
 		filepath.Join(claudeDir(env), "settings.json"),
 		filepath.Join(codexDir(env), "auth.json"),
+		filepath.Join(geminiHome(env), geminiLoginFile),
 	} {
 		var content any
 		// A file that we cannot read gives the agent no login either.
@@ -33,11 +36,18 @@ func StoredLogins(env []string) (secrets []string) {
 	if config, err := readCodexConfig(env); err == nil {
 		secrets = append(secrets, secretsIn("", config, env)...)
 	}
-	return secrets
+	for _, login := range openCodeLogins(env) {
+		fields, _ := login.(table)
+		for _, secret := range pick(fields, "key", "token", "access", "refresh") {
+			secrets = append(secrets, stringsIn(secret)...)
+		}
+	}
+	return slices.Concat(secrets, secretsIn("", openCodeConfig(env)["provider"], env), Credentials(geminiVariables([]string{"HOME=" + geminiHome(env)})),
+		gitHubTokensIn(readJSONC(filepath.Join(copilotDir(env), "config.json"))))
 }
 
 // modelVariable matches the variables of the built-in agents, and those that commonly hold a model's key.
-var modelVariable = regexp.MustCompile(`^(ANTHROPIC_|CLAUDE_|OPENAI_|CODEX_|AWS_BEARER_TOKEN_BEDROCK$)|_API_?KEY$|MODEL_KEY$`)
+var modelVariable = regexp.MustCompile(`^(ANTHROPIC_|CLAUDE_|OPENAI_|CODEX_|GEMINI_|OPENCODE_|COPILOT_|AWS_BEARER_TOKEN_BEDROCK$)|_API_?KEY$|MODEL_KEY$`)
 
 // WithoutModelKeys returns env without what pays for a model, under whatever name it has.
 func WithoutModelKeys(env []string) []string {

@@ -19,6 +19,7 @@ var (
 	gitHubTokens = []string{
 		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
 		"GITHUB_PAT", "GH_PAT", "GITHUB_API_TOKEN", "GITHUB_OAUTH_TOKEN", "GITHUB_PERSONAL_ACCESS_TOKEN", "HOMEBREW_GITHUB_API_TOKEN",
+		"COPILOT_GITHUB_TOKEN",
 	}
 	gitHubTokenPrefixes = []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"}
 	// keyHolders lead to credentials without being any.

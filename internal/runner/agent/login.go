@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +15,8 @@ var ErrLoginUnknown = errors.New("does not say whether it is logged in")
 
 // Installed lists the built-in kinds that are on PATH.
 func Installed(env []string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(builtIns)), func(kind string) bool {
+	// Those that keep every promise come first.
+	return slices.DeleteFunc([]string{"claude", "codex", "gemini", "opencode", "copilot"}, func(kind string) bool {
 		return Check(feedback.AgentTask{Kind: kind}, env) != nil
 	})
 }
@@ -27,6 +27,9 @@ func CheckLogin(task feedback.AgentTask, env []string, run func(argv []string) (
 	program, err := resolve(task, env)
 	if err != nil {
 		return "", err
+	}
+	if dialect := builtIns[KindOf(task)].acp; dialect != nil && dialect.checkLogin != nil {
+		return dialect.checkLogin(program[0], task, env)
 	}
 	switch task.Kind {
 	case "claude":

@@ -13,7 +13,7 @@ import (
 // loginFile says where a CLI stores an OAuth login.
 type loginFile struct {
 	name string
-	// section holds the tokens, which a refresh replaces.
+	// section holds the tokens, which a refresh replaces. A login without any is only copied in.
 	section string
 	tokens  []string
 	// stamp leads to a time that a refresh moves on.
@@ -87,6 +87,9 @@ func (c settingsCopy) copyLogin() error {
 
 // syncLogin gives the later tokens to the side that lacks them. A user who has logged out stays so.
 func (c settingsCopy) syncLogin() error {
+	if len(c.login.tokens) == 0 {
+		return nil
+	}
 	path := filepath.Join(c.user, c.login.name)
 	inside, outside := readLogin(c.open(c.login.name)), readLogin(os.Open(path))
 	switch ours, users := c.login.refreshed(inside), c.login.refreshed(outside); {

@@ -26,6 +26,8 @@ import (
 type settingsLayout struct {
 	dir      func(env []string) string
 	variable string
+	// always has the CLI work on a copy outside the sandbox too.
+	always bool
 	// sessions is a glob for a session's file, with %s for its id.
 	sessions string
 	// mayAdd reports whether a job in the worktree may add a session file of that name.
@@ -67,13 +69,7 @@ func claudeAccount(env []string) (string, table) {
 	var all table
 	data, _ := os.ReadFile(filepath.Join(settingsDir(env, "CLAUDE_CONFIG_DIR", ""), name))
 	_ = json.Unmarshal(data, &all) // Claude then says that it has no login.
-	kept := table{}
-	for _, key := range []string{"oauthAccount", "primaryApiKey", "customApiKeyResponses", "hasCompletedOnboarding", "userID"} {
-		if value, ok := all[key]; ok {
-			kept[key] = value
-		}
-	}
-	return name, kept
+	return name, pick(all, "oauthAccount", "primaryApiKey", "customApiKeyResponses", "hasCompletedOnboarding", "userID")
 }
 
 // settingsCopy stands in for a CLI's folder in the sandbox. It holds the login and one session, and only those go back.
@@ -216,6 +212,9 @@ func (c settingsCopy) open(name string) (*os.File, error) {
 func (c settingsCopy) writeJSON(name string, content table) error {
 	data, err := json.Marshal(content)
 	if err != nil {
+		return err
+	}
+	if err := c.scratch.MkdirAll(filepath.Join(copyDir, filepath.Dir(name)), 0o700); err != nil {
 		return err
 	}
 	draft := filepath.Join(copyDir, rand.Text())

@@ -19,10 +19,11 @@ import (
 const (
 	anthropicAPI = "https://api.anthropic.com"
 	openAIAPI    = "https://api.openai.com"
+	geminiAPI    = "https://generativelanguage.googleapis.com"
 )
 
 // ProviderHosts lists, for Rules.Hosts and Relay, where an agent finds its model and renews its login.
-// Env is the agent's environment, through which Claude's settings.json and Codex's config.toml are found
+// Env is the agent's environment, through which its settings files are found
 // and read. Pass agent.args as args, for a provider that Codex is given with -c.
 func ProviderHosts(kind string, env []string, args ...string) (hosts []string) {
 	var urls []string
@@ -31,6 +32,12 @@ func ProviderHosts(kind string, env []string, args ...string) (hosts []string) {
 		urls = claudeURLs(slices.Concat(env, claudeSettingsEnv(env)))
 	case "codex":
 		urls = codexURLs(env, args)
+	case "gemini":
+		urls = geminiURLs(env)
+	case "opencode":
+		urls = openCodeURLs(env)
+	case "copilot":
+		urls = copilotURLs(env)
 	default:
 		urls = commandURLs(env)
 	}
@@ -153,7 +160,7 @@ var providers = []struct {
 }{
 	{[]string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}, []string{"ANTHROPIC_BASE_URL"}, anthropicAPI},
 	{[]string{"OPENAI_API_KEY", "CODEX_API_KEY"}, []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"}, openAIAPI},
-	{[]string{"GEMINI_API_KEY"}, []string{"GOOGLE_GEMINI_BASE_URL"}, "https://generativelanguage.googleapis.com"},
+	{[]string{"GEMINI_API_KEY"}, []string{"GOOGLE_GEMINI_BASE_URL"}, geminiAPI},
 	{[]string{"OPENROUTER_API_KEY"}, nil, "https://openrouter.ai"},
 	{[]string{"DEEPSEEK_API_KEY"}, nil, "https://api.deepseek.com"},
 	{[]string{"MISTRAL_API_KEY"}, nil, "https://api.mistral.ai"},
