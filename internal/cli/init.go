@@ -31,8 +31,8 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Write a first policy, in assist mode",
 		Long: `Find your gh login, your open pull requests and your coding agents, and write a short policy
-with a schema for your editor beside it. The sandbox is switched on if it works here.
-It asks nothing, and never overwrites a file.`,
+with a schema for your editor beside it. The built-in classifier is switched on, and so is the
+sandbox if it works here. It asks nothing, and never overwrites a file.`,
 		Example: `  reviewloop init
   reviewloop init --api-url https://github.example.com/api/v3
   reviewloop init --policy trial.yaml`,
@@ -159,6 +159,11 @@ const starterFormat = `# yaml-language-server: $schema=%s
 watch:
   authors: ["@me"]
   repos: []  # Empty means everywhere. To watch less: [%s]
+
+operator:
+  llm:
+    provider: builtin  # Needs no key or server
+    mode: auto  # auto keeps thanks and praise from you and the agent; assist only labels them
 
 git_pr:
   review_feedback:

@@ -24,7 +24,7 @@ func (a *app) intentsCommand() *cobra.Command {
 		Use:     "intents",
 		Short:   "Try the classifier before trusting it",
 		Example: "  reviewloop intents eval comments.jsonl",
-	}, a.evalCommand())
+	}, a.evalCommand(), a.trainCommand())
 }
 
 type evalOptions struct {

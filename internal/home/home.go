@@ -58,16 +58,19 @@ func NamesSecret(name string) bool {
 }
 
 // Find returns the folders that the environment names. It creates nothing.
-func Find(env Env) (Home, error) {
-	if dir := env.Get("REVIEWLOOP_HOME"); dir != "" {
+func Find(env Env) (Home, error) { return Locate(env.Get) }
+
+// Locate is Find for one who can only look variables up.
+func Locate(getenv func(string) string) (Home, error) {
+	if dir := getenv("REVIEWLOOP_HOME"); dir != "" {
 		dir, err := filepath.Abs(dir)
 		return Home{dir, dir, dir}, err
 	}
 	var missing bool
 	xdg := func(name, fallback string) string {
-		dir := env.Get(name)
+		dir := getenv(name)
 		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(env.Get("HOME"), fallback)
+			dir = filepath.Join(getenv("HOME"), fallback)
 		}
 		missing = missing || !filepath.IsAbs(dir)
 		return filepath.Join(dir, "reviewloop")
@@ -94,6 +97,9 @@ func (h Home) Policy() string { return filepath.Join(h.Config, "policy.yaml") }
 
 // Database is the SQLite file.
 func (h Home) Database() string { return filepath.Join(h.State, "reviewloop.db") }
+
+// Weights is the built-in classifier's weights, if the user has trained any.
+func (h Home) Weights() string { return filepath.Join(h.State, "weights.json") }
 
 // Jobs holds a folder for each job.
 func (h Home) Jobs() string { return filepath.Join(h.State, "jobs") }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/reviewloop/reviewloop/intents"
+	"github.com/reviewloop/reviewloop/internal/step/classify/linear"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -15,6 +16,8 @@ func (e *exam) model(ctx context.Context) []Result {
 	switch {
 	case llm.Mode == policy.Off:
 		return found(Skipped, "operator.llm.mode is off")
+	case llm.BuiltIn():
+		return e.builtInModel()
 	case e.operated:
 		return found(Skipped, leftToOperator)
 	}
@@ -29,4 +32,14 @@ func (e *exam) model(ctx context.Context) []Result {
 		return found(Failed, "%s answers, but with no valid label: set operator.llm.model to one that can keep to a JSON schema", llm.Model)
 	}
 	return found(OK, "%s labelled a test comment", llm.Model)
+}
+
+func (e *exam) builtInModel() []Result {
+	switch _, own, err := linear.Load(e.Home.Weights()); {
+	case err != nil:
+		return found(Failed, "%v", err)
+	case own:
+		return found(OK, "builtin, with your weights in %s", e.Home.Weights())
+	}
+	return found(OK, "builtin, with the shipped weights")
 }

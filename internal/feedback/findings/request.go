@@ -70,7 +70,7 @@ var requesting = sync.OnceValue(func() *regexp.Regexp {
 		`please|pls|plz|kindly|nit|nits|nitpick|todo|consider|make sure|be sure|let s|(?:how|what) about|why not|feel free|do you mind|go ahead|` +
 		`(?:can|could|would|will) you|(?:can|could|shall) we|you (?:can|could|might|may|have to|ll have to|ll want|forgot|missed)|` +
 		`(?:\w+ )?(?:should|shouldn t|must|mustn t|ought|needs?|has to)(?: \w+){0,2}|` +
-		`(?:i|we) (?:\w+ )?(?:suggest|recommend|propose|prefer|wonder)|(?:i|we) (?:d|would) \w+|(?:would|d|might|may) be (?:\w+ )?(?:better|nice|nicer|good|great|cleaner|clearer|worth|helpful)|` +
+		`(?:i|we) (?:\w+ )?(?:suggest|recommend|propose|prefer)|(?:i|we) (?:d|would) \w+|(?:would|d|might|may) be (?:\w+ )?(?:better|nice|nicer|good|great|cleaner|clearer|worth|helpful|useful|welcome|appreciated)|` +
 		`better to|still (?:\w+ )?(?:leaks?|fails?|failing|broken|wrong|missing|not|doesn t))\b`)
 })
 

@@ -18,6 +18,9 @@ var (
 	agreeing = regexp.MustCompile(`(?i)\b(?:lgtm|sgtm|ok|okay|approved|ship it|perfect|great|(?:looks|sounds) good)\b|\+1|👍|👌|✅|:thumbsup:`)
 	// consenting is no acknowledgement where nothing was offered, so it is feedback either way.
 	consenting = phrases(`(?:yes|yep|yeah|sure|please do|go ahead|go for it|do it|do that)(?: (?:please|thanks|please do|go ahead|do it|do that))*`)
+	// assenting is a yes among other words. After an offer, it keeps a model from taking them for mere thanks.
+	assenting = phrases(`(?:.* )?(?:yes|yep|yup|yeah|sure thing|ok|okay|alright|agreed?|sgtm|go for it|why not|(?:sounds|be) (?:\w+ )?(?:good|great|fine|nice|perfect|helpful|plan)|`+
+		`(?:good|great|nice) (?:idea|plan|call)|makes sense|(?:works|fine) (?:for|by|with) me)(?: .*)?`, `(?:sure|perfect|great|absolutely|definitely|of course)(?: .*)?`)
 
 	withdrawing = `(?:never ?mind|nvm|nm|(?:please )?(?:ignore|disregard)(?: this| that| it| me| my (?:last |previous )?comment)?|scratch that|forget (?:it|that)|withdrawn|i (?:take (?:it|that) back|withdraw (?:this|that|it)))(?: please)?`
 	excusing    = `(?:ah|oh|oops|actually|sorry|thanks|then|my (?:mistake|bad)|i (?:misread|misunderstood|was wrong|see|see now|missed)(?: it| this| that| the code)?|` +
@@ -51,9 +54,25 @@ func personsStance(text string) (feedback.Stance, string) {
 		return feedback.Order, ""
 	case objecting.MatchString(own) && objecting.MatchString(words(withoutTalkOfCode(prose))):
 		return feedback.Objects, ""
+	case assenting.MatchString(own):
+		return feedback.Agrees, ""
 	}
 	return "", ""
 }
+
+// Answer returns "a go-ahead" or "an objection" for a person's comment that reads as one wherever it stands, or "".
+func Answer(text string) string {
+	text = politeNo.ReplaceAllString(text, "")
+	if consenting.MatchString(words(mention.ReplaceAllString(withoutQuotes(text), ""))) {
+		return "a go-ahead"
+	}
+	if stance, _ := personsStance(text); stance == feedback.Objects {
+		return "an objection"
+	}
+	return ""
+}
+
+var politeNo = regexp.MustCompile(`(?i)^no (?:worries|problem|objections?|further comments)\b`)
 
 var (
 	talkOfCode = regexp.MustCompile(`(?i)\b(?:stop|cancel|abort) (?:the|a|an|its|each|every) \w+|\w+\.(?:stop|cancel|abort|wait)\b|\b(?:stop|cancel|abort|wait)\(`)

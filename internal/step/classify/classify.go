@@ -77,7 +77,7 @@ func RequestFor(p *policy.Policy, state *feedback.State, now time.Time, chosen f
 		if !chosen(item) {
 			continue
 		}
-		question := intents.Item{ID: item.ID, Author: item.Author.Login, Bot: item.Author.Bot, Body: item.Body}
+		question := intents.Item{ID: item.ID, Author: item.Author.Login, Bot: item.Author.Bot, Body: item.Body, Kind: kindOf(item)}
 		if trusted {
 			question.Path = item.Path
 		}
@@ -91,6 +91,16 @@ func RequestFor(p *policy.Policy, state *feedback.State, now time.Time, chosen f
 	return request
 }
 
+func kindOf(item *feedback.Item) intents.Kind {
+	switch {
+	case item.Source == feedback.Conversation, item.Source == feedback.Review && item.Path == "":
+		return intents.Conversation
+	case item.Source == feedback.Inline && item.ThreadRoot != "" && item.ThreadRoot != item.SourceID:
+		return intents.Reply
+	}
+	return intents.Inline
+}
+
 func (s *Step) record(ctx context.Context, asked *feedback.State, labels map[int64]feedback.Label) error {
 	return s.Store.Update(ctx, asked.Run.Key, func(state *feedback.State) error {
 		for id, label := range labels {
@@ -98,7 +108,14 @@ func (s *Step) record(ctx context.Context, asked *feedback.State, labels map[int
 				item.Label = label
 			}
 		}
-		screen.Apply(s.Policy(), state, s.Now())
+		judge := screen.For(s.Policy(), state, s.Now()).Judge
+		state.Screen(judge, s.Now())
+		for id := range labels {
+			// Screening leaves alone the reason of an item that stays new, so it would not tell of the veto.
+			if item := state.Item(id); item.Status == feedback.New && item.Attempts == 0 && item.Label.Intent == string(intents.Noop) {
+				item.Reason = judge(item).Reason
+			}
+		}
 		return nil
 	})
 }

@@ -36,7 +36,7 @@ func scene(t *testing.T, more func(*fixtures.Model) string) (step *classify.Step
 
 const (
 	praise  = "Neat."
-	request = "Handle nil."
+	request = "Nil crashes it." // The veto would hide what a steered model does to a plainer request.
 	dispute = "Is this in scope?"
 )
 

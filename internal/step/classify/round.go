@@ -3,6 +3,7 @@ package classify
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"slices"
 	"sync"
 	"time"
@@ -10,12 +11,13 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/step/classify/linear"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
 const maxReasonRunes = 300
 
-// Model is what is remembered of the model's server between rounds. The zero value is ready.
+// Model is what is remembered of the model between rounds. The zero value is ready.
 type Model struct {
 	// Meter, if set, is told what each answered request cost.
 	Meter func(intents.Usage)
@@ -27,6 +29,9 @@ type Model struct {
 	// refusal stands for the model's answer until restUntil, when its server has asked for a rest.
 	refusal   error
 	restUntil time.Time
+	// weights are the built-in model's, as read from weightsFile. That is nil for the shipped ones.
+	weights     *linear.Weights
+	weightsFile fs.FileInfo
 }
 
 // Round is the requests that it takes to label the waiting items of one run.
@@ -46,6 +51,9 @@ func (m *Model) Round(getenv func(string) string, now func() time.Time) *Round {
 // Next makes one request and returns the labels that it settled, failures among them.
 // Call it with the items that are left until there are none.
 func (r *Round) Next(ctx context.Context, p *policy.Policy, waiting intents.Request) (map[int64]feedback.Label, error) {
+	if p.Operator.LLM.BuiltIn() {
+		return r.labelBuiltIn(p.Operator.LLM, waiting.Items)
+	}
 	request := r.pick(waiting)
 	answers, err := r.ask(ctx, p, request)
 	failure := "its answer had no valid entry for this item"
@@ -59,7 +67,7 @@ func (r *Round) Next(ctx context.Context, p *policy.Policy, waiting intents.Requ
 	for _, item := range request.Items {
 		labels[item.ID] = feedback.Label{Failure: failure}
 		if label, ok := answers[item.ID]; ok {
-			labels[item.ID] = feedback.Label{Intent: string(label.Intent), Confidence: label.Confidence, Reason: safetext.Line(label.Reason, maxReasonRunes)}
+			labels[item.ID] = stored(label)
 		}
 	}
 	for _, id := range doubts(answers, p.Operator.LLM.MinConfidence) {
@@ -67,6 +75,10 @@ func (r *Round) Next(ctx context.Context, p *policy.Policy, waiting intents.Requ
 		delete(labels, id)
 	}
 	return labels, err
+}
+
+func stored(label intents.Label) feedback.Label {
+	return feedback.Label{Intent: string(label.Intent), Confidence: label.Confidence, Reason: safetext.Line(label.Reason, maxReasonRunes)}
 }
 
 // pick gives a doubted item a request that holds nobody else's words.

@@ -29,7 +29,7 @@ func thanks(i *feedback.Item)   { i.Notice = "only an acknowledgement" }
 
 func item(changes ...change) *feedback.Item {
 	i := &feedback.Item{ID: 9, Status: feedback.New, WrittenAt: now, SeenAt: now}
-	i.Content = feedback.Content{Source: feedback.Inline, Author: feedback.Actor{Login: "reviewer", CanWrite: true}, Body: "Do this later."}
+	i.Content = feedback.Content{Source: feedback.Inline, Author: feedback.Actor{Login: "reviewer", CanWrite: true}, Body: "One for later."}
 	for _, change := range changes {
 		change(i)
 	}
@@ -88,6 +88,7 @@ func TestJudge(t *testing.T) {
 		"approved past the model":       {model, item(labelled("noop", 1), approved), "new"},
 		"approved, but given up on":     {"", item(approved, func(i *feedback.Item) { i.Hold = "attempts used up" }), "held: attempts used up"},
 		"a confident noop":              {model, item(labelled("noop", 0.8)), "ignored"},
+		"a noop on a plain request":     {model, item(labelled("noop", 1), func(i *feedback.Item) { i.Body = "Nice, but please close it." }), "new"},
 		"a doubtful noop":               {model, item(labelled("noop", 0.79)), "new"},
 		"guidance":                      {model, item(labelled("escalate_guidance", 0.9)), "held"},
 		"a label in assist":             {"operator: {llm: {mode: assist, model: m}}", item(labelled("noop", 1)), "new"},
