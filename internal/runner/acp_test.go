@@ -141,6 +141,22 @@ func TestAnACPAgentThatCannotBeginSaysWhy(t *testing.T) {
 	}
 }
 
+// The script stands in for the program that an agent of kind acp names.
+func TestAKnownProgramOfKindACPIsStartedAndReadAsItsOwnKind(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, nil)
+	job := w.acpJob(acpagent.Script{Answers: answers{"session/prompt": `"result":{"stopReason":"end_turn"}`}},
+		steps{{Say: "Info: Retrying"}, {Say: "Error: Request refused (HTTP 429)"}})
+	w.write("script", job.Agent.Command[2])
+	w.write("bin/copilot", "#!/bin/sh\necho \"$@\" > \"$OUT/args\"\nexec "+strings.Join(job.Agent.Command[:2], " ")+` "$(cat "$OUT/script")"`)
+	job.Agent.Command = []string{w.path("bin/copilot"), "--acp"}
+	got := w.run(job)
+	w.contains(got.Failure, "Copilot CLI has reached its usage limit")
+	w.contains(w.log(job), "Info: Retrying\nError: ")
+	w.contains(w.read("args"), "--disable-builtin-mcps")
+	w.equal([]any{got.Limit != nil, strings.Count(w.read("args"), "--acp")}, []any{true, 1})
+}
+
 func TestHowAnACPAgentEndsAfterItsTurnIsNoFailure(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, nil)

@@ -112,10 +112,11 @@ func (e *executor) watch(ctx context.Context, pid int, exited <-chan error, fini
 			return describeExit(err)
 		case <-finished:
 			select {
-			case <-exited:
+			case err := <-exited:
+				return describeExit(err)
 			case <-time.After(grace):
+				return nil
 			}
-			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-ticks:

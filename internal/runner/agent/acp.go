@@ -62,7 +62,7 @@ func (a Assignment) converse(d *dialect, t *transcript, p Process, session strin
 	ctx, end := context.WithCancelCause(context.Background())
 	defer end(nil)
 	fromAgent, answers := io.Pipe()
-	c := &conversation{Assignment: a, dialect: d, t: t, answers: answers, end: end, turn: turn{t: t}}
+	c := &conversation{Assignment: a, dialect: d, t: t, answers: answers, end: end, turn: turn{t: t, notice: d.notice}}
 	c.conn = acp.NewConnection(c.answer, deaf{toAgent}, fromAgent)
 	c.conn.SetLogger(slog.New(slog.DiscardHandler))
 	hangUp := sync.OnceFunc(func() { _ = toAgent.Close() })
@@ -116,8 +116,7 @@ func (c *conversation) conclude(outcome, exit error) error {
 			c.t.claims(c.t.report)
 		}
 	case errors.As(outcome, &refusal):
-		program := filepath.Base(cmp.Or(append(slices.Clone(c.Task.Command), c.Task.Kind)...))
-		c.t.limit = c.limitOf(refusal).pause(cmp.Or(c.name, program), cmp.Or(c.login, program), time.Time{}, c.Now())
+		c.meet(c.limitOf(refusal))
 		outcome = fmt.Errorf("%s (error %d) %s", refusal.Message, refusal.Code, refusal.Data)
 	}
 	if outcome != nil {
@@ -125,6 +124,11 @@ func (c *conversation) conclude(outcome, exit error) error {
 		c.t.failure = safetext.Line(safetext.RedactValues(outcome.Error(), c.t.secrets...), detailWidth)
 	}
 	return nil
+}
+
+func (c *conversation) meet(l limit) {
+	program := filepath.Base(cmp.Or(append(slices.Clone(c.Task.Command), c.Task.Kind)...))
+	c.t.limit = l.pause(cmp.Or(c.name, program), cmp.Or(c.login, program), time.Time{}, c.Now())
 }
 
 // limitOf knows the protocol's one code, for a missing login, and the HTTP statuses that agents pass on as codes.
@@ -223,9 +227,15 @@ func (c *conversation) work(ctx context.Context, session acp.SessionId, prompt s
 		} else if c.tokens != nil {
 			c.t.total.tokens += c.tokens(answer)
 		}
+		_, noReport := os.Lstat(c.reportPath())
+		// A model that had written the notice would have used tokens.
+		if notice := c.turn.lastNotice(); notice != "" && noReport != nil && answer.Usage == nil {
+			c.meet(c.noticedLimit(notice))
+			return errors.New(notice)
+		}
 		refusal := c.refusal.Swap(nil)
 		cutShort := refusal != nil && (answer.StopReason == acp.StopReasonEndTurn || answer.StopReason == acp.StopReasonCancelled)
-		if _, noReport := os.Lstat(c.reportPath()); cutShort && noReport != nil && reminders < maxReminders {
+		if cutShort && noReport != nil && reminders < maxReminders {
 			prompt = "A use of a tool was " + *refusal + ". Carry on with the task without it." + c.instructions()
 			continue
 		}

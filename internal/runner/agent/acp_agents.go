@@ -2,6 +2,7 @@ package agent
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,11 @@ type dialect struct {
 	use func(call toolCall, use toolUse) toolUse
 	// limit reads an error whose code says nothing.
 	limit func(*acp.RequestError) limit
+	// notice matches a whole message of the CLI's own, which comes as if the model had said it, and noticedLimit reads one.
+	notice       *regexp.Regexp
+	noticedLimit func(notice string) limit
+	// mirrorsEdits says that it sends the client each file that it has written, and prints a stack trace if that is refused.
+	mirrorsEdits bool
 	// checkLogin looks for a login in the agent's files and variables, as CheckLogin does.
 	checkLogin func(program string, task feedback.AgentTask, env []string) (found string, err error)
 	// distrust are the variables that keep the branch's configuration out, also when a person opens the session.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"regexp"
 	"sync"
 
 	acp "github.com/coder/acp-go-sdk"
@@ -48,6 +49,9 @@ type turn struct {
 	calls map[acp.ToolCallId]toolCall
 	// text joins the pieces of a message, which may split a secret.
 	text lineWriter
+	// notice is the dialect's, and noticed the latest message if it matches.
+	notice  *regexp.Regexp
+	noticed string
 }
 
 func (u *turn) begin() {
@@ -80,12 +84,25 @@ func (u *turn) update(params json.RawMessage) {
 	}
 	switch head.Update.SessionUpdate {
 	case "agent_message_chunk":
-		_, _ = io.WriteString(&u.text, head.Update.Content.Text)
+		u.hear(head.Update.Content.Text)
 	case "tool_call", "tool_call_update":
 		if json.Unmarshal(params, &tool) == nil {
 			u.note(tool.Update, false)
 		}
 	}
+}
+
+func (u *turn) hear(text string) {
+	if u.noticed = ""; u.notice != nil && u.notice.MatchString(text) {
+		u.noticed, text = text, "\n"+text+"\n"
+	}
+	_, _ = io.WriteString(&u.text, text)
+}
+
+func (u *turn) lastNotice() string {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.noticed
 }
 
 // asked returns all that is known of a call that the agent asks permission for. It reports false outside the turn.
@@ -98,15 +115,19 @@ func (u *turn) asked(update acp.ToolCallUpdate) (toolCall, bool) {
 	return u.note(update, true), true
 }
 
-// note logs a call once it is past pending, when it may still lack its input, and its output when it ends.
+// note logs a call once its input is known or it is past pending, and its output when it ends.
 func (u *turn) note(update acp.ToolCallUpdate, asked bool) toolCall {
 	u.text.flush()
 	call := u.calls[update.ToolCallId].with(update)
 	status, _ := update.Status.Value()
 	use := call.use()
-	if !call.shown && (asked || use.command != "" || len(use.paths) > 0 || cmp.Or(status, acp.ToolCallStatusPending) != acp.ToolCallStatusPending) {
+	subject := use.command
+	if use.kind != acp.ToolKindExecute {
+		subject = cmp.Or(use.paths...)
+	}
+	if !call.shown && (asked || subject != "" || cmp.Or(status, acp.ToolCallStatusPending) != acp.ToolCallStatusPending) {
 		call.shown = true
-		u.t.action(cmp.Or(call.name, string(call.kind), "tool"), cmp.Or(append(append([]string{use.command}, use.paths...), call.title)...))
+		u.t.action(cmp.Or(call.name, string(call.kind), "tool"), cmp.Or(subject, call.title))
 	}
 	u.calls[update.ToolCallId] = call
 	if status == acp.ToolCallStatusCompleted || status == acp.ToolCallStatusFailed {

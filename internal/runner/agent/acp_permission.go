@@ -134,6 +134,9 @@ func realPath(dir, path string) string {
 
 // answer serves the one request that a client without capabilities must.
 func (c *conversation) answer(ctx context.Context, method string, params json.RawMessage) (any, *acp.RequestError) {
+	if method == acp.ClientMethodFsWriteTextFile && c.mirrorsEdits {
+		return acp.WriteTextFileResponse{}, nil
+	}
 	if method != acp.ClientMethodSessionRequestPermission {
 		return nil, acp.NewMethodNotFound(method)
 	}

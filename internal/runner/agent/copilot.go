@@ -25,6 +25,7 @@ var copilot = builtIn{
 	},
 	acp: &dialect{
 		name: "Copilot CLI", login: "copilot login", start: "--acp", takesModel: true, checkLogin: copilotLogin, distrust: copilotDistrust,
+		notice: regexp.MustCompile(`^(Info|Warning|Error): `), noticedLimit: copilotLimit,
 		gaps: []string{
 			"loads the branch's AGENTS.md, CLAUDE.md, GEMINI.md and .github/copilot-instructions.md",
 			"runs the branch's .github/hooks, so it is started on a branch that has any only in the sandbox",

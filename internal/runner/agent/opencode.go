@@ -22,6 +22,7 @@ var openCode = builtIn{
 	prepare: prepareOpenCode, interactive: interactiveOpenCode,
 	acp: &dialect{
 		name: "OpenCode", login: "opencode auth login", start: "acp", limit: openCodeLimit, checkLogin: openCodeLogin, distrust: openCodeDistrust,
+		mirrorsEdits: true,
 		gaps: []string{
 			"loads the branch's AGENTS.md from a subfolder in which it reads a file",
 			"runs the branch's plugins, so it is started on a branch that has any only in the sandbox",
