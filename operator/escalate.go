@@ -12,7 +12,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
-// escalateShared alerts for a used-up budget and for rules that fail. They concern all runs, so they alert once and not once per run.
+// escalateShared alerts for a used-up budget and for conditions that fail. They concern all runs, so they alert once and not once per run.
 func (o *Operator) escalateShared(ctx context.Context, runs []*decide.Run) error {
 	problems := map[string]feedback.Alert{}
 	for _, run := range runs {
@@ -22,6 +22,10 @@ func (o *Operator) escalateShared(ctx context.Context, runs []*decide.Run) error
 		for _, failure := range run.Verdict.Failures() {
 			message := fmt.Sprintf("the rule %s fails on %s, where nothing starts by itself until it is mended: %s", failure.Rule, run.Facts.Run.ID, failure.Error)
 			problems["rule "+failure.Rule] = o.blocked(message, "")
+		}
+		for _, failure := range run.Choice.Failures() {
+			message := fmt.Sprintf("the condition of the agent %s fails on %s, and is passed over until it is mended: %s", failure.Rule, run.Facts.Run.ID, failure.Error)
+			problems["agent "+failure.Rule] = o.blocked(message, "")
 		}
 	}
 	_, err := o.core.Store.ReconcileAlerts(ctx, "shared: ", problems, func(string, time.Time) (bool, *feedback.Alert) { return true, nil })

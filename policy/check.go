@@ -22,7 +22,7 @@ func (r *reader) complete(p *Policy) {
 		r.failAt("watch.authors", `"*" would be everyone on GitHub; list the repositories under watch.repos`)
 	}
 	r.checkLLM(p.Operator.LLM)
-	r.checkAgent(p.Agent, "agent")
+	r.checkAgents(p)
 	r.checkRunner(p)
 	if command := p.Alerts.Command; len(command) > 0 && command[0] == "" {
 		r.failAt("alerts.command", "starts with an empty word; put the program first")
@@ -31,8 +31,6 @@ func (r *reader) complete(p *Policy) {
 		path := fmt.Sprintf("repos[%d]", i)
 		if entry.Repo == "" {
 			r.failAt(path+".repo", "is missing; name a repository such as acme/web, or a pattern such as acme/*")
-		} else if r.origins[path+".agent.kind"] > 0 || r.origins[path+".agent.command"] > 0 {
-			r.checkAgent(p.For(entry.Repo).Agent, path+".agent")
 		}
 	}
 }
@@ -74,12 +72,6 @@ func (r *reader) checkLLM(llm LLM) {
 	}
 	if len(llm.Guidance) > intents.MaxGuidance {
 		r.failAt("operator.llm.guidance", fmt.Sprintf("is %d bytes long and the limit is %d; shorten it", len(llm.Guidance), intents.MaxGuidance))
-	}
-}
-
-func (r *reader) checkAgent(agent Agent, path string) {
-	if (agent.Kind == "command" || agent.Kind == "acp") && (len(agent.Command) == 0 || agent.Command[0] == "") {
-		r.failAt(path+".command", "is needed for kind: "+agent.Kind+`; write a list such as ["program", "--flag"]`)
 	}
 }
 

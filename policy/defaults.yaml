@@ -80,6 +80,8 @@ agent:
   ask_permission: false
   self_review: false
   prompt_template: ""
+  fallback: ""
+agents: []
 runner:
   kind: local
   address: ""

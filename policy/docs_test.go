@@ -60,13 +60,13 @@ Every key of [the policy](policy.md), and every [fact](#facts) that a [condition
 
 ## Keys
 
-A key outside ` + "`repos`, `filters`, `rules` and `guards`" + ` can also be set by [an environment variable](policy.md#environment-variables).
+A key outside ` + "`agents`, `repos`, `filters`, `rules` and `guards`" + ` can also be set by [an environment variable](policy.md#environment-variables).
 `
 
 const factsHead = `
 ## Facts
 
-Filters see ` + "`item`, `pr` and `run`. Rules see `run`, `pr`, `feedback` and `policy`, and reach items as in `all(feedback.items, .bot)`. " +
+Filters see ` + "`item`, `pr` and `run`. Rules and the conditions of `agents` see `run`, `pr`, `feedback` and `policy`, and reach items as in `all(feedback.items, .bot)`. " +
 	"Guards see `run`, `pr`, `diff` and `feedback.items`, which for them holds all that the agent was given, including failed checks and conflicts." + `
 
 | Fact | Type | Meaning |
@@ -89,6 +89,7 @@ func keyTables() string {
 		var below []*key
 		for _, k := range section.children {
 			switch {
+			case k.inAgents() && meanings[k.path] == "": // It is in the table of agent.
 			case k.inOverride() && k.children != nil:
 				rows += row("`"+k.name+"`", map[bool]string{false: "keys", true: "list"}[k.isList()], "", k.meaning())
 			case k.children != nil:

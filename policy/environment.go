@@ -35,7 +35,7 @@ func (k *key) variable() string {
 	return variablePrefix + strings.ToUpper(strings.ReplaceAll(k.path, ".", "__"))
 }
 
-// settable lists the keys that a variable can set. Rules, filters, guards and overrides
+// settable lists the keys that a variable can set. Agents, rules, filters, guards and overrides
 // are not among them: a list replaces a list, and these hold work back.
 func settable() []*key {
 	return slices.DeleteFunc(schema.descendants(), func(k *key) bool { return k.children != nil || strings.Contains(k.path, "[]") })
@@ -154,7 +154,7 @@ func adviseOnVariable(name string) string {
 	if section >= 0 {
 		top := schema.children[section]
 		if top.isList() {
-			return "guards, rules, filters and repos can be set only in the file; the repositories to watch are REVIEWLOOP_WATCH__REPOS"
+			return "agents, guards, rules, filters and repos can be set only in the file; the repositories to watch are REVIEWLOOP_WATCH__REPOS"
 		}
 		tail = name[len(top.name):]
 		keys = slices.DeleteFunc(keys, func(k *key) bool { return !strings.HasPrefix(k.path, top.name+".") })

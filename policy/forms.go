@@ -33,6 +33,7 @@ var forms = map[string]func(string) (string, error){
 	"glob":         folderGlob,
 	"shell":        shellLine,
 	"identity":     identity,
+	"agent":        agentName,
 	"schedule": func(text string) (string, error) {
 		_, err := parseSchedule(text)
 		return text, err

@@ -26,7 +26,7 @@ func (k *key) jsonSchema(defaultOf func(path string) any) object {
 	var s object
 	switch {
 	case k.children != nil && k.isList():
-		s = object{"type": []string{"array", "null"}, "items": k.sectionSchema(defaultOf), "maxItems": maxEntries}
+		s = object{"type": []string{"array", "null"}, "items": k.sectionSchema(defaultOf), "maxItems": k.mostEntries()}
 	case k.children != nil:
 		s = k.sectionSchema(defaultOf)
 	case k.isList():
@@ -59,7 +59,7 @@ func (k *key) sectionSchema(defaultOf func(path string) any) object {
 	properties := object{}
 	var required []string
 	for _, child := range k.children {
-		if child.inOverride() && child.tag.Get("scope") == "global" {
+		if child.misplaced() {
 			continue
 		}
 		properties[child.name] = child.jsonSchema(defaultOf)

@@ -36,7 +36,7 @@ func (k *key) choices() (words []string) {
 
 func (k *key) isRequired() bool {
 	return slices.Contains([]string{
-		"repos[].repo", "filters[].name", "filters[].when", "filters[].action", "rules[].name", "rules[].when", "rules[].intent",
+		"agents[].name", "repos[].repo", "filters[].name", "filters[].when", "filters[].action", "rules[].name", "rules[].when", "rules[].intent",
 	}, k.path) || slices.Contains([]string{"guards[].name", "guards[].when", "guards[].action"}, k.mainPath())
 }
 
@@ -132,6 +132,11 @@ var meanings = map[string]string{
 	"agent.sandbox.write":      "More files and folders to read and write",
 	"agent.sandbox.hosts":      "More hosts to reach: a name, `\"*.domain\"` or an address, with an optional port. A server of this machine needs its port, as in `localhost:5432`",
 	"agent.prompt_template":    "A file, relative to the policy's folder; `~` is expanded. Empty for the built-in prompt",
+	"agent.fallback":           "The agent that works while this one is paused by a usage limit, an expired login or an outage: a name under `agents`, or `default` for this section",
+
+	"agents":        "More agents. An entry takes any key of `agent` but `max_concurrent` and `daily_budget_usd`, and inherits the others",
+	"agents[].name": "One word that no other agent has, and not `default` or `agent`",
+	"agents[].when": "A condition as for a rule, in which `feedback` is the batch. The first entry that matches takes it. Without this key the agent is only a fallback",
 
 	"runner":                   "Where agents run",
 	"runner.kind":              "`local` is this machine, and `temporal` hands dispatches to workers",

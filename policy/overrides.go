@@ -16,6 +16,7 @@ type overrides struct {
 	// entries is in order of precedence, the weakest first.
 	entries  []override
 	resolved sync.Map // From a repository's name to its *Settings.
+	rosters  sync.Map // And to its Roster.
 }
 
 type override struct {
@@ -69,16 +70,20 @@ func (o *overrides) matching(repo string) []override {
 	})
 }
 
-func (o *overrides) settings(repo string) *Settings {
-	if known, ok := o.resolved.Load(repo); ok {
-		return known.(*Settings)
-	}
+func (o *overrides) layers(repo string) []layer {
 	layers := []layer{o.main}
 	for _, entry := range o.matching(repo) {
 		layers = append(layers, entry.values)
 	}
+	return layers
+}
+
+func (o *overrides) settings(repo string) *Settings {
+	if known, ok := o.resolved.Load(repo); ok {
+		return known.(*Settings)
+	}
 	settings := new(Settings)
-	decode(merge(layers...), settings)
+	decode(merge(o.layers(repo)...), settings)
 	o.resolved.Store(repo, settings)
 	return settings
 }

@@ -26,7 +26,7 @@ const On = "on"
 //
 // The struct tags are the schema. Besides the key they give: enum, the words
 // allowed; min and max, inclusive bounds; as, the form of a string (see forms);
-// scope "global" for a key that no repos entry may set; and brake for one that
+// scope "global" for a key that no entry under repos or agents may set; and brake for one that
 // no variable may make bolder than the file has it.
 type Policy struct {
 	GitHub         GitHub         `yaml:"github"`
@@ -34,6 +34,7 @@ type Policy struct {
 	Operator       Operator       `yaml:"operator"`
 	GitPR          GitPR          `yaml:"git_pr"`
 	Agent          Agent          `yaml:"agent"`
+	Agents         []NamedAgent   `yaml:"agents"`
 	Runner         Runner         `yaml:"runner"`
 	Repos          []Override     `yaml:"repos"`
 	Filters        []rules.Filter `yaml:"filters"`
@@ -45,6 +46,7 @@ type Policy struct {
 
 	ruleSet    *rules.Set
 	guardSet   *rules.GuardSet
+	routes     *rules.Routes
 	schedule   cron.Schedule
 	overrides  *overrides
 	warnings   []string
@@ -172,6 +174,18 @@ type Agent struct {
 	SelfReview    bool `yaml:"self_review"`
 	// PromptTemplate is an absolute path, or empty for the built-in prompt.
 	PromptTemplate string `yaml:"prompt_template" as:"path"`
+	// Fallback names the agent that works while this one is paused, or is empty.
+	Fallback string `yaml:"fallback" as:"agent"`
+}
+
+// NamedAgent is one entry under agents. In Policy.Agents it holds only the keys
+// that the entry sets; Policy.AgentsFor gives the settings in force.
+type NamedAgent struct {
+	// Name is in lower case.
+	Name string `yaml:"name" as:"agent"`
+	// When is empty for an agent that is only ever a fallback.
+	When  string `yaml:"when"`
+	Agent `yaml:",squash"`
 }
 
 // Sandbox says whether setup, the agent and verify are confined, and what more they may reach.

@@ -131,7 +131,9 @@ func (r *reader) fill(values map[string]any, node *yaml.Node, k *key, path strin
 			r.failUnknown(pair[0], k, path)
 		case seen[name] > 0:
 			r.fail(line, childPath, "is already set on line %d; keep one of the two", seen[name])
-		case child.inOverride() && child.tag.Get("scope") == "global":
+		case child.misplaced() && child.inAgents():
+			r.fail(line, childPath, "is shared by all agents, so it cannot be set for one; move it to %s", child.mainPath())
+		case child.misplaced():
 			r.fail(line, childPath, "is shared by all repositories, so it cannot be set for one; move it to %s", child.mainPath())
 		default:
 			seen[name], r.origins[childPath] = line, line
@@ -220,7 +222,7 @@ func (r *reader) blank(k *key, path string) any {
 	advice := "give it one"
 	if k.isList() {
 		advice = "write [] for none"
-	} else if form := k.tag.Get("as"); form == "listen" || form == "glob" || form == "env" {
+	} else if form := k.tag.Get("as"); form == "listen" || form == "glob" || form == "env" || k.name == "fallback" {
 		advice = `write "" for none`
 	}
 	if usual.IsValid() {
@@ -241,12 +243,20 @@ func (r *reader) sections(node *yaml.Node, k *key, path string) any {
 		r.fail(node.Line, path, "has %d entries and the limit is %d; use patterns such as acme/*", len(entries), maxEntries)
 		return nil
 	}
+	if k.path == agentsKey && len(entries) > maxAgents {
+		r.fail(node.Line, path, "has %d entries and the limit is %d; join some conditions with ||", len(entries), maxAgents)
+		return nil
+	}
 	sections := make([]map[string]any, len(entries))
 	for i, entry := range entries {
 		entryPath := fmt.Sprintf("%s[%d]", path, i)
 		r.origins[entryPath] = entry.Line
 		if k.name == "repos" && entry.Kind == yaml.ScalarNode {
 			r.fail(entry.Line, entryPath, "expected an override such as {repo: acme/web, agent: {…}}; the repositories to watch go under watch.repos")
+			continue
+		}
+		if k.path == agentsKey && entry.Kind == yaml.ScalarNode {
+			r.fail(entry.Line, entryPath, "expected an agent such as {name: quick, when: 'all(feedback.items, .bot)', model: haiku}")
 			continue
 		}
 		sections[i] = r.section(entry, k, entryPath)

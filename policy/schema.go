@@ -30,8 +30,8 @@ func describe(k *key) *key {
 	if section.Kind() != reflect.Struct {
 		return k
 	}
-	for field := range section.Fields() {
-		if name := field.Tag.Get("yaml"); name != "" {
+	for _, field := range reflect.VisibleFields(section) {
+		if name := field.Tag.Get("yaml"); name != "" && !field.Anonymous {
 			k.children = append(k.children, describe(&key{name: name, path: join(prefix, name), kind: field.Type, tag: field.Tag}))
 		}
 	}
@@ -47,10 +47,24 @@ func join(path, name string) string {
 
 func (k *key) isList() bool     { return k.kind.Kind() == reflect.Slice }
 func (k *key) inOverride() bool { return strings.HasPrefix(k.path, "repos[]") }
+func (k *key) inAgents() bool   { return strings.HasPrefix(k.path, "agents[]") }
 
-// mainPath is where a key of a repos entry stands in the main settings.
+// misplaced reports a key that all work shares, in an entry that is only about some of it.
+func (k *key) misplaced() bool {
+	return (k.inOverride() || k.inAgents()) && k.tag.Get("scope") == "global"
+}
+
+// mostEntries is the limit on a list of sections.
+func (k *key) mostEntries() int {
+	if k.path == agentsKey {
+		return maxAgents
+	}
+	return maxEntries
+}
+
+// mainPath is where a key of an entry under repos or agents stands in the main settings.
 func (k *key) mainPath() string {
-	return strings.NewReplacer("repos[].review_feedback", "git_pr.review_feedback", "repos[].", "").Replace(k.path)
+	return strings.NewReplacer("repos[].review_feedback", "git_pr.review_feedback", "repos[].", "", "agents[].", "agent.").Replace(k.path)
 }
 
 func (k *key) child(name string) *key {
@@ -110,7 +124,7 @@ func (k *key) homesOf(name string) []string {
 	for _, section := range []*key{k, schema} {
 		var homes []string
 		for _, candidate := range section.descendants() {
-			if candidate.name == name && (!candidate.inOverride() || strings.HasPrefix(section.path, "repos")) {
+			if candidate.name == name && (!candidate.inOverride() || strings.HasPrefix(section.path, "repos")) && (!candidate.inAgents() || section != schema) {
 				homes = append(homes, candidate.path)
 			}
 		}

@@ -35,6 +35,7 @@ func (r *reader) warnings(p *Policy) []string {
 		r.doubt(auto && settings.Runner.Remote() && len(entry.Agent.Verify) > 0, path+".agent.verify", notSent)
 		r.doubtSettings(settings, path+".review_feedback", path+".agent")
 	}
+	r.doubtAgents(p, auto)
 	for i, rule := range p.Rules {
 		r.doubt(rule.Mode == Auto, fmt.Sprintf("rules[%d].mode", i), "has no effect: a rule can lower the mode to assist but never raise it")
 	}
@@ -58,12 +59,17 @@ func (s Settings) unverified() bool { return len(s.Agent.Verify) == 0 && !s.Runn
 
 // doubtSettings covers the keys that the main sections and the overrides share.
 func (r *reader) doubtSettings(s Settings, feedbackPath, agentPath string) {
-	feedback, agent := s.ReviewFeedback, s.Agent
+	feedback := s.ReviewFeedback
 	r.doubt(feedback.Mode == Auto && feedback.MaxDispatchesPerDay == 0, feedbackPath+".max_dispatches_per_day", zeroCap)
 	r.doubt(slices.Contains(feedback.TrustedAuthors, "*"), feedbackPath+".trusted_authors", `"*" lets anyone who can comment instruct the agent; list logins instead`)
 	r.doubt(slices.Contains(feedback.TrustedBots, "*"), feedbackPath+".trusted_bots", `"*" lets any bot instruct the agent; list logins instead`)
 	r.doubt(slices.Contains(feedback.IgnoreAuthors, "*"), feedbackPath+".ignore_authors", `"*" ignores all feedback; list logins instead`)
-	r.doubt(agent.Kind != "command" && len(agent.Command) > 0, agentPath+".command", "is not used by kind: "+agent.Kind+"; set kind: command")
+	r.doubtAgent(s, agentPath)
+}
+
+func (r *reader) doubtAgent(s Settings, agentPath string) {
+	agent := s.Agent
+	r.doubt(agent.Kind != "command" && agent.Kind != "acp" && len(agent.Command) > 0, agentPath+".command", "is not used by kind: "+agent.Kind+"; set kind: command")
 	r.doubt(agent.Kind != "claude" && agent.AskPermission, agentPath+".ask_permission", "has no effect with kind: "+agent.Kind+", since only Claude Code has a permission prompt; remove it, or set kind: claude")
 	if agent.Sandbox.Mode == On && agent.GitHubAccess && !s.Runner.Remote() {
 		const clash = "blocks every dispatch, since github_access needs the credentials that the sandbox hides; switch one of them off"

@@ -18,7 +18,7 @@ const maxEntries = 200
 
 // Mistake is one thing wrong with a rule, a filter or a guard.
 type Mistake struct {
-	// List is "rules", "filters" or the Name of a GuardList, and Index the place in it, from 0.
+	// List is "rules", "filters", "agents" or the Name of a GuardList, and Index the place in it, from 0.
 	List  string
 	Index int
 	Name  string

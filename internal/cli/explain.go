@@ -21,7 +21,8 @@ func (a *app) explainCommand() *cobra.Command {
 		Use:   "explain RUN",
 		Short: "Say why a run is, or is not, being acted on",
 		Long: `Show a run's last decision: the verdict, what the run waits for, each rule with the values that
-it read, the gate's answer, what the guards said of the last fix, and how each item was screened.
+it read, the gate's answer, which agent is next, what the guards said of the last fix, and how
+each item was screened.
 It reads what is stored, and does not ask GitHub.`,
 		Example: `  reviewloop explain acme/web#12
   reviewloop explain acme/web#12 --json | jq '.waits'`,
@@ -36,6 +37,7 @@ It reads what is stored, and does not ask GitHub.`,
 		a.printVerdict(explanation)
 		a.printRules(explanation.Rules)
 		a.printf("\n%s %s\n", a.style.Bold("Gate:"), plain(explanation.Gate.Answer))
+		a.printAgent(explanation)
 		a.printGuards(explanation)
 		a.printScreenings(explanation.Items)
 		a.printStanding(explanation)
@@ -73,6 +75,17 @@ func (a *app) printRules(explained []view.ExplainedRule) {
 	for _, rule := range explained {
 		a.printResult(rule.Name, rule.BuiltIn, rule.Result, rule.Intent, rule.Error)
 		a.printCondition(rule.Result, rule.When, rule.Values)
+	}
+}
+
+func (a *app) printAgent(e view.Explanation) {
+	if e.Agent == "" {
+		return
+	}
+	a.printf("\n%s %s %s\n", a.style.Bold("Agent:"), e.Agent, plain(e.AgentReason))
+	for _, agent := range e.Agents {
+		a.printResult(agent.Name, false, agent.Result, "takes the batch", agent.Error)
+		a.printCondition(agent.Result, agent.When, agent.Values)
 	}
 }
 

@@ -55,8 +55,8 @@ func (a *app) resumeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "resume [RUN]",
 		Short: "End a pause",
-		Long: `End the pause of one run, or the pause of all dispatch: yours, or the one that an agent's
-usage limit or expired login caused. Runs that were paused singly stay paused.`,
+		Long: `End the pause of one run, or else your pause of all dispatch and that of every agent which met
+a usage limit, an expired login or an outage. Runs that were paused singly stay paused.`,
 		Example: "  reviewloop resume\n  reviewloop resume acme/api#12",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +40,7 @@ func (a *app) statusCommand() *cobra.Command {
 				page.needsYou(status)
 				page.feedback(status)
 				page.operator(status)
+				page.agents(status.Agents)
 				_, err = fmt.Fprint(a.stdout, page.String())
 				return err
 			})
@@ -119,7 +121,7 @@ func (p *statusPage) feedback(status view.Status) {
 			quiet++
 			continue
 		}
-		p.run(run, status.Mode)
+		p.run(run, status)
 	}
 	switch {
 	case len(status.Runs) == 0:
@@ -133,7 +135,7 @@ func (p *statusPage) feedback(status view.Status) {
 	p.line("")
 }
 
-func (p *statusPage) run(run view.RunStatus, mode string) {
+func (p *statusPage) run(run view.RunStatus, status view.Status) {
 	facts := []string{counts(run.Feedback)}
 	if run.Ticket != "" {
 		facts = append(facts, plain(run.Ticket))
@@ -141,13 +143,17 @@ func (p *statusPage) run(run view.RunStatus, mode string) {
 	if run.Paused {
 		facts = append(facts, "paused")
 	}
+	named := len(status.Agents) > 1 || run.Agent != policy.DefaultAgent
+	if named && run.Agent != "" {
+		facts = append(facts, "agent "+run.Agent)
+	}
 	if run.CostUSD > 0 {
-		facts = append(facts, fmt.Sprintf("$%.2f", run.CostUSD))
+		facts = append(facts, fmt.Sprintf("$%.2f", run.CostUSD)+costsByAgent(run.Costs))
 	}
 	if run.Tokens > 0 {
 		facts = append(facts, feedback.Count(int(run.Tokens), "token"))
 	}
-	if mode == policy.Auto && run.LastDispatch != "" {
+	if status.Mode == policy.Auto && run.LastDispatch != "" {
 		facts = append(facts, feedback.Count(run.DispatchesLeft, "dispatch")+" left today")
 	}
 	p.line("  %s  %s", p.style.Bold(run.ID), strings.Join(facts, " · "))
@@ -158,6 +164,36 @@ func (p *statusPage) run(run view.RunStatus, mode string) {
 	if run.LastDispatch != "" {
 		p.line("    %s", p.style.Dim("Last dispatch: "+plain(run.LastDispatch)))
 	}
+}
+
+// costsByAgent is empty unless there are several agents.
+func costsByAgent(costs map[string]feedback.Cost) string {
+	if len(costs) < 2 {
+		return ""
+	}
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(costs)) {
+		parts = append(parts, fmt.Sprintf("%s $%.2f", name, costs[name].USD))
+	}
+	return " (" + strings.Join(parts, ", ") + ")"
+}
+
+func (p *statusPage) agents(agents []view.AgentStatus) {
+	if len(agents) < 2 {
+		return
+	}
+	var parts []string
+	for _, agent := range agents {
+		part := agent.Name
+		if agent.SpentUSD > 0 {
+			part += fmt.Sprintf(" $%.2f", agent.SpentUSD)
+		}
+		if agent.Pause != nil {
+			part += " (paused" + p.lasting(agent.Pause.Until) + ")"
+		}
+		parts = append(parts, part)
+	}
+	p.line("Agents:    %s", strings.Join(parts, " · "))
 }
 
 func (p *statusPage) operator(status view.Status) {

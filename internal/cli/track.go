@@ -8,6 +8,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 func (a *app) trackCommand() *cobra.Command {
@@ -46,7 +47,7 @@ alone while it has uncommitted changes, unpushed commits or another branch check
 	command.Flags().String("worktree", "", "let the agent work in your checkout at `DIR`")
 	command.Flags().String("ticket", "", "group the run under this `TICKET`")
 	command.Flags().String("task-type", "", "`review` makes conversation comments feedback too")
-	command.Flags().String("session", "", "resume the agent session with this `ID`, such as the one that wrote the pull request")
+	command.Flags().String("session", "", "have the default agent resume the session with this `ID`, such as the one that wrote the pull request")
 	return command
 }
 
@@ -57,7 +58,7 @@ func (a *app) printTracked(state *feedback.State) {
 	for _, item := range state.Items {
 		byStatus[item.Status]++
 	}
-	for _, line := range [][2]string{{"Ticket", run.Ticket()}, {"Task type", run.TaskType}, {"Worktree", run.Worktree}, {"Session", run.Session}, {"Feedback", counts(byStatus)}} {
+	for _, line := range [][2]string{{"Ticket", run.Ticket()}, {"Task type", run.TaskType}, {"Worktree", run.Worktree}, {"Session", run.Sessions[policy.DefaultAgent].ID}, {"Feedback", counts(byStatus)}} {
 		if line[1] != "" {
 			a.printf("  %-10s %s\n", line[0]+":", safetext.Line(line[1], lineWidth))
 		}

@@ -106,11 +106,17 @@ func (e BadPolicy) Unwrap() error { return e.error }
 // CheckTemplates loads the prompt templates that a policy names.
 func CheckTemplates(p *policy.Policy) error {
 	_, err := prompt.LoadTemplate(p.Agent.PromptTemplate)
-	for _, override := range p.Repos {
-		if override.Agent.PromptTemplate != "" {
-			_, overrideErr := prompt.LoadTemplate(override.Agent.PromptTemplate)
-			err = errors.Join(err, overrideErr)
+	load := func(agent policy.Agent) {
+		if agent.PromptTemplate != "" {
+			_, ownErr := prompt.LoadTemplate(agent.PromptTemplate)
+			err = errors.Join(err, ownErr)
 		}
+	}
+	for _, override := range p.Repos {
+		load(override.Agent)
+	}
+	for _, entry := range p.Agents {
+		load(entry.Agent)
 	}
 	if err != nil {
 		return BadPolicy{err}

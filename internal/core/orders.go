@@ -137,6 +137,7 @@ func (c *Core) dispatch(ctx context.Context, runs []feedback.Run, wanted dispatc
 // order sends each of the items once, in as many dispatches as they need.
 func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64, wanted dispatch.Order) error {
 	var failures []error
+	limited := map[string]bool{}
 	for waited := false; len(ids) > 0; {
 		started, err := c.Dispatcher.Start(ctx, run.Key, func(item *feedback.Item) bool { return slices.Contains(ids, item.ID) && wanted(item) })
 		var refusal *decide.Refusal
@@ -152,18 +153,35 @@ func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64, wanted 
 		case refusal != nil && refusal.Next != "":
 			err = c.Suggesting(refusal)
 		case err == nil:
+			if err = c.Follow(ctx, run.Key); err != nil {
+				break
+			}
+			if !limited[started.Agent] && c.fallsBack(ctx, run.Key, started.ID) {
+				limited[started.Agent] = true
+				break
+			}
 			ids = slices.DeleteFunc(ids, func(id int64) bool {
 				return slices.ContainsFunc(started.Batch, func(batchItem feedback.BatchItem) bool { return batchItem.Item == id })
 			})
-			if err = c.Follow(ctx, run.Key); err == nil {
-				failures = append(failures, c.failureOf(ctx, run.Key, started.ID))
-			}
+			failures = append(failures, c.failureOf(ctx, run.Key, started.ID))
 		}
 		if err != nil {
 			return errors.Join(append(failures, fmt.Errorf("%s: %w", run.ID(), err))...)
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// fallsBack reports whether a dispatch only met a limit, and a fallback is known to be free for its batch.
+func (c *Core) fallsBack(ctx context.Context, key int64, id string) bool {
+	state, stateErr := c.Store.State(ctx, key)
+	usage, usageErr := c.Store.Usage(ctx, c.Now())
+	if stateErr != nil || usageErr != nil || state.Dispatch(id).Outcome != feedback.Limited {
+		return false
+	}
+	agent := state.Dispatch(id).Agent
+	free, _ := decide.FirstFree(c.Policy().AgentsFor(state.Run.PR.Repo).Chain(agent), usage.AgentPauses, c.Now())
+	return free != "" && free != agent
 }
 
 // RefusalOfOrder returns what the gate would say to a person's order now: nil if it would admit it.

@@ -11,6 +11,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/internal/worktree"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 // BadInput is an argument that could never work, as opposed to one that names nothing at present.
@@ -106,10 +107,17 @@ func (c *Core) Track(ctx context.Context, ref feedback.Ref, tracking Tracking) (
 	settings := func(state *feedback.State) {
 		run := &state.Run
 		key, run.Tracking, run.Obstacle = run.Key, feedback.Tracked, feedback.Obstacle{}
-		for field, value := range map[*string]*string{&run.Worktree: tracking.Worktree, &run.GivenTicket: tracking.Ticket, &run.TaskType: tracking.TaskType, &run.Session: tracking.Session} {
+		for field, value := range map[*string]*string{&run.Worktree: tracking.Worktree, &run.GivenTicket: tracking.Ticket, &run.TaskType: tracking.TaskType} {
 			if value != nil {
 				*field = *value
 			}
+		}
+		switch id := tracking.Session; {
+		case id == nil:
+		case *id == "":
+			run.Sessions = nil
+		default:
+			run.KeepSession(policy.DefaultAgent, feedback.Session{ID: *id, Kind: c.Policy().For(snapshot.PR.Repo).Agent.Kind})
 		}
 	}
 	err = c.Ingest.Upsert(ctx, snapshot, func(state *feedback.State) bool {

@@ -74,11 +74,11 @@ func (c *Core) Pause(ctx context.Context, run *feedback.Run, duration time.Durat
 	return pause, c.setPause(ctx, run, pause)
 }
 
-// Resume ends the pause of one run, or with a nil run the pause of all dispatch, whoever set it.
+// Resume ends the pause of one run, or with a nil run that of all dispatch and those of all agents.
 func (c *Core) Resume(ctx context.Context, run *feedback.Run) error {
 	if run == nil {
-		_, err := c.Store.ClearAlert(ctx, dispatch.LimitCause, nil)
-		if err = cmp.Or(err, c.Store.SetAgentPause(ctx, feedback.Pause{})); err != nil {
+		_, err := c.Store.ReconcileAlerts(ctx, dispatch.LimitCause, nil, func(string, time.Time) (bool, *feedback.Alert) { return true, nil })
+		if err = cmp.Or(err, c.Store.EndAgentPauses(ctx)); err != nil {
 			return err
 		}
 	}
@@ -100,7 +100,7 @@ func (c *Core) setPause(ctx context.Context, run *feedback.Run, pause feedback.P
 // Handover is where and how a person goes on with a run themselves.
 type Handover struct {
 	Dir string
-	// Argv opens the agent's session, or a shell where the agent has none.
+	// Argv opens the session of the run's last agent, or a shell where the agent has none.
 	Argv []string
 	// Env has git commit as agent.commit says.
 	Env []string
@@ -135,7 +135,8 @@ func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handove
 		}
 	}
 	run = state.Run
-	tree, remote := c.Dispatcher.LocalTree(run, run.Worktree), dispatch.QueueFor(c.Policy(), run) != ""
+	settings, _ := c.Policy().AgentsFor(run.PR.Repo).Named(state.LastAgent())
+	tree, remote := c.Dispatcher.AgentTree(run, run.Worktree, settings.Name), dispatch.QueueFor(c.Policy(), run) != ""
 	handover.Dir, handover.Env = tree.Dir(), (&exec.Cmd{Env: tree.Env}).Environ() // That leaves one value for each name.
 	// Workers' fixes do not pass through the worktree here. In a run that was paused it may hold a person's work.
 	if !tree.Exists() || remote && !again && state.Unsettled() == nil {
@@ -143,13 +144,12 @@ func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handove
 			return handover, err
 		}
 	}
-	settings := c.Policy().For(run.PR.Repo).Agent
 	// A worker's agent has left its session on that machine.
 	if settings.Kind == "command" || remote {
 		handover.Argv = []string{cmp.Or(c.Env.Get("SHELL"), "/bin/sh")}
 		return handover, nil
 	}
-	handover.Argv, err = agent.Interactive(dispatch.AgentTask(settings, run.Session))
+	handover.Argv, err = agent.Interactive(dispatch.AgentTask(settings.Agent, run.SessionOf(settings.Name, settings.Kind)))
 	return handover, err
 }
 

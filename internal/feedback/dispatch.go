@@ -47,6 +47,8 @@ type Dispatch struct {
 	// Intent is what the batch is chiefly for.
 	Intent string
 	Batch  []BatchItem
+	// Agent is the name of its agent, and AgentKind what that was at the time of the claim.
+	Agent, AgentKind string
 	// Worktree is the user's checkout at the time of the claim, or empty for ours.
 	Worktree string
 	// TaskQueue is where all of its jobs go, or empty for the local runner.
@@ -203,4 +205,28 @@ func (s *State) DispatchOf(item *Item) *Dispatch {
 		}
 	}
 	return nil
+}
+
+// SentBack returns the dispatch whose work a person has sent back, if the batch is to redo it. Otherwise it returns nil.
+func (s *State) SentBack(batch []*Item) *Dispatch {
+	for _, dispatch := range slices.Backward(s.Dispatches) {
+		if !dispatch.Counts() || dispatch.Outcome == Failed {
+			continue
+		}
+		if dispatch.Cancel == Revised && slices.ContainsFunc(dispatch.Batch, func(sent BatchItem) bool {
+			return slices.ContainsFunc(batch, func(item *Item) bool { return item.ID == sent.Item })
+		}) {
+			return dispatch
+		}
+		break
+	}
+	return nil
+}
+
+// LastAgent names the agent of the run's newest dispatch. It is empty before the first.
+func (s *State) LastAgent() string {
+	if last := s.LastDispatch(); last != nil {
+		return last.Agent
+	}
+	return ""
 }

@@ -12,6 +12,8 @@ type JobSpec struct {
 	PR PullRequest `json:"pr"`
 	// Base is the head of the pull request that the work is built on.
 	Base string `json:"base"`
+	// Agent names the agent whose settings apply. It is empty from an older release, which had only the default one.
+	Agent string `json:"agent,omitempty"`
 	// Brief is the agent's part. Without one, Commit is to be verified.
 	Brief  *Brief `json:"brief,omitempty"`
 	Commit string `json:"commit,omitempty"`

@@ -100,8 +100,8 @@ type Run struct {
 	TaskType    string
 	// Worktree is the user's own checkout. Empty means that reviewloop keeps one.
 	Worktree string
-	// Session is the agent's session, which the next dispatch resumes.
-	Session string
+	// Sessions holds each agent's last session, by its name.
+	Sessions map[string]Session
 
 	// MoreToTake is set while max_items_per_sync keeps unseen items waiting on GitHub.
 	MoreToTake bool
@@ -148,7 +148,7 @@ func (r Run) Ticket() string {
 	return ""
 }
 
-// Pause stops dispatching, for one run or for all.
+// Pause stops dispatching, for one run, for one agent or for all.
 type Pause struct {
 	// Reason is empty when there is no pause.
 	Reason string `json:"reason,omitempty"`

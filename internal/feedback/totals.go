@@ -13,9 +13,30 @@ type Totals struct {
 	Dispatches map[Outcome]int `json:"dispatches"`
 	CostUSD    float64         `json:"cost_usd"`
 	Tokens     int64           `json:"tokens"`
+	// Agents divides CostUSD and Tokens, by name.
+	Agents map[string]Cost `json:"agents,omitempty"`
 	// Fixes counts addressed items by the time from comment to fix. The last counts those past every bound.
 	Fixes      [len(FixBounds) + 1]uint64 `json:"fixes"`
 	FixSeconds float64                    `json:"fix_seconds"`
+}
+
+// Cost is what an agent has reported of its use.
+type Cost struct {
+	USD    float64 `json:"cost_usd"`
+	Tokens int64   `json:"tokens"`
+}
+
+// AddCost adds what a dispatch's agent has reported to the costs by agent, which may be nil, and returns them.
+func AddCost(costs map[string]Cost, dispatch *Dispatch) map[string]Cost {
+	if dispatch.Result == nil {
+		return costs
+	}
+	if costs == nil {
+		costs = map[string]Cost{}
+	}
+	sum := costs[dispatch.Agent]
+	costs[dispatch.Agent] = Cost{sum.USD + dispatch.Result.CostUSD, sum.Tokens + dispatch.Result.Tokens}
+	return costs
 }
 
 // Add counts a dispatch that has just been settled, with the changes that settling made.
@@ -23,10 +44,14 @@ func (t *Totals) Add(dispatch *Dispatch, changes []Change) {
 	if t.Dispatches == nil {
 		t.Dispatches = map[Outcome]int{}
 	}
+	if t.Agents == nil && (t.CostUSD > 0 || t.Tokens > 0) { // From a release that had only the one agent.
+		t.Agents = map[string]Cost{"default": {t.CostUSD, t.Tokens}}
+	}
 	t.Dispatches[dispatch.Outcome]++
 	if result := dispatch.Result; result != nil {
 		t.CostUSD, t.Tokens = t.CostUSD+result.CostUSD, t.Tokens+result.Tokens
 	}
+	t.Agents = AddCost(t.Agents, dispatch)
 	for _, change := range changes {
 		if change.Status == Addressed {
 			took := max(change.At.Sub(change.Item.WrittenAt), 0)

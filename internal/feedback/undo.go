@@ -32,7 +32,7 @@ func (s *State) FixToUndo() (*Dispatch, error) {
 // BeginUndo adds the dispatch that pushes a commit on base, which reverts a fix.
 func (s *State) BeginUndo(id string, fix *Dispatch, base, commit string, now time.Time) *Dispatch {
 	undo := &Dispatch{
-		ID: id, Undoes: fix.ID, Intent: fix.Intent, Ordered: true, Personal: true, Released: true, Worktree: s.Run.Worktree,
+		ID: id, Undoes: fix.ID, Agent: fix.Agent, Intent: fix.Intent, Ordered: true, Personal: true, Released: true, Worktree: s.Run.Worktree,
 		StartedAt: now, Stage: Publishing, Base: base, Commit: commit, Result: &Result{Commit: commit},
 	}
 	s.Dispatches = append(s.Dispatches, undo)

@@ -6,14 +6,16 @@ import "time"
 type Usage struct {
 	// Recent holds the unsettled dispatches and the recent settled ones, oldest first.
 	Recent []Use
-	// UserPause is set by a person, and AgentPause by a usage limit or an expired login.
-	UserPause  Pause
-	AgentPause Pause
+	// UserPause is set by a person.
+	UserPause Pause
+	// AgentPauses holds, by name, the agents that have met a usage limit, an expired login or an outage.
+	AgentPauses map[string]Pause
 }
 
 // Use is the gate's view of one dispatch.
 type Use struct {
 	Run       int64
+	Agent     string
 	StartedAt time.Time
 	Ordered   bool
 	Stage     Stage
@@ -23,7 +25,7 @@ type Use struct {
 	CostUSD float64
 }
 
-// Counts reports whether the dispatch counts against the daily limit.
+// Counts reports whether the dispatch counts against the cap and the daily limit.
 func (u Use) Counts() bool { return u.Outcome.counts() }
 
 func (o Outcome) counts() bool { return o != Limited && o != Abandoned }

@@ -62,3 +62,16 @@ func TestAStoredOutageGetsItsCause(t *testing.T) {
 	state, _ := upgraded(t, "UPDATE runs SET obstacle = 'the worktree is dirty';")
 	equal(t, "no outage", state.Run.Obstacle, feedback.Obstacle{Reason: "the worktree is dirty"})
 }
+
+func TestAReleasedSessionAndPauseBelongToTheDefaultAgent(t *testing.T) {
+	dump, err := os.ReadFile("testdata/format-1.sql")
+	must(t, err)
+	path := t.TempDir() + "/reviewloop.db"
+	execSQL(t, path, string(dump)+`UPDATE runs SET session = 'a"b'; INSERT OR REPLACE INTO memory VALUES ('pause.agent', '{"reason":"limit"}');`)
+	s := open(t, path)
+	state := stateOf(t, s, 1)
+	usage, err := s.Usage(t.Context(), state.LastDispatch().StartedAt)
+	must(t, err)
+	equal(t, "agent", []string{state.LastAgent(), usage.AgentPauses["default"].Reason, state.Run.SessionOf("default", "codex"), state.Run.SessionOf("quick", "codex")},
+		[]string{"default", "limit", `a"b`, ""})
+}

@@ -23,10 +23,11 @@ func runRow(r *feedback.Run) row {
 	return row{
 		{"node_id", &r.PR.NodeID}, {"repo", &r.PR.Repo}, {"number", &r.PR.Number}, {"pr", asJSON{&r.PR}},
 		{"tracking", &r.Tracking}, {"viewer", &r.Viewer}, {"ticket", &r.GivenTicket}, {"task_type", &r.TaskType},
-		{"worktree", &r.Worktree}, {"session", &r.Session}, {"more_to_take", &r.MoreToTake},
+		{"worktree", &r.Worktree}, {"more_to_take", &r.MoreToTake},
 		{"pause_reason", &r.Pause.Reason}, {"pause_until", asMillis{&r.Pause.Until}},
 		{"obstacle", &r.Obstacle.Reason}, {"obstacle_cause", &r.Obstacle.Cause}, {"retry_at", asMillis{&r.RetryAt}},
-		{"orders", asJSON{&r.Orders}},
+		{"orders", asJSON{&r.Orders}}, {"sessions", asJSON{&r.Sessions}},
+		{"session", new(string)}, // Sessions has replaced it, but it has no default.
 		{"remarks", asJSON{&r.Remarks}}, {"standing", asJSON{&r.HeadStatus}}, {"episode", &r.ActiveAlert}, {"has_files", &r.HasFiles}, {"failed_output", &r.FailedOutput},
 	}
 }
@@ -57,6 +58,7 @@ func dispatchRow(d *feedback.Dispatch) row {
 	}
 	return row{
 		{"id", &d.ID}, {"ordered", &d.Ordered}, {"personal", &d.Personal}, {"intent", &d.Intent}, {"batch", asJSON{&d.Batch}},
+		{"agent", &d.Agent}, {"agent_kind", &d.AgentKind},
 		{"worktree", &d.Worktree}, {"task_queue", &d.TaskQueue}, {"github_access", &d.GitHubAccess}, {"started_at", asMillis{&d.StartedAt}},
 		{"stage", &d.Stage}, {"job", &d.Job}, {"replays", &d.Replays}, {"base", &d.Base}, {"commit_id", &d.Commit},
 		{"released", &d.Released}, {"cancel", &d.Cancel}, {"stuck", &d.Stuck.Reason}, {"stuck_cause", &d.Stuck.Cause}, {"stuck_since", asMillis{&d.StuckSince}},

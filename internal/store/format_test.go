@@ -32,7 +32,7 @@ func TestTheFirstFormatOpensWhole(t *testing.T) {
 
 	state := stateOf(t, s, 1)
 	run := state.Run
-	equal(t, "run", []any{run.ID(), run.Watched(), run.Ticket(), run.PR.Author, run.PR.Labels, run.PR.HeadCloneURL, run.PR.Mergeable, run.Session},
+	equal(t, "run", []any{run.ID(), run.Watched(), run.Ticket(), run.PR.Author, run.PR.Labels, run.PR.HeadCloneURL, run.PR.Mergeable, run.SessionOf("default", "claude")},
 		[]any{"acme/api#1", true, "PAY-7", feedback.Actor{Login: "me"}, []string{"api"}, "https://example.com/acme/api.git", feedback.Mergeable, "session-1"})
 	equal(t, "checks", run.HeadStatus.Checks, []feedback.Check{{Name: "unit", ID: "5", State: feedback.Failing, Job: 5, Detailed: true}})
 

@@ -46,6 +46,6 @@ func TestOnlyClosedAndFinishedRunsAreForgotten(t *testing.T) {
 	totals, err := s.Totals(t.Context())
 	must(t, err)
 	equal(t, "totals outlive their run", totals, feedback.Totals{
-		Dispatches: map[feedback.Outcome]int{feedback.Completed: 1}, CostUSD: 2, Fixes: [9]uint64{2: 1}, FixSeconds: 180,
+		Dispatches: map[feedback.Outcome]int{feedback.Completed: 1}, CostUSD: 2, Agents: map[string]feedback.Cost{"": {USD: 2}}, Fixes: [9]uint64{2: 1}, FixSeconds: 180,
 	})
 }

@@ -3,14 +3,17 @@ package store
 import (
 	"context"
 	"database/sql"
+	"strings"
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
 const (
-	userPauseKey  = "pause.user"
-	agentPauseKey = "pause.agent"
+	userPauseKey = "pause.user"
+	// agentPauseKey is followed by the agent's name, and agentPauseKeys matches them all.
+	agentPauseKey  = "pause.agent:"
+	agentPauseKeys = "key GLOB '" + agentPauseKey + "*'"
 )
 
 // SetUserPause pauses all dispatch on a person's word. The zero Pause ends it.
@@ -18,9 +21,14 @@ func (s *Store) SetUserPause(ctx context.Context, pause feedback.Pause) error {
 	return s.Put(ctx, userPauseKey, pause)
 }
 
-// SetAgentPause pauses all dispatch because the agent cannot work. The zero Pause ends it.
-func (s *Store) SetAgentPause(ctx context.Context, pause feedback.Pause) error {
-	return s.Put(ctx, agentPauseKey, pause)
+// SetAgentPause pauses the named agent, which cannot work. The zero Pause ends it.
+func (s *Store) SetAgentPause(ctx context.Context, agent string, pause feedback.Pause) error {
+	return s.Put(ctx, agentPauseKey+agent, pause)
+}
+
+// EndAgentPauses ends the pause of every agent.
+func (s *Store) EndAgentPauses(ctx context.Context) error {
+	return s.exec(ctx, `DELETE FROM memory WHERE `+agentPauseKeys)
 }
 
 // Usage returns the pauses, and the dispatches that are unsettled or began since the given time.
@@ -36,15 +44,23 @@ func loadUsage(tx *sql.Tx, since time.Time) (usage feedback.Usage, err error) {
 	if _, err := scanValue(tx.QueryRow(selectValue, userPauseKey), &usage.UserPause); err != nil {
 		return usage, err
 	}
-	if _, err := scanValue(tx.QueryRow(selectValue, agentPauseKey), &usage.AgentPause); err != nil {
+	usage.AgentPauses = map[string]feedback.Pause{}
+	err = each(tx, func(rows *sql.Rows) error {
+		var key string
+		var pause feedback.Pause
+		err := rows.Scan(&key, asJSON{&pause})
+		usage.AgentPauses[strings.TrimPrefix(key, agentPauseKey)] = pause
+		return err
+	}, `SELECT key, value FROM memory WHERE `+agentPauseKeys)
+	if err != nil {
 		return usage, err
 	}
 	err = each(tx, func(rows *sql.Rows) error {
 		var use feedback.Use
-		err := rows.Scan(&use.Run, asMillis{&use.StartedAt}, &use.Ordered, &use.Stage, &use.Idle, &use.Outcome, &use.CostUSD)
+		err := rows.Scan(&use.Run, &use.Agent, asMillis{&use.StartedAt}, &use.Ordered, &use.Stage, &use.Idle, &use.Outcome, &use.CostUSD)
 		usage.Recent = append(usage.Recent, use)
 		return err
-	}, `SELECT run, started_at, ordered, stage, stuck != '' AND job = '' OR stuck_cause NOT IN ('', 'denied'), outcome, cost_usd FROM dispatches
+	}, `SELECT run, agent, started_at, ordered, stage, stuck != '' AND job = '' OR stuck_cause NOT IN ('', 'denied'), outcome, cost_usd FROM dispatches
 		WHERE seq IN (SELECT seq FROM dispatches WHERE started_at >= ? UNION SELECT seq FROM dispatches WHERE stage != 'settled')
 		ORDER BY started_at`, millis(since))
 	return usage, err

@@ -147,7 +147,10 @@ func (t *try) keepHere(result *feedback.Result, why error) {
 
 func (t *try) prepare(ctx context.Context) (job feedback.Job, err error) {
 	spec := t.request.JobSpec
-	config := t.agentConfig(spec.PR.Repo)
+	config, err := t.agentConfig(spec.PR.Repo, spec.Agent)
+	if err != nil {
+		return job, err
+	}
 	// Who commits is for the operator to say, and the key is there.
 	if config.Agent.Commit = (policy.Commit{Signoff: feedback.SignoffNever}); t.request.SignsOff {
 		config.Agent.Commit.Signoff = feedback.SignoffAlways

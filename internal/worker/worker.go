@@ -24,6 +24,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/runner"
 	"github.com/reviewloop/reviewloop/internal/runner/agent"
 	"github.com/reviewloop/reviewloop/internal/runner/temporal"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/worktree"
 	"github.com/reviewloop/reviewloop/policy"
@@ -55,8 +56,14 @@ type worker struct {
 func Run(ctx context.Context, config Config) error {
 	p := config.Policies.Current()
 	w := &worker{Config: config, userHome: config.Home, github: github.New(github.Config{APIURL: p.GitHub.APIURL})}
-	if err := w.agentConfig("/").Check(config.Env); err != nil {
-		return err
+	for _, name := range p.AgentNames() {
+		named, err := w.agentConfig("/", name)
+		if err == nil {
+			err = named.Check(config.Env)
+		}
+		if err != nil {
+			return fmt.Errorf("%s cannot work here: %w", decide.TheAgent(name), err)
+		}
 	}
 	lock, err := w.moveIn()
 	if err != nil {
@@ -105,11 +112,17 @@ func (w *worker) moveIn() (*flock.Flock, error) {
 	}
 }
 
-func (w *worker) agentConfig(repo string) *dispatch.AgentConfig {
-	config := dispatch.AgentConfigFor(w.Policies.Current(), repo, w.Executable)
+func (w *worker) agentConfig(repo, name string) (*dispatch.AgentConfig, error) {
+	p := w.Policies.Current()
+	named, known := p.AgentsFor(repo).Named(name)
+	if !known { // Another agent in its place might cost more, or check less.
+		return nil, fmt.Errorf("its policy has no agent named %.64q; add one under agents", name)
+	}
+	config := dispatch.AgentConfigFor(p, repo, w.Executable)
+	config.Agent = named.Agent
 	// An agent that could push might do so after its dispatch has moved on.
 	config.Agent.GitHubAccess, config.Home = false, w.userHome
-	return config
+	return config, nil
 }
 
 func (w *worker) local(env []string) *runner.Local {

@@ -65,9 +65,15 @@ func (e *exam) allSettings() []policy.Settings {
 
 // allAgents returns the agents that run on this machine.
 func (e *exam) allAgents() (agents []policy.Agent) {
-	for _, settings := range e.allSettings() {
-		if !settings.Runner.Remote() {
-			agents = append(agents, settings.Agent)
+	repos := []string{""} // No entry matches this name.
+	for _, override := range e.policy.Repos {
+		repos = append(repos, override.Repo)
+	}
+	for _, repo := range repos {
+		if !e.policy.For(repo).Runner.Remote() {
+			for _, named := range e.policy.AgentsFor(repo) {
+				agents = append(agents, named.Agent)
+			}
 		}
 	}
 	return agents

@@ -66,6 +66,7 @@ type ReplyDetail struct {
 // DispatchDetail is one execution of the agent.
 type DispatchDetail struct {
 	ID        string           `json:"id"`
+	Agent     string           `json:"agent"`
 	Ordered   bool             `json:"ordered"`
 	Items     []int64          `json:"items"`
 	Stage     feedback.Stage   `json:"stage"`
@@ -93,7 +94,7 @@ func ReadDetail(ctx context.Context, c *core.Core, state *feedback.State) (RunDe
 		Branch: run.PR.Branch, Base: run.PR.Base, State: runState(run),
 		Items: []ItemDetail{}, Replies: []ReplyDetail{}, Dispatches: []DispatchDetail{},
 	}
-	for i, pause := range []feedback.Pause{run.Pause, usage.AgentPause, usage.UserPause} {
+	for i, pause := range []feedback.Pause{run.Pause, decide.PauseOfAll(p, usage, now)} {
 		if pause.Active(now) {
 			detail.Pause, detail.PausedAll = &pause, i > 0
 		}
@@ -151,7 +152,7 @@ func itemDetail(state *feedback.State, item *feedback.Item) ItemDetail {
 
 func dispatchDetail(d *feedback.Dispatch) DispatchDetail {
 	detail := DispatchDetail{
-		ID: d.ID, Undoes: d.Undoes, Ordered: d.Ordered, Stage: d.Stage, Outcome: d.Outcome, Reason: cmp.Or(d.Reason, d.Stuck.Reason),
+		ID: d.ID, Agent: d.Agent, Undoes: d.Undoes, Ordered: d.Ordered, Stage: d.Stage, Outcome: d.Outcome, Reason: cmp.Or(d.Reason, d.Stuck.Reason),
 		StartedAt: d.StartedAt, SettledAt: d.SettledAt,
 	}
 	for _, batchItem := range d.Batch {

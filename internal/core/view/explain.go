@@ -52,7 +52,9 @@ func Explain(ctx context.Context, c *core.Core, runKey int64) (Explanation, erro
 	if err := e.addGuards(state); err != nil {
 		return Explanation{}, err
 	}
-	e.addPresent(decide.All(p, []*feedback.State{state}, usage, now)[0], decide.NewLedger(p, usage, now), now)
+	present, ledger := decide.All(p, []*feedback.State{state}, usage, now)[0], decide.NewLedger(p, usage, now)
+	e.addPresent(present, ledger, now)
+	e.addAgent(p.AgentsFor(run.PR.Repo), present, ledger, now)
 	e.Next = c.WithPolicy(e.Next)
 	return e, nil
 }
@@ -95,6 +97,32 @@ func (e *Explanation) addPresent(present *decide.Run, ledger *decide.Ledger, now
 	}
 	if !e.OperatorRunning {
 		e.Notes = append(e.Notes, "No operator is running, so nothing happens by itself; start one with: reviewloop operator")
+	}
+}
+
+func (e *Explanation) addAgent(roster policy.Roster, present *decide.Run, ledger *decide.Ledger, now time.Time) {
+	e.Agents = []ExplainedRule{}
+	batch := present.Waiting()
+	if len(batch) == 0 {
+		if last := present.State.LastDispatch(); last != nil {
+			e.Agent, e.AgentReason = last.Agent, "had the last dispatch, "+last.ID
+		}
+		return
+	}
+	choice := present.Choose(batch, ledger)
+	e.Agent, e.AgentReason = choice.Agent, "is next, since "+choice.Reason
+	if choice.Refusal != nil {
+		e.AgentReason += ", but it is paused"
+	}
+	for _, step := range choice.Trace {
+		agent, _ := roster.Named(step.Rule)
+		entry := ExplainedRule{Name: step.Rule, When: agent.When, Result: string(step.Result), Error: step.Error, Values: []FactValue{}}
+		if step.Result != rules.Skipped {
+			for _, name := range rules.Reads(agent.When) {
+				entry.Values = append(entry.Values, FactValue{name, choice.Facts.Value(name, now)})
+			}
+		}
+		e.Agents = append(e.Agents, entry)
 	}
 }
 

@@ -39,6 +39,12 @@ type Explanation struct {
 	// Mergeable is mergeable, conflicting or unknown.
 	Mergeable string `json:"mergeable"`
 
+	// Agent would take the new items now, or else had the last dispatch. It is empty if there is neither.
+	Agent       string `json:"agent"`
+	AgentReason string `json:"agent_reason"`
+	// Agents holds the conditions under agents as they judge the new items now. They have no intent.
+	Agents []ExplainedRule `json:"agents"`
+
 	// Guards are as they were at InspectedAt, for the last dispatch whose fix they saw. All three are empty if there is none.
 	Guards            []ExplainedGuard `json:"guards"`
 	InspectedDispatch string           `json:"inspected_dispatch,omitempty"`

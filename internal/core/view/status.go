@@ -17,6 +17,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/step/classify"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
+	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/policy"
 )
@@ -32,11 +33,22 @@ type Status struct {
 	Limits         Limits       `json:"limits"`
 	// Pause is the pause of all dispatch, if there is one.
 	Pause *feedback.Pause `json:"pause,omitempty"`
+	// Agents holds the policy's agents, the default one first.
+	Agents []AgentStatus `json:"agents"`
 	// Problems holds what is wrong apart from any one run.
 	Problems []string    `json:"problems"`
 	Runs     []RunStatus `json:"runs"`
 	// Questions holds what agents wait to hear from the user, oldest first.
 	Questions []questions.Question `json:"questions"`
+}
+
+// AgentStatus is the state of one agent.
+type AgentStatus struct {
+	Name string `json:"name"`
+	// Pause is set while it cannot work.
+	Pause *feedback.Pause `json:"pause,omitempty"`
+	// SpentUSD is its part of Limits.SpentUSD.
+	SpentUSD float64 `json:"spent_usd"`
 }
 
 // Limits is how much is used of the limits that all runs share.
@@ -73,11 +85,15 @@ type RunStatus struct {
 	// Holds says why the agent's work waits for you, while it does.
 	Holds []feedback.Hold `json:"holds,omitempty"`
 	// LastDispatch says how the last one ended, or why it has not.
-	LastDispatch   string  `json:"last_dispatch"`
-	DispatchesLeft int     `json:"dispatches_left_today"`
-	Session        string  `json:"session"`
-	Tokens         int64   `json:"tokens"`
-	CostUSD        float64 `json:"cost_usd"`
+	LastDispatch   string `json:"last_dispatch"`
+	DispatchesLeft int    `json:"dispatches_left_today"`
+	// Agent is that of the last dispatch, and Session its session. Before the first, Session is the default agent's.
+	Agent   string  `json:"agent"`
+	Session string  `json:"session"`
+	Tokens  int64   `json:"tokens"`
+	CostUSD float64 `json:"cost_usd"`
+	// Costs divides Tokens and CostUSD by agent.
+	Costs map[string]feedback.Cost `json:"costs,omitempty"`
 }
 
 // ReadStatus reads the state of the home from the store alone.
@@ -99,10 +115,15 @@ func ReadStatus(ctx context.Context, c *core.Core) (Status, error) {
 			MaxConcurrent: p.Agent.MaxConcurrent, Working: ledger.Working(), BudgetUSD: p.Agent.DailyBudgetUSD, SpentUSD: ledger.Spent,
 		},
 	}
-	for _, pause := range []feedback.Pause{usage.AgentPause, usage.UserPause} {
-		if pause.Active(now) {
-			status.Pause = &pause
+	if pause := decide.PauseOfAll(p, usage, now); pause.Active(now) {
+		status.Pause = &pause
+	}
+	for _, name := range p.AgentNames() {
+		agent := AgentStatus{Name: name, SpentUSD: ledger.SpentBy[name]}
+		if pause := usage.AgentPauses[name]; pause.Active(now) {
+			agent.Pause = &pause
 		}
+		status.Agents = append(status.Agents, agent)
 	}
 	for _, summary := range summaries {
 		if summary.Run.Watched() || summary.Unsettled() != nil {
@@ -125,7 +146,8 @@ func runStatus(c *core.Core, summary store.Summary, now time.Time) RunStatus {
 	run, decision := summary.Run, summary.Decision
 	status := RunStatus{
 		ID: run.ID(), URL: run.PR.URL, Title: run.PR.Title, Ticket: run.Ticket(), TaskType: run.TaskType, Worktree: run.Worktree,
-		Complete: summary.Unsettled() == nil, Paused: run.Pause.Active(now), Session: run.Session,
+		Complete: summary.Unsettled() == nil, Paused: run.Pause.Active(now),
+		Agent: summary.LastAgent(), Session: run.Sessions[cmp.Or(summary.LastAgent(), policy.DefaultAgent)].ID,
 		Intent: cmp.Or(decision.Intent, string(intents.Noop)), Reason: cmp.Or(decision.Reason, "not decided yet"), Until: decision.Until, Next: c.WithPolicy(decision.Next),
 		Feedback: make(map[feedback.Status]int, len(feedback.Statuses)),
 	}
@@ -144,6 +166,7 @@ func runStatus(c *core.Core, summary store.Summary, now time.Time) RunStatus {
 	}
 	for _, dispatch := range summary.Dispatches {
 		status.LastDispatch = cmp.Or(dispatch.Reason, dispatch.Stuck.Reason)
+		status.Costs = feedback.AddCost(status.Costs, dispatch)
 		if dispatch.Result != nil {
 			status.Tokens += dispatch.Result.Tokens
 			status.CostUSD += dispatch.Result.CostUSD
@@ -169,6 +192,9 @@ func readProblems(ctx context.Context, c *core.Core) ([]string, error) {
 	actives, err := c.Store.ActiveAlerts(ctx, "")
 	for _, active := range actives {
 		obsolete := active.Cause == classify.FailureCause && c.Policy().Operator.LLM.Mode == policy.Off
+		if agent, limited := strings.CutPrefix(active.Cause, dispatch.LimitCause); limited {
+			obsolete = !slices.Contains(c.Policy().AgentNames(), agent)
+		}
 		if !obsolete && !strings.HasPrefix(active.Cause, store.NoticePrefix) {
 			problems = append(problems, active.Message)
 		}

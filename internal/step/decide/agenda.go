@@ -30,7 +30,7 @@ type rest struct {
 // Due returns the keys of the watched runs to screen and decide. Read their states after their versions.
 func (a *Agenda) Due(p *policy.Policy, watched []feedback.RunVersion, usage feedback.Usage, now time.Time) (keys []int64) {
 	a.due = map[int64]int64{}
-	paused := allPaused(usage, now)
+	paused := PauseOfAll(p, usage, now).Active(now)
 	for _, run := range watched {
 		r, ok := a.resting[run.Key]
 		if ok && r.version == run.Version && r.policy == p && r.paused == paused && !now.Before(r.from) && (r.until.IsZero() || now.Before(r.until)) {
@@ -58,7 +58,7 @@ func (a *Agenda) Rest(round *Round, hasWork func(*feedback.State) bool) (keys []
 		a.resting = map[int64]rest{}
 	}
 	// Without its monotonic reading, the time is compared by the wall clock, as stored times are.
-	from, paused := round.Now.Round(0), allPaused(round.Usage, round.Now)
+	from, paused := round.Now.Round(0), PauseOfAll(round.Policy, round.Usage, round.Now).Active(round.Now)
 	for _, run := range round.Runs {
 		key := run.State.Run.Key
 		if version, due := a.due[key]; due && !hasWork(run.State) && run.idle() {
@@ -67,10 +67,6 @@ func (a *Agenda) Rest(round *Round, hasWork func(*feedback.State) bool) (keys []
 		}
 	}
 	return keys
-}
-
-func allPaused(usage feedback.Usage, now time.Time) bool {
-	return usage.UserPause.Active(now) || usage.AgentPause.Active(now)
 }
 
 // Independent reports whether a run has no part in what runs share: the gate and the alerts for all.

@@ -23,6 +23,8 @@ type Run struct {
 	// Wants is set when the rules ask for an automatic dispatch, and Refusal when the gate then says no.
 	Wants   bool
 	Refusal *Refusal
+	// Choice is set with Wants, for the batch that is next.
+	Choice Choice
 
 	policy   *policy.Policy
 	settings policy.ReviewFeedback
@@ -53,6 +55,9 @@ func (r *Run) Evaluate(ledger *Ledger) *Run {
 	r.applyRules()
 	repairs := r.Verdict.Intent == intents.CIFailed || r.Verdict.Intent == intents.MergeConflict
 	r.Wants = !r.assists() && (r.Verdict.Intent == intents.ReviewFeedbackReady || repairs && r.automatic())
+	if r.Wants {
+		r.Choice = r.Choose(r.Waiting(), ledger)
+	}
 	// Only trying again shows that an obstacle is gone, so it changes the verdict but not the wish.
 	if r.blocked == nil && r.automatic() && r.obstacle() != nil {
 		r.blocked = r.obstacle()

@@ -72,7 +72,7 @@ func TestNoRuleGetsPastTheGate(t *testing.T) {
 		"the daily limit":       {settings: ", max_dispatches_per_day: 1", usage: used(settled(1, 23*time.Hour)), automatic: Daily, until: time.Hour},
 		"is per run":            {settings: ", max_dispatches_per_day: 1", usage: used(settled(2, time.Hour))},
 		"the budget":            {rest: "agent: {daily_budget_usd: 5}", usage: used(feedback.Use{Run: 2, StartedAt: ago(time.Hour), Stage: feedback.Settled, CostUSD: 5}), automatic: Budget, order: Budget},
-		"a pause":               {usage: feedback.Usage{AgentPause: feedback.Pause{Reason: "limit", Until: now.Add(time.Hour)}}, automatic: Paused, order: Paused, until: time.Hour},
+		"a pause":               {usage: feedback.Usage{AgentPauses: map[string]feedback.Pause{"default": {Reason: "limit", Until: now.Add(time.Hour)}}}, automatic: Paused, order: Paused, until: time.Hour},
 		"a pause that is over":  {usage: feedback.Usage{UserPause: feedback.Pause{Reason: "lunch", Until: now}}},
 		"a paused run":          {change: func(s *feedback.State) { s.Run.Pause.Reason = "mine" }, automatic: Paused, order: Paused},
 		"an agent on the run":   {change: func(s *feedback.State) { s.Dispatches = []*feedback.Dispatch{{Stage: feedback.Working}} }, automatic: Busy, order: Busy},

@@ -57,7 +57,7 @@ func (r *Refusal) Transient() bool { return r.Limit == Busy || r.Limit == Concur
 // Admit is the gate for an automatic dispatch. No rule can override it.
 func (r *Run) Admit(ledger *Ledger) *Refusal {
 	return cmp.Or(r.unwatched(), r.assistOnly(), r.paused(ledger), r.busy(), r.exhausted(ledger), r.overBudget(ledger),
-		r.obstructedNow(), r.nothingDue(), r.capped(ledger), r.crowded(ledger))
+		r.obstructedNow(), r.nothingDue(), r.Choice.Refusal, r.capped(ledger), r.crowded(ledger))
 }
 
 // AdmitOrder is the gate for a person's order, which is outside the mode and the limits on automatic work.
@@ -85,10 +85,8 @@ func (r *Run) assistOnly() *Refusal {
 }
 
 func (r *Run) paused(ledger *Ledger) *Refusal {
-	for _, pause := range ledger.pauses {
-		if pause.Active(r.now) {
-			return &Refusal{Limit: Paused, Reason: "all dispatch is paused: " + pause.Reason, Until: pause.Until, Next: "reviewloop resume"}
-		}
+	if pause := ledger.pauseOfAll; pause.Active(r.now) {
+		return &Refusal{Limit: Paused, Reason: "all dispatch is paused: " + pause.Reason, Until: pause.Until, Next: "reviewloop resume"}
 	}
 	if pause := r.State.Run.Pause; pause.Active(r.now) {
 		return &Refusal{Limit: Paused, Reason: "this run is paused: " + pause.Reason, Until: pause.Until, Next: r.command("resume")}

@@ -17,20 +17,23 @@ func Horizon(p *policy.Policy, now time.Time) time.Time {
 
 // Ledger sums up what has been used of the limits that runs share.
 type Ledger struct {
-	pauses []feedback.Pause
+	pauseOfAll  feedback.Pause
+	agentPauses map[string]feedback.Pause
 	// inWindow and today hold when automatic dispatches began, oldest first.
 	inWindow []time.Time
 	today    map[int64][]time.Time
 	working  map[int64]bool
 	// Spent is the agents' cost in the last 24 hours, in US dollars.
 	Spent float64
+	// SpentBy divides it by agent.
+	SpentBy map[string]float64
 }
 
 // NewLedger sums up the usage since Horizon.
 func NewLedger(p *policy.Policy, usage feedback.Usage, now time.Time) *Ledger {
 	ledger := &Ledger{
-		pauses: []feedback.Pause{usage.UserPause, usage.AgentPause},
-		today:  map[int64][]time.Time{}, working: map[int64]bool{},
+		pauseOfAll: PauseOfAll(p, usage, now), agentPauses: usage.AgentPauses,
+		today: map[int64][]time.Time{}, working: map[int64]bool{}, SpentBy: map[string]float64{},
 	}
 	for _, use := range usage.Recent {
 		age := now.Sub(use.StartedAt)
@@ -39,14 +42,15 @@ func NewLedger(p *policy.Policy, usage feedback.Usage, now time.Time) *Ledger {
 		}
 		if age < day {
 			ledger.Spent += use.CostUSD
+			ledger.SpentBy[use.Agent] += use.CostUSD
 		}
-		if use.Ordered || use.Outcome == feedback.Abandoned {
+		if use.Ordered || !use.Counts() {
 			continue
 		}
 		if age < p.GitPR.ReviewFeedback.DispatchInterval {
 			ledger.inWindow = append(ledger.inWindow, use.StartedAt)
 		}
-		if age < day && use.Counts() {
+		if age < day {
 			ledger.today[use.Run] = append(ledger.today[use.Run], use.StartedAt)
 		}
 	}

@@ -63,6 +63,9 @@ func (r *Run) inWords() feedback.Decision {
 	if failures := r.Verdict.Failures(); len(failures) > 0 {
 		decision.Reason += fmt.Sprintf(" (the rule %s failed, so nothing starts by itself)", failures[0].Rule)
 	}
+	if failures := r.Choice.Failures(); len(failures) > 0 {
+		decision.Reason += fmt.Sprintf(" (the condition of the agent %s failed, and was passed over)", failures[0].Rule)
+	}
 	return decision
 }
 
@@ -92,7 +95,7 @@ func (r *Run) explain() (reason, next string) {
 	tally := r.Facts.Feedback
 	switch intent := r.Verdict.Intent; {
 	case intent == intents.ReviewFeedbackReady:
-		reason = feedback.Count(tally.New, "new item") + " for the agent"
+		reason = feedback.Count(tally.New, "new item") + " for " + TheAgent(r.Choice.Agent)
 		if r.assists() {
 			next = r.dispatchCommand()
 		}

@@ -201,6 +201,9 @@ func (s *settling) pollJob(ctx context.Context) error {
 		return s.cancel(ctx)
 	case progress == feedback.NotStarted && s.dispatch.Result == nil:
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Abandoned, Reason: "its dispatch was never started"})
+	case progress == feedback.NotStarted && s.target().dropped: // Another agent's checks and sandbox may be laxer.
+		reason := "the branch moved, and the policy no longer has the agent " + s.dispatch.Agent + " to verify the fix again, so the next dispatch carries on from its work"
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Revised, Reason: reason})
 	}
 	s.resting = true
 	switch {
@@ -241,7 +244,7 @@ func (s *settling) record(ctx context.Context, result feedback.Result) error {
 		result.Output, result.ReadAt = "", s.Now()
 		dispatch.Result, dispatch.Commit = &result, result.Commit
 		if result.Session != "" {
-			state.Run.Session = result.Session
+			state.Run.KeepSession(dispatch.Agent, feedback.Session{ID: result.Session, Kind: dispatch.AgentKind})
 		}
 	})
 }

@@ -27,7 +27,7 @@ type AgentConfig struct {
 	conventionsFile, conventions string
 }
 
-// AgentConfigFor returns the configuration for a repository. A spec with a brief needs Check and ReadConventions first.
+// AgentConfigFor returns the default agent's configuration for a repository. A spec with a brief needs Check and ReadConventions first.
 func AgentConfigFor(p *policy.Policy, repo, executable string) *AgentConfig {
 	return &AgentConfig{Agent: p.For(repo).Agent, SecretEnv: p.SecretEnv(), Executable: executable}
 }

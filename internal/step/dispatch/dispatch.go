@@ -38,7 +38,7 @@ type Store interface {
 	Usage(ctx context.Context, since time.Time) (feedback.Usage, error)
 	Update(ctx context.Context, key int64, change func(*feedback.State) error) error
 	UpdateWithUsage(ctx context.Context, key int64, since time.Time, change func(*feedback.State, feedback.Usage) error) error
-	SetAgentPause(ctx context.Context, pause feedback.Pause) error
+	SetAgentPause(ctx context.Context, agent string, pause feedback.Pause) error
 	RaiseAlert(ctx context.Context, cause string, alert feedback.Alert) (bool, error)
 	ClearAlert(ctx context.Context, cause string, alert *feedback.Alert) (bool, error)
 }
@@ -91,15 +91,23 @@ func TreeOf(h home.Home, env []string, pr feedback.PullRequest) worktree.Tree {
 // LocalTree returns the checkout of a run, for work that needs no remote: the user's at userDir, or else our own.
 // It commits as the policy says for the run's repository.
 func (d *Dispatcher) LocalTree(run feedback.Run, userDir string) worktree.Tree {
-	committer := feedback.Committer(d.Policy().For(run.PR.Repo).Agent.Commit)
-	tree := TreeOf(d.Home, worktree.CommitAs(d.Env, committer), run.PR)
+	return d.AgentTree(run, userDir, policy.DefaultAgent)
+}
+
+// AgentTree is LocalTree for the named agent's commits. One that the policy no longer has commits as the default one.
+func (d *Dispatcher) AgentTree(run feedback.Run, userDir, name string) worktree.Tree {
+	agent, _ := d.Policy().AgentsFor(run.PR.Repo).Named(name)
+	tree := TreeOf(d.Home, worktree.CommitAs(d.Env, feedback.Committer(agent.Commit)), run.PR)
 	tree.UserDir = userDir
 	return tree
 }
 
 // OnlineTree adds the user's token, which can be slow to get from gh.
 func (d *Dispatcher) OnlineTree(run feedback.Run, userDir string) worktree.Tree {
-	tree := d.LocalTree(run, userDir)
+	return d.online(run, d.LocalTree(run, userDir))
+}
+
+func (d *Dispatcher) online(run feedback.Run, tree worktree.Tree) worktree.Tree {
 	// Without a token, git still has the user's own credentials.
 	if link, err := url.Parse(run.PR.URL); err == nil {
 		if token, err := d.Token(); err == nil {

@@ -192,7 +192,7 @@ func (w *world) ending() ending {
 	}
 	usage, err := w.store.Usage(w.Context(), w.now)
 	w.ok(err)
-	got.Paused = usage.AgentPause.Active(w.now)
+	got.Paused = usage.AgentPauses["default"].Active(w.now)
 	w.checkJobs(fix, state.Unsettled() == nil)
 	return got
 }

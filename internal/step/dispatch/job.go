@@ -40,13 +40,13 @@ func batchOf(screened *screen.Screen, state *feedback.State, items []*feedback.I
 // specOf is the run's present job, without the agent's part.
 func specOf(state *feedback.State) feedback.JobSpec {
 	dispatch := state.LastDispatch()
-	return feedback.JobSpec{ID: dispatch.Job, PR: state.Run.PR, Base: dispatch.Base, Commit: dispatch.Commit}
+	return feedback.JobSpec{ID: dispatch.Job, PR: state.Run.PR, Agent: dispatch.Agent, Base: dispatch.Base, Commit: dispatch.Commit}
 }
 
 func briefOf(p *policy.Policy, state *feedback.State, entries []prompt.Entry, now time.Time) (brief *feedback.Brief, err error) {
-	run := state.Run
+	run, dispatch := state.Run, state.LastDispatch()
 	brief = &feedback.Brief{
-		At: now, Ticket: run.Ticket(), Feedback: prompt.Markdown(entries), Session: run.Session,
+		At: now, Ticket: run.Ticket(), Feedback: prompt.Markdown(entries), Session: run.SessionOf(dispatch.Agent, dispatch.AgentKind),
 		TicketDocs:   ticketGlob(p.For(run.PR.Repo).ReviewFeedback.TicketDocs, run.Ticket()),
 		QuestionWait: max(p.PermissionsMCP.Timeout, p.PermissionsMCP.ReviewFeedbackTimeout),
 	}

@@ -7,11 +7,13 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
-// LimitCause is the active alert of an agent that cannot work. It lasts over several
-// pauses, so that each further try does not alert again.
-const LimitCause = "agent limit"
+// LimitCause and its name are the active alert of an agent that cannot work. It lasts
+// over several pauses, so that each further try does not alert again.
+const LimitCause = "agent limit: "
 
 const (
 	// longestBackoff is where the wait stops doubling.
@@ -20,24 +22,24 @@ const (
 	quietBackoff = 2 * time.Minute
 )
 
-// noteLimit pauses all dispatch for an agent that could not work, and ends the matter for one that could.
+// noteLimit pauses the dispatch's agent if it could not work, and ends the matter if it could.
 func (s *settling) noteLimit(ctx context.Context, result feedback.Result) error {
-	now := s.Now()
+	now, agent := s.Now(), s.dispatch.Agent
 	usage, err := s.Store.Usage(ctx, now)
-	switch last := usage.AgentPause; {
+	switch last := usage.AgentPauses[agent]; {
 	case err != nil:
 		return err
 	case result.Limit != nil:
 		result.Limit.Reason = s.oneLine(result.Limit.Reason)
-		return s.pauseAgent(ctx, last, nextPause(last, *result.Limit, now), result.Limit.Backoff > quietBackoff)
+		return s.pauseAgent(ctx, usage, nextPause(last, *result.Limit, now), result.Limit.Backoff > quietBackoff)
 	case last.Active(now) || result.Failure != "" && result.Tokens == 0: // A model that answered is back, even if its fix is bad.
 		return nil
 	case last.Backoff > 0:
-		if err := s.Store.SetAgentPause(ctx, feedback.Pause{}); err != nil {
+		if err := s.Store.SetAgentPause(ctx, agent, feedback.Pause{}); err != nil {
 			return err
 		}
 	}
-	_, err = s.Store.ClearAlert(ctx, LimitCause, &feedback.Alert{Time: now, Intent: string(intents.Noop), Message: "the agent works again"})
+	_, err = s.Store.ClearAlert(ctx, LimitCause+agent, &feedback.Alert{Time: now, Intent: string(intents.Noop), Message: decide.TheAgent(agent) + " works again"})
 	return err
 }
 
@@ -55,22 +57,32 @@ func nextPause(last, limit feedback.Pause, now time.Time) feedback.Pause {
 	return limit
 }
 
-func (s *settling) pauseAgent(ctx context.Context, last, pause feedback.Pause, needsPerson bool) error {
-	if needsPerson && pause.Reason != last.Reason { // An earlier alert may have said that waiting is enough.
-		if _, err := s.Store.ClearAlert(ctx, LimitCause, nil); err != nil {
+func (s *settling) pauseAgent(ctx context.Context, usage feedback.Usage, pause feedback.Pause, needsPerson bool) error {
+	agent := s.dispatch.Agent
+	if needsPerson && pause.Reason != usage.AgentPauses[agent].Reason { // An earlier alert may have said that waiting is enough.
+		if _, err := s.Store.ClearAlert(ctx, LimitCause+agent, nil); err != nil {
 			return err
 		}
 	}
-	if err := s.Store.SetAgentPause(ctx, pause); err != nil || pause.Backoff > 0 && pause.Backoff <= quietBackoff {
+	if err := s.Store.SetAgentPause(ctx, agent, pause); err != nil || pause.Backoff > 0 && pause.Backoff <= quietBackoff {
 		return err
 	}
 	until := "you resume"
 	if !pause.Until.IsZero() {
 		until = pause.Until.Local().Format("Mon 15:04 MST")
 	}
-	_, err := s.Store.RaiseAlert(ctx, LimitCause, feedback.Alert{
+	news := "all dispatch is paused until " + until
+	if roster := s.Policy().AgentsFor(s.state.Run.PR.Repo); len(roster) > 1 || agent != policy.DefaultAgent {
+		usage.AgentPauses[agent] = pause
+		meanwhile := "no fallback is free to take its work"
+		if free, _ := decide.FirstFree(roster.Chain(agent), usage.AgentPauses, s.Now()); free != "" && free != agent {
+			meanwhile = free + " carries on"
+		}
+		news = fmt.Sprintf("the agent %s is paused until %s, and %s", agent, until, meanwhile)
+	}
+	_, err := s.Store.RaiseAlert(ctx, LimitCause+agent, feedback.Alert{
 		Time: s.Now(), Intent: string(intents.EscalateBlocked), Next: "reviewloop resume",
-		Message: fmt.Sprintf("all dispatch is paused until %s: %s", until, pause.Reason),
+		Message: news + ": " + pause.Reason,
 	})
 	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/store"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 func TestTheAgentsPauseBacksOffAndAlertsOnce(t *testing.T) {
@@ -49,14 +50,17 @@ func TestTheAgentsPauseBacksOffAndAlertsOnce(t *testing.T) {
 		now = now.Add(step.after * time.Minute)
 		db, err := store.Open(t.Context(), path) // As after a restart.
 		must(err)
-		s := &settling{Dispatcher: &Dispatcher{Store: db, Now: func() time.Time { return now }, Secrets: func() []string { return nil }}}
+		s := &settling{
+			Dispatcher: &Dispatcher{Store: db, Policy: policy.Default, Now: func() time.Time { return now }, Secrets: func() []string { return nil }},
+			state:      &feedback.State{}, dispatch: &feedback.Dispatch{Agent: policy.DefaultAgent},
+		}
 		must(s.noteLimit(t.Context(), step.result))
 		usage, err := db.Usage(t.Context(), now)
 		must(err)
 		alerts, err := db.Waiting(t.Context(), store.Stdout)
 		must(err)
 		must(db.Close())
-		if paused := max(0, int(usage.AgentPause.Until.Sub(now).Minutes())); paused != step.paused || len(alerts) != step.alerts {
+		if paused := max(0, int(usage.AgentPauses[policy.DefaultAgent].Until.Sub(now).Minutes())); paused != step.paused || len(alerts) != step.alerts {
 			t.Fatalf("step %d: paused for %d minutes, after %d alerts", i, paused, len(alerts))
 		}
 	}

@@ -65,8 +65,8 @@ func (s mortalStore) UpdateWithUsage(ctx context.Context, key int64, since time.
 	return s.call("UpdateWithUsage", func() error { return s.store.UpdateWithUsage(ctx, key, since, change) })
 }
 
-func (s mortalStore) SetAgentPause(ctx context.Context, pause feedback.Pause) error {
-	return s.call("SetAgentPause", func() error { return s.store.SetAgentPause(ctx, pause) })
+func (s mortalStore) SetAgentPause(ctx context.Context, agent string, pause feedback.Pause) error {
+	return s.call("SetAgentPause", func() error { return s.store.SetAgentPause(ctx, agent, pause) })
 }
 
 func (s mortalStore) RaiseAlert(ctx context.Context, cause string, alert feedback.Alert) (began bool, err error) {

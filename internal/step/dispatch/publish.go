@@ -13,12 +13,14 @@ import (
 const maxReplays = 3
 
 func (s *settling) target() target {
-	return s.targetOf(s.state.Run, s.dispatch.Worktree, s.dispatch.TaskQueue)
+	return s.targetOf(s.state.Run, s.dispatch.Worktree, s.dispatch.TaskQueue, s.dispatch.Agent)
 }
 
-func (s *settling) tree() worktree.Tree { return s.OnlineTree(s.state.Run, s.dispatch.Worktree) }
+func (s *settling) tree() worktree.Tree { return s.online(s.state.Run, s.localTree()) }
 
-func (s *settling) localTree() worktree.Tree { return s.LocalTree(s.state.Run, s.dispatch.Worktree) }
+func (s *settling) localTree() worktree.Tree {
+	return s.AgentTree(s.state.Run, s.dispatch.Worktree, s.dispatch.Agent)
+}
 
 // publish takes the commit one step towards the remote. Only the remote's own
 // word proves a push: neither git's exit status nor GitHub's API, which lags.

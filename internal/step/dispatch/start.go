@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ func (d *Dispatcher) Start(ctx context.Context, key int64, order Order) (*feedba
 	}
 	defer lock.Close()
 
-	state, err := d.admit(ctx, key, order)
+	state, _, err := d.admit(ctx, key, order)
 	if err != nil {
 		return nil, err
 	}
@@ -39,13 +40,28 @@ func (d *Dispatcher) Start(ctx context.Context, key int64, order Order) (*feedba
 			return nil, d.obstructed(ctx, key, err)
 		}
 	}
-	if err = d.Refresh(ctx, state.Run); err == nil {
-		state, err = d.admit(ctx, key, order)
+	if err := d.Refresh(ctx, state.Run); err != nil {
+		return nil, err
 	}
+	dispatch, err := d.begin(ctx, key, order)
+	if errors.Is(err, errOtherAgent) {
+		return d.begin(ctx, key, order)
+	}
+	return dispatch, err
+}
+
+// errOtherAgent means that a pause or a comment came while the worktree was readied for the agent that was chosen before.
+var errOtherAgent = fmt.Errorf("%w, and is now for another agent", feedback.ErrBatchChanged)
+
+func (d *Dispatcher) begin(ctx context.Context, key int64, order Order) (*feedback.Dispatch, error) {
+	state, choice, err := d.admit(ctx, key, order)
 	if err != nil {
 		return nil, err
 	}
-	target, err := d.prepare(ctx, state)
+	for _, failure := range choice.Failures() {
+		d.Log.Warn("the condition of an agent failed, and was passed over", "run", state.Run.ID(), "agent", failure.Rule, "error", failure.Error)
+	}
+	target, err := d.prepare(ctx, state, choice.Agent)
 	if err != nil {
 		return nil, d.obstructed(ctx, key, err)
 	}
@@ -57,22 +73,21 @@ func (d *Dispatcher) Start(ctx context.Context, key int64, order Order) (*feedba
 }
 
 // admit asks the gate ahead of the claim, to spare GitHub and git a dispatch that would be refused.
-func (d *Dispatcher) admit(ctx context.Context, key int64, order Order) (*feedback.State, error) {
+func (d *Dispatcher) admit(ctx context.Context, key int64, order Order) (state *feedback.State, choice decide.Choice, err error) {
 	p, now := d.Policy(), d.Now()
-	state, err := d.Store.State(ctx, key)
-	if err != nil {
-		return nil, err
+	if state, err = d.Store.State(ctx, key); err != nil {
+		return nil, choice, err
 	}
 	usage, err := d.Store.Usage(ctx, decide.Horizon(p, now))
 	if err != nil {
-		return nil, err
+		return nil, choice, err
 	}
-	_, err = d.choose(p, state, decide.NewLedger(p, usage, now), order)
-	return state, err
+	_, choice, err = d.choose(p, state, decide.NewLedger(p, usage, now), order)
+	return state, choice, err
 }
 
-// choose returns the items to send, if the gate allows any.
-func (d *Dispatcher) choose(p *policy.Policy, state *feedback.State, ledger *decide.Ledger, order Order) ([]*feedback.Item, error) {
+// choose returns the items to send and their agent, if the gate allows any.
+func (d *Dispatcher) choose(p *policy.Policy, state *feedback.State, ledger *decide.Ledger, order Order) ([]*feedback.Item, decide.Choice, error) {
 	now := d.Now()
 	screen.Apply(p, state, now)
 	run := decide.For(p, state, now)
@@ -80,17 +95,18 @@ func (d *Dispatcher) choose(p *policy.Policy, state *feedback.State, ledger *dec
 	var refusal *decide.Refusal
 	if order != nil {
 		items = slices.DeleteFunc(state.With(feedback.New), func(item *feedback.Item) bool { return !order(item) })
-		refusal = run.AdmitOrder(ledger)
+		run.Choice = run.Choose(items, ledger)
+		refusal = cmp.Or(run.AdmitOrder(ledger), run.Choice.Refusal)
 	} else if run.Evaluate(ledger).Wants && !d.switchedOff(state.Run.PR.Repo) {
 		items, refusal = run.Due(), run.Admit(ledger)
 	}
 	switch {
 	case len(items) == 0:
-		return nil, ErrNothingToSend
+		return nil, run.Choice, ErrNothingToSend
 	case refusal != nil:
-		return nil, refusal
+		return nil, run.Choice, refusal
 	}
-	return items, nil
+	return items, run.Choice, nil
 }
 
 // obstructed notes why a dispatch could not start. That costs neither an attempt nor a place under the cap.
@@ -116,16 +132,19 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, target t
 	err = d.Store.UpdateWithUsage(ctx, key, decide.Horizon(p, d.Now()), func(state *feedback.State, usage feedback.Usage) error {
 		now := d.Now()
 		ledger := decide.NewLedger(p, usage, now)
-		items, err := d.choose(p, state, ledger, order)
+		items, choice, err := d.choose(p, state, ledger, order)
 		if err != nil {
 			return err
+		}
+		if choice.Agent != target.agent {
+			return errOtherAgent
 		}
 		entries, draft := target.batch(screen.For(p, state, now), state, items)
 		if len(entries) == 0 {
 			return ErrNothingToSend
 		}
 		dispatch = &feedback.Dispatch{
-			ID: newID(now), Ordered: order != nil,
+			ID: newID(now), Ordered: order != nil, Agent: target.agent, AgentKind: target.config.Agent.Kind,
 			Worktree: target.tree.UserDir, TaskQueue: target.queue, Base: target.head,
 		}
 		for _, entry := range entries {
@@ -162,7 +181,7 @@ func (d *Dispatcher) launch(ctx context.Context, key int64, dispatch *feedback.D
 	event := feedback.Event{Time: d.Now(), Kind: feedback.EventDispatch, Run: job.Run, Intent: dispatch.Intent}
 	items := feedback.Count(len(dispatch.Batch), "item")
 	if d.DryRun {
-		event.Message, event.Preview = "would send "+items+" to the agent", target.preview(job)
+		event.Message, event.Preview = "would send "+items+" to "+decide.TheAgent(dispatch.Agent), target.preview(job)
 		d.Report(event)
 		return nil
 	}
@@ -171,7 +190,7 @@ func (d *Dispatcher) launch(ctx context.Context, key int64, dispatch *feedback.D
 		_, settleErr := d.advance(ctx, key)
 		return errors.Join(d.obstructed(ctx, key, fmt.Errorf("cannot start the agent: %w", err)), settleErr)
 	}
-	event.Message = "sent " + items + " to the agent"
+	event.Message = "sent " + items + " to " + decide.TheAgent(dispatch.Agent)
 	d.Report(event)
 	return nil
 }

@@ -1,8 +1,10 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,6 +18,9 @@ type target struct {
 	// queue is empty for the local runner.
 	queue   string
 	silence time.Duration
+	// agent names the one that config is for. If the policy has dropped it, config is the default one's, and no job may start.
+	agent   string
+	dropped bool
 	config  *AgentConfig
 	tree    worktree.Tree
 	head    string
@@ -36,11 +41,15 @@ func QueueFor(p *policy.Policy, run feedback.Run) string {
 	return ""
 }
 
-func (d *Dispatcher) targetOf(run feedback.Run, userDir, queue string) target {
+func (d *Dispatcher) targetOf(run feedback.Run, userDir, queue, name string) target {
 	p, repo := d.Policy(), run.PR.Repo
 	config := AgentConfigFor(p, repo, d.Executable)
-	config.Home = d.Home
-	return target{queue: queue, silence: p.For(repo).Runner.HeartbeatTimeout, config: config, tree: d.LocalTree(run, userDir)}
+	agent, known := p.AgentsFor(repo).Named(name)
+	config.Agent, config.Home = agent.Agent, d.Home
+	return target{
+		queue: queue, silence: p.For(repo).Runner.HeartbeatTimeout,
+		agent: agent.Name, dropped: !known, config: config, tree: d.AgentTree(run, userDir, name),
+	}
 }
 
 func (s target) remote() bool { return s.queue != "" }
@@ -60,8 +69,8 @@ func (s target) job(spec feedback.JobSpec) (feedback.Job, error) {
 	return feedback.Job{ID: spec.ID, Run: spec.Run(), Remote: remote}, nil
 }
 
-// verifies reports whether there may be checks to run. Only a worker knows its own.
-func (s target) verifies() bool { return s.remote() || len(s.config.Agent.Verify) > 0 }
+// verifies reports whether there may be checks to run. Only a worker knows its own, and nobody those of a dropped agent.
+func (s target) verifies() bool { return s.remote() || s.dropped || len(s.config.Agent.Verify) > 0 }
 
 func (s target) checkAgent() error {
 	if s.remote() {
@@ -70,18 +79,28 @@ func (s target) checkAgent() error {
 	return s.config.Check(s.tree.Env)
 }
 
-// CheckAgent says why the run's agent could not be started on this machine, if it has to be and could not.
-func (d *Dispatcher) CheckAgent(run feedback.Run) error {
-	return d.targetOf(run, run.Worktree, QueueFor(d.Policy(), run)).checkAgent()
+// CheckAgent says why no agent could be started for the run on this machine, if one has to be and none could.
+func (d *Dispatcher) CheckAgent(run feedback.Run) (first error) {
+	for _, name := range d.Policy().AgentNames() {
+		err := d.targetOf(run, run.Worktree, QueueFor(d.Policy(), run), name).checkAgent()
+		if err == nil {
+			return nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return first
 }
 
-func (d *Dispatcher) prepare(ctx context.Context, state *feedback.State) (target target, err error) {
+func (d *Dispatcher) prepare(ctx context.Context, state *feedback.State, agent string) (target target, err error) {
 	run, merges := state.Run, slices.ContainsFunc(state.With(feedback.New), isConflict)
-	target = d.targetOf(run, run.Worktree, QueueFor(d.Policy(), run))
+	target = d.targetOf(run, run.Worktree, QueueFor(d.Policy(), run), agent)
 	if err := target.checkAgent(); err != nil {
+		if agent != policy.DefaultAgent {
+			err = fmt.Errorf("the agent %s: %w", agent, err)
+		}
 		return target, err
 	}
-	target.tree, target.head, target.merges = d.OnlineTree(run, run.Worktree), run.PR.Head, merges
+	target.tree, target.head, target.merges = d.online(run, target.tree), run.PR.Head, merges
 	if d.DryRun {
 		return target, target.tree.Check(ctx)
 	}

@@ -30,7 +30,7 @@ func (d *Dispatcher) Undo(ctx context.Context, key int64) (undo *feedback.Dispat
 	if err != nil {
 		return nil, err
 	}
-	tree := d.OnlineTree(state.Run, state.Run.Worktree)
+	tree := d.online(state.Run, d.AgentTree(state.Run, state.Run.Worktree, fix.Agent))
 	head, err := tree.RemoteHead(ctx)
 	if err != nil {
 		return nil, err

@@ -28,6 +28,22 @@ func (s *Screen) Facts() rules.Facts {
 	return facts
 }
 
+// BatchFacts is Facts where the batch stands for the new items. Its failed checks and conflicts are among feedback.items.
+func (s *Screen) BatchFacts(batch []*feedback.Item) rules.Facts {
+	facts := s.Facts()
+	all := facts.Feedback
+	facts.Feedback = rules.Feedback{Held: all.Held, Queued: all.Queued, More: all.More, Objections: all.Objections}
+	for _, item := range batch {
+		if item.Repair() {
+			s.addRepair(&facts.Feedback, item)
+			facts.Feedback.Items = append(facts.Feedback.Items, s.ItemFacts(item))
+		} else {
+			s.addNew(&facts.Feedback, item)
+		}
+	}
+	return facts
+}
+
 // GuardFacts returns what the guards know about a dispatch's fix.
 func (s *Screen) GuardFacts(dispatch *feedback.Dispatch, files []rules.File) *rules.GuardFacts {
 	var batch []rules.Item

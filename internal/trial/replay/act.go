@@ -69,9 +69,7 @@ func (r *run) ledger(shared bool) *decide.Ledger {
 		if !shared {
 			break
 		}
-		if g.scratch = append(g.scratch, u.Use); u.Run != r.state.Run.Key {
-			g.scratch[len(g.scratch)-1].Outcome = feedback.Limited // Keeps it out of the daily counts, which are per run.
-		}
+		g.scratch = append(g.scratch, u.Use)
 	}
 	return decide.NewLedger(p, feedback.Usage{Recent: g.scratch}, now)
 }

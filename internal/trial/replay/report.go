@@ -140,6 +140,7 @@ func (r *replay) unknown(unsure int) []string {
 		text    string
 	}{
 		{r.policy.Agent.DailyBudgetUSD > 0, "What agents would have cost, so daily_budget_usd is not applied."},
+		{len(r.policy.Agents) > 0, "Which agents would have met a limit. None is taken to, so the choice of agent changes nothing that is counted."},
 		{r.asks(), "How long work would have waited for you under publish: ask. It is taken to be published at once."},
 		{r.report.Fixes.Held.Would > 0, "How long a fix that a guard holds would have waited for you. It does not delay the dispatches that are counted."},
 		{r.report.Fixes.Uncertain > 0, "What the guards would say of " + fmt.Sprint(r.report.Fixes.Uncertain) + " of the fixes: a condition reads a list or a text of which only the start is stored."},

@@ -74,6 +74,7 @@ type stepExpectation struct {
 	Gate       *string            `yaml:"gate" oneof:"none open cap concurrency paused busy untrusted rounds daily retry"`
 	Statuses   map[string]string  `yaml:"statuses" oneof:"new queued addressed answered declined held ignored"`
 	Guards     *[]string          `yaml:"guards"`
+	Agent      *string            `yaml:"agent"`
 	Dispatches *int               `yaml:"dispatches"`
 	Alerts     *[]string          `yaml:"alerts" oneof:"review_feedback_ready escalate_guidance escalate_blocked ci_failed merge_conflict ready_to_merge"`
 }

@@ -1,6 +1,7 @@
 package ruletest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,7 +29,7 @@ type timeline struct {
 	dispatches int
 	alerts     []string
 	log        []string
-	// broken holds the failures of filters and guards. They hold an item or a fix, so a test of a hold would pass by accident.
+	// broken holds the failures of filters, guards and agents' conditions. They hold an item or a fix, so a test of a hold would pass by accident.
 	broken []string
 }
 
@@ -147,9 +148,12 @@ func (t *timeline) sync(p *pull) {
 }
 
 func (t *timeline) dispatch(p *pull) {
-	d := &feedback.Dispatch{ID: t.newID(), Base: p.pr.Head}
+	d := &feedback.Dispatch{ID: t.newID(), Base: p.pr.Head, Agent: p.decided.Choice.Agent}
 	for _, item := range p.decided.Due() {
 		d.Batch = append(d.Batch, feedback.BatchItem{Item: item.ID, Revision: item.Revision})
+	}
+	for _, failure := range p.decided.Choice.Failures() {
+		t.broken = append(t.broken, "the condition of the agent "+failure.Rule+" failed: "+failure.Error)
 	}
 	if p.state.Claim(d, t.now) == nil {
 		t.dispatches++
@@ -198,6 +202,7 @@ func (t *timeline) expect(want *stepExpectation, p *pull) *Failure {
 	if want.Dispatches != nil {
 		f.compare("dispatches", new(strconv.Itoa(*want.Dispatches)), strconv.Itoa(t.dispatches))
 	}
+	f.compare("agent", want.Agent, cmp.Or(p.state.LastAgent(), none))
 	f.compareGuards(want.Guards, p.judged)
 	f.compareLists("alerts", want.Alerts, t.alerts)
 	f.Mismatches = append(f.Mismatches, t.broken...)

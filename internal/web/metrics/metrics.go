@@ -100,6 +100,13 @@ func (e emitter) status(status view.Status) {
 	e.emit(gauge, "runs_needing_a_person", "Runs that wait for a person.", float64(needing))
 	e.emit(gauge, "problems", "Problems of the whole operator, as status lists them.", float64(len(status.Problems)))
 	e.emit(gauge, "agents_working", "Dispatches that take up an agent's place.", float64(status.Limits.Working))
+	for _, agent := range status.Agents {
+		paused := 0.0
+		if agent.Pause != nil {
+			paused = 1
+		}
+		e.emit(gauge, "agent_paused", "1 while a usage limit, an expired login or an outage pauses the agent.", paused, "agent", agent.Name)
+	}
 }
 
 func (e emitter) totals(totals feedback.Totals) {
@@ -108,6 +115,10 @@ func (e emitter) totals(totals feedback.Totals) {
 	}
 	e.emit(counter, "agent_cost_usd_total", "What the agents have reported as their cost.", totals.CostUSD)
 	e.emit(counter, "agent_tokens_total", "Tokens that the agents have reported.", float64(totals.Tokens))
+	for agent, cost := range totals.Agents {
+		e.emit(counter, "cost_usd_by_agent_total", "What each agent has reported as its cost.", cost.USD, "agent", agent)
+		e.emit(counter, "tokens_by_agent_total", "Tokens that each agent has reported.", float64(cost.Tokens), "agent", agent)
+	}
 
 	var fixes uint64
 	buckets := map[float64]uint64{}
