@@ -91,7 +91,7 @@ func (t *timeline) changeComments(s *step) {
 			Key: name, Source: feedback.Source(cmp.Or(c.Source, string(feedback.Inline))), Author: actor(cmp.Or(c.Author, "reviewer"), c.CanWrite),
 			Path: c.Path, Line: c.Line, Severity: c.Severity, Outdated: c.Outdated, PublishedAt: t.now.Add(-c.Age),
 		}
-		write(&content, cmp.Or(c.Body, "Please change this ("+name+")."))
+		write(&content, cmp.Or(c.Body, "A remark on this line ("+name+")."))
 		p.comments, p.stale, t.named[name] = append(p.comments, content), true, p
 	}
 	change := func(name string, do func(*feedback.Content)) {
