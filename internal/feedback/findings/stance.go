@@ -52,7 +52,7 @@ func personsStance(text string) (feedback.Stance, string) {
 		return feedback.Agrees, ""
 	case toAProgram.MatchString(text):
 		return feedback.Order, ""
-	case objecting.MatchString(own) && objecting.MatchString(words(withoutTalkOfCode(prose))):
+	case objects(prose, own):
 		return feedback.Objects, ""
 	case assenting.MatchString(own):
 		return feedback.Agrees, ""
@@ -62,14 +62,18 @@ func personsStance(text string) (feedback.Stance, string) {
 
 // Answer returns "a go-ahead" or "an objection" for a person's comment that reads as one wherever it stands, or "".
 func Answer(text string) string {
-	text = politeNo.ReplaceAllString(text, "")
-	if consenting.MatchString(words(mention.ReplaceAllString(withoutQuotes(text), ""))) {
+	prose := mention.ReplaceAllString(withoutQuotes(politeNo.ReplaceAllString(text, "")), "")
+	switch own := words(prose); {
+	case consenting.MatchString(own):
 		return "a go-ahead"
-	}
-	if stance, _ := personsStance(text); stance == feedback.Objects {
+	case objects(prose, own):
 		return "an objection"
 	}
 	return ""
+}
+
+func objects(prose, itsWords string) bool {
+	return objecting.MatchString(itsWords) && objecting.MatchString(words(withoutTalkOfCode(prose)))
 }
 
 var politeNo = regexp.MustCompile(`(?i)^no (?:worries|problem|objections?|further comments)\b`)
