@@ -73,7 +73,7 @@ func actOf(c clause) act {
 		return thanking
 	case c.has(apology):
 		return apologising
-	case c.has(promise) && !(c.has(condition) && c.has(reader, praise, defect)):
+	case c.has(promise) && (!c.has(condition) || !c.has(reader, praise, defect)):
 		return promising
 	case at(0, tried), at(0, speaker) && at(1, tried):
 		return observing
