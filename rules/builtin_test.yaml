@@ -158,3 +158,11 @@ tests:
       - {checks: {build: passing}, wait: 1h, expect: {rule: ready-to-merge, alerts: [ready_to_merge]}}
       - {pr: {draft: true}, expect: {intent: noop}}
       - {pr: {draft: false}, expect: {rule: ready-to-merge, alerts: []}}
+
+  - name: each batch goes to the first agent whose condition holds
+    policy:
+      git_pr: {review_feedback: {mode: auto}}
+      agents: [{name: quick, when: "all(feedback.items, .bot)"}]
+    steps:
+      - {comment: {author: "coderabbitai[bot]"}, wait: 1m, expect: {agent: quick}}
+      - {run: "acme/web#2", comment: {name: person}, wait: 2m, expect: {agent: default}}

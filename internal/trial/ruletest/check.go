@@ -85,7 +85,7 @@ func (r *reader) checkSteps(c *Case) {
 }
 
 func (e *stepExpectation) isEmpty() bool {
-	return e.Verdict == (verdictExpectation{}) && e.Gate == nil && len(e.Statuses) == 0 && e.Guards == nil && e.Dispatches == nil && e.Alerts == nil
+	return e.Verdict == (verdictExpectation{}) && e.Gate == nil && e.Agent == nil && len(e.Statuses) == 0 && e.Guards == nil && e.Dispatches == nil && e.Alerts == nil
 }
 
 // checkRunsAreUsed finds a mistyped run, which would be a fresh pull request that meets any expectation of quiet.
