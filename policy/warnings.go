@@ -70,7 +70,7 @@ func (r *reader) doubtSettings(s Settings, feedbackPath, agentPath string) {
 func (r *reader) doubtAgent(s Settings, agentPath string) {
 	agent := s.Agent
 	r.doubt(agent.Kind != "command" && agent.Kind != "acp" && len(agent.Command) > 0, agentPath+".command", "is not used by kind: "+agent.Kind+"; set kind: command")
-	r.doubt(agent.Kind != "claude" && agent.AskPermission, agentPath+".ask_permission", "has no effect with kind: "+agent.Kind+", since only Claude Code has a permission prompt; remove it, or set kind: claude")
+	r.doubt((agent.Kind == "codex" || agent.Kind == "command") && agent.AskPermission, agentPath+".ask_permission", "has no effect with kind: "+agent.Kind+", which has no permission prompt; remove it, or set kind: claude")
 	if agent.Sandbox.Mode == On && agent.GitHubAccess && !s.Runner.Remote() {
 		const clash = "blocks every dispatch, since github_access needs the credentials that the sandbox hides; switch one of them off"
 		r.doubt(true, agentPath+".github_access", clash)
