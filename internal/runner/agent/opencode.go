@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -87,7 +86,7 @@ func prepareOpenCode(a Assignment, _ string) (invocation, error) {
 func openCodeConfinement(a Assignment, user table) table {
 	// The last rule that matches counts, and "*" is sorted first.
 	permission := table{
-		"*": "deny", "glob": "allow", "grep": "allow", "read": "allow", "edit": "ask", "bash": "ask", questionServer + "_" + feedbackTool: "allow",
+		"*": "deny", "glob": "allow", "grep": "allow", "read": "ask", "edit": "ask", "bash": "ask", questionServer + "_" + feedbackTool: "allow",
 		"external_directory": table{"*": "deny", a.Scratch + "/*": "allow"},
 	}
 	servers := table{}
@@ -167,6 +166,5 @@ func openCodeLogin(program string, task feedback.AgentTask, env []string) (strin
 	if slices.Sort(names); len(names) > 0 {
 		return program + ", with " + strings.Join(slices.Compact(names), ", "), nil
 	}
-	return "", fmt.Errorf("%s has no provider that it can use, and would send your code to %s: give it an API key with `opencode auth login`",
-		program, cmp.Or(task.Model, "OpenCode's free models"))
+	return "", fmt.Errorf("%s %w, and without a provider it sends your code to OpenCode's free models: give it an API key with `opencode auth login`", program, ErrLoginUnknown)
 }

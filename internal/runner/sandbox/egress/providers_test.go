@@ -33,12 +33,20 @@ profiles.other.model_provider = "b"
 		{kind: "codex", file: codex, content: "profile = 'other'\n" + config, want: "localhost:8080"},
 		{kind: "codex", file: codex, content: config, args: "-c model_provider=b -c model_providers.b.name=x", want: "localhost:8080"},
 		{kind: "codex", args: `-c model_provider="m" --config=model_providers.m={base_url="http://m.test"}`, want: "m.test:80"},
+		{kind: "gemini", want: "generativelanguage.googleapis.com:443"},
+		{
+			kind: "gemini", file: ".gemini/settings.json", content: `{"security": {"auth": {"selectedType": "oauth-personal"}}} /* Mine. */`,
+			want: "cloudcode-pa.googleapis.com:443 oauth2.googleapis.com:443",
+		},
+		{kind: "opencode", file: ".local/share/opencode/auth.json", content: `{"anthropic": {"type": "api"}, "unknown": {}}`, want: "api.anthropic.com:443"},
+		{kind: "opencode", file: ".config/opencode/opencode.jsonc", content: `{"provider": {"openai": {"options": {"baseURL": "https://a.test"}},}}`, want: "a.test:443"},
+		{kind: "copilot", env: "COPILOT_PROVIDER_BASE_URL=https://a.test/v1", want: "a.test:443"},
 		{kind: "command", want: ""},
 		{kind: "command", env: "GEMINI_API_KEY=x OPENAI_API_KEY=x OPENAI_BASE_URL=http://localhost:11434/v1", want: "generativelanguage.googleapis.com:443 localhost:11434"},
 	} {
 		home := t.TempDir()
 		if path := filepath.Join(home, c.file); c.file != "" {
-			if err := os.Mkdir(filepath.Dir(path), 0o700); err != nil {
+			if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 				t.Fatal(err)
 			}
 			if err := os.WriteFile(path, []byte(c.content), 0o600); err != nil {
