@@ -154,7 +154,7 @@ func (c *cli) fixesInTheSandbox(session string) {
 }
 
 func (c *cli) resumesAndLosesItsLogin(session string) {
-	job := c.job(agentmodel.ExpiredLogin())
+	job := c.job(agentmodel.Read(c.tree.Dir()+"/check"), agentmodel.ExpiredLogin())
 	job.Agent.Session, job.Agent.Prompt = session, "The third round."
 	got := c.run(job)
 	c.contains(c.lastRequest(), "The first round.", "The third round.")

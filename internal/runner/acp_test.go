@@ -148,7 +148,8 @@ func TestAKnownProgramOfKindACPIsStartedAndReadAsItsOwnKind(t *testing.T) {
 	job := w.acpJob(acpagent.Script{Answers: answers{"session/prompt": `"result":{"stopReason":"end_turn"}`}},
 		steps{{Say: "Info: Retrying"}, {Say: "Error: Request refused (HTTP 429)"}})
 	w.write("script", job.Agent.Command[2])
-	w.write("bin/copilot", "#!/bin/sh\necho \"$@\" > \"$OUT/args\"\nexec "+strings.Join(job.Agent.Command[:2], " ")+` "$(cat "$OUT/script")"`)
+	w.write("session-state/s/events.jsonl", `{"type":"session.error","data":{"message":"Refused","statusCode":429}}`)
+	w.write("bin/copilot", "#!/bin/sh\necho \"$@\" > \"$OUT/args\"\ncp -R \"$OUT/session-state\" \"$COPILOT_HOME\"\nexec "+strings.Join(job.Agent.Command[:2], " ")+` "$(cat "$OUT/script")"`)
 	job.Agent.Command = []string{w.path("bin/copilot"), "--acp"}
 	got := w.run(job)
 	w.contains(got.Failure, "Copilot CLI has reached its usage limit")

@@ -115,6 +115,12 @@ func (c *conversation) conclude(outcome, exit error) error {
 		if c.t.report, outcome = reportFile(c.reportPath()); outcome == nil {
 			c.t.claims(c.t.report)
 		}
+		if len(c.t.report) == 0 && c.recordedError != nil {
+			if status, message := c.recordedError(c.Assignment); message != "" {
+				c.meet(limitOfStatus(status))
+				outcome = errors.New(message)
+			}
+		}
 	case errors.As(outcome, &refusal):
 		c.meet(c.limitOf(refusal))
 		outcome = fmt.Errorf("%s (error %d) %s", refusal.Message, refusal.Code, refusal.Data)
@@ -223,16 +229,14 @@ func (c *conversation) work(ctx context.Context, session acp.SessionId, prompt s
 			return err
 		}
 		if answer.Usage != nil {
+			if c.runningTotal {
+				c.t.total.tokens = 0
+			}
 			c.t.total.tokens += max(0, answer.Usage.TotalTokens)
 		} else if c.tokens != nil {
 			c.t.total.tokens += c.tokens(answer)
 		}
 		_, noReport := os.Lstat(c.reportPath())
-		// A model that had written the notice would have used tokens.
-		if notice := c.turn.lastNotice(); notice != "" && noReport != nil && answer.Usage == nil {
-			c.meet(c.noticedLimit(notice))
-			return errors.New(notice)
-		}
 		refusal := c.refusal.Swap(nil)
 		cutShort := refusal != nil && (answer.StopReason == acp.StopReasonEndTurn || answer.StopReason == acp.StopReasonCancelled)
 		if cutShort && noReport != nil && reminders < maxReminders {

@@ -25,9 +25,12 @@ type dialect struct {
 	use func(call toolCall, use toolUse) toolUse
 	// limit reads an error whose code says nothing.
 	limit func(*acp.RequestError) limit
-	// notice matches a whole message of the CLI's own, which comes as if the model had said it, and noticedLimit reads one.
-	notice       *regexp.Regexp
-	noticedLimit func(notice string) limit
+	// notice matches a whole message of the CLI's own, which comes as if the model had said it.
+	notice *regexp.Regexp
+	// recordedError finds in the CLI's own files the error that ended a turn which the protocol says ended well.
+	recordedError func(Assignment) (httpStatus int, message string)
+	// runningTotal says that a turn's tokens include those of the process's earlier turns.
+	runningTotal bool
 	// mirrorsEdits says that it sends the client each file that it has written, and prints a stack trace if that is refused.
 	mirrorsEdits bool
 	// checkLogin looks for a login in the agent's files and variables, as CheckLogin does.

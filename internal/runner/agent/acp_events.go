@@ -24,7 +24,7 @@ type toolCall struct {
 func (c toolCall) with(update acp.ToolCallUpdate) toolCall {
 	c.name, c.title = *cmp.Or(update.Name.Ptr(), &c.name), *cmp.Or(update.Title.Ptr(), &c.title)
 	c.kind, c.input = *cmp.Or(update.Kind.Ptr(), &c.kind), *cmp.Or(update.RawInput.Ptr(), &c.input)
-	if locations, ok := update.Locations.Value(); ok {
+	if locations, _ := update.Locations.Value(); len(locations) > 0 { // OpenCode asks to read with an empty list.
 		c.locations = nil
 		for _, location := range locations {
 			c.locations = append(c.locations, location.Path)
@@ -49,9 +49,8 @@ type turn struct {
 	calls map[acp.ToolCallId]toolCall
 	// text joins the pieces of a message, which may split a secret.
 	text lineWriter
-	// notice is the dialect's, and noticed the latest message if it matches.
-	notice  *regexp.Regexp
-	noticed string
+	// notice is the dialect's.
+	notice *regexp.Regexp
 }
 
 func (u *turn) begin() {
@@ -93,16 +92,10 @@ func (u *turn) update(params json.RawMessage) {
 }
 
 func (u *turn) hear(text string) {
-	if u.noticed = ""; u.notice != nil && u.notice.MatchString(text) {
-		u.noticed, text = text, "\n"+text+"\n"
+	if u.notice != nil && u.notice.MatchString(text) {
+		text = "\n" + text + "\n"
 	}
 	_, _ = io.WriteString(&u.text, text)
-}
-
-func (u *turn) lastNotice() string {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	return u.noticed
 }
 
 // asked returns all that is known of a call that the agent asks permission for. It reports false outside the turn.

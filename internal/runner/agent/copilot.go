@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -25,7 +24,7 @@ var copilot = builtIn{
 	},
 	acp: &dialect{
 		name: "Copilot CLI", login: "copilot login", start: "--acp", takesModel: true, checkLogin: copilotLogin, distrust: copilotDistrust,
-		notice: regexp.MustCompile(`^(Info|Warning|Error): `), noticedLimit: copilotLimit,
+		notice: regexp.MustCompile(`^(Info|Warning|Error): `), recordedError: copilotError, runningTotal: true,
 		gaps: []string{
 			"loads the branch's AGENTS.md, CLAUDE.md, GEMINI.md and .github/copilot-instructions.md",
 			"runs the branch's .github/hooks, so it is started on a branch that has any only in the sandbox",
@@ -40,7 +39,6 @@ var (
 	copilotDistrust = []string{"COPILOT_ALLOW_ALL=false"}
 	errCopilotToken = errors.New("the sandbox takes no GitHub token but a fine-grained one, and reaches no keychain: " +
 		"make one with only the Copilot Requests permission, set storeTokenPlaintext in Copilot's settings, and run `copilot login --with-token`")
-	copilotStatus = regexp.MustCompile(`^Error: [^\n]*?(?:\(HTTP |Last error: )(\d{3})\b`)
 )
 
 func copilotDir(env []string) string { return settingsDir(env, "COPILOT_HOME", ".copilot") }
@@ -120,14 +118,25 @@ func interactiveCopilot(task feedback.AgentTask, _ []string) ([]string, error) {
 	return append([]string{"--no-custom-instructions"}, modelAndSession(task, "--resume")...), nil
 }
 
-// copilotLimit reads the message with which Copilot ends a turn that its provider refused.
-func copilotLimit(message string) limit {
-	found := copilotStatus.FindStringSubmatch(message)
-	if found == nil {
-		return noLimit
-	}
-	status, _ := strconv.Atoi(found[1]) // It has three digits.
-	return limitOfStatus(status)
+// copilotError reads the job's one session. The notice of an error will not do, since a model can write the like.
+func copilotError(a Assignment) (status int, message string) {
+	scanSession(filepath.Join(a.Scratch, copyDir), "session-state/*/events.jsonl", `"type":`, func(line []byte) {
+		var event struct {
+			Type string
+			Data struct {
+				StatusCode int
+				Message    string
+			}
+		}
+		_ = json.Unmarshal(line, &event) // Other events have other data.
+		switch event.Type {
+		case "session.error":
+			status, message = event.Data.StatusCode, event.Data.Message
+		case "session.resume", "assistant.turn_start":
+			status, message = 0, ""
+		}
+	})
+	return status, message
 }
 
 func copilotLogin(program string, task feedback.AgentTask, env []string) (string, error) {

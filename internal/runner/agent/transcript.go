@@ -131,6 +131,9 @@ func (t *transcript) spent(before, after usage) usage {
 func scanSession(dir, pattern, needle string, handle func(line []byte)) {
 	paths, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are ours.
 	for _, path := range paths {
+		if info, err := os.Stat(filepath.Join(dir, path)); err != nil || !info.Mode().IsRegular() {
+			continue // A job may have left a FIFO there.
+		}
 		file, err := os.Open(filepath.Join(dir, path))
 		if err != nil {
 			continue
