@@ -27,3 +27,13 @@ func TestDoctorWarnsOfWhatWouldShowOnlyAtAPush(t *testing.T) {
 	says(w, results, "agent", doctor.Warning, "on for acme/api, so the agent can push for itself, and guards and the secret check can hold nothing")
 	says(w, withScopes(""), "token", doctor.OK, "does not list")
 }
+
+func TestDoctorSaysWhatAnAgentCannotPromise(t *testing.T) {
+	w := world.New(t)
+	program(w, "copilot", "exit 1")
+	w.Env = append(w.Env, "COPILOT_PROVIDER_BASE_URL=http://127.0.0.1")
+	w.Auto(world.Keys{"agent.kind": "copilot", "agent.command": []string{}, "agent.daily_budget_usd": 5})
+	results := examine(w, 0).Shell
+	says(w, results, "agent", doctor.Warning, "loads the branch's AGENTS.md")
+	says(w, results, "agent", doctor.Warning, "daily_budget_usd does not bind it")
+}
