@@ -51,11 +51,37 @@ func TestWhichAgentTakesABatch(t *testing.T) {
 	}
 }
 
+func TestAgentsShareTheBudget(t *testing.T) {
+	p, usage := parse(t, "mode: auto", "agent: {fallback: spare, daily_budget_usd: 3}\nagents: [{name: spare}]"), pausing("default")
+	for _, agent := range []string{"default", "spare", "default"} {
+		use := settled(2, time.Hour)
+		use.Agent, use.CostUSD = agent, 1
+		usage.Recent = append(usage.Recent, use)
+	}
+	if spent := NewLedger(p, usage, now).SpentBy; spent["default"] != 2 || spent["spare"] != 1 {
+		t.Errorf("spent %v", spent)
+	}
+	if refusal := one(p, run(1, waiting(false, time.Hour)), usage).Refusal; limitOf(refusal) != Budget {
+		t.Errorf("the fallback is refused by %v", refusal)
+	}
+}
+
 func TestOnlyTheBatchIsRouted(t *testing.T) {
 	retrying := waiting(false, time.Hour)
 	retrying.RetryAt = now.Add(time.Hour)
 	if got := one(parse(t, "mode: auto", roster), run(1, retrying, waiting(true, time.Hour)), pausing()).Choice.Agent; got != "quick" {
 		t.Errorf("the bot's item went to %s", got)
+	}
+}
+
+func TestARepairIsNotABotsComment(t *testing.T) {
+	for _, source := range []feedback.Source{feedback.FailedCheck, feedback.Conflict} {
+		repair := waiting(true, time.Hour)
+		repair.Source = source
+		p, state := parse(t, "mode: auto", roster), run(1, repair)
+		if got := For(p, state, now).Choose(state.Items, NewLedger(p, pausing(), now)).Agent; got != "default" {
+			t.Errorf("a %s went to %s", source, got)
+		}
 	}
 }
 

@@ -28,7 +28,8 @@ func (s *Screen) Facts() rules.Facts {
 	return facts
 }
 
-// BatchFacts is Facts where the batch stands for the new items. Its failed checks and conflicts are among feedback.items.
+// BatchFacts is Facts where the batch stands for the new items. Its failed checks and conflicts are among feedback.items,
+// but are not a bot's: an agent that is meant for bots' nits must not be given a merge.
 func (s *Screen) BatchFacts(batch []*feedback.Item) rules.Facts {
 	facts := s.Facts()
 	all := facts.Feedback
@@ -36,7 +37,9 @@ func (s *Screen) BatchFacts(batch []*feedback.Item) rules.Facts {
 	for _, item := range batch {
 		if item.Repair() {
 			s.addRepair(&facts.Feedback, item)
-			facts.Feedback.Items = append(facts.Feedback.Items, s.ItemFacts(item))
+			repair := s.ItemFacts(item)
+			repair.Bot = false
+			facts.Feedback.Items = append(facts.Feedback.Items, repair)
 		} else {
 			s.addNew(&facts.Feedback, item)
 		}
