@@ -81,6 +81,11 @@ func (a *app) printStillPaused(status view.Status) {
 	if status.Pause != nil {
 		a.printf("All dispatch is still paused; end that with: reviewloop resume\n")
 	}
+	for _, agent := range status.Agents {
+		if agent.Pause != nil && status.Pause == nil {
+			a.printf("The agent %s is still paused; end that with: reviewloop resume\n", agent.Name)
+		}
+	}
 	for _, run := range status.Runs {
 		if run.Paused {
 			a.printf("%s is still paused; end that with: reviewloop resume %[1]s\n", run.ID)

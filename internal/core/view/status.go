@@ -103,7 +103,7 @@ func ReadStatus(ctx context.Context, c *core.Core) (Status, error) {
 	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
 	vitals, vitalsErr := poll.Health(ctx, c.Store)
 	quota, quotaErr := c.GitHub.Quota(ctx)
-	problems, problemsErr := readProblems(ctx, c)
+	problems, problemsErr := readProblems(ctx, c, usage.AgentPauses)
 	if err := cmp.Or(summariesErr, usageErr, vitalsErr, quotaErr, problemsErr); err != nil {
 		return Status{}, err
 	}
@@ -187,13 +187,18 @@ func jobNews(ctx context.Context, c *core.Core, d *feedback.Dispatch) string {
 	return "has ended (" + cmp.Or(result.Failure, "without a failure") + ") and is not settled yet; `reviewloop review sync` settles it, or says why it cannot"
 }
 
-func readProblems(ctx context.Context, c *core.Core) ([]string, error) {
+func readProblems(ctx context.Context, c *core.Core, pauses map[string]feedback.Pause) ([]string, error) {
 	problems := []string{}
 	actives, err := c.Store.ActiveAlerts(ctx, "")
 	for _, active := range actives {
 		obsolete := active.Cause == classify.FailureCause && c.Policy().Operator.LLM.Mode == policy.Off
 		if agent, limited := strings.CutPrefix(active.Cause, dispatch.LimitCause); limited {
-			obsolete = !slices.Contains(c.Policy().AgentNames(), agent)
+			names := c.Policy().AgentNames()
+			obsolete = !slices.Contains(names, agent)
+			// The alert said who carried on then, and outlasts the pause of an agent that gets no more work.
+			if pause := pauses[agent]; len(names) > 1 {
+				obsolete, active.Message = obsolete || !pause.Active(c.Now()), "the agent "+agent+" is paused: "+pause.Reason
+			}
 		}
 		if !obsolete && !strings.HasPrefix(active.Cause, store.NoticePrefix) {
 			problems = append(problems, active.Message)

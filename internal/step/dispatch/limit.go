@@ -30,6 +30,13 @@ func (s *settling) noteLimit(ctx context.Context, result feedback.Result) error 
 	case err != nil:
 		return err
 	case result.Limit != nil:
+		// One of several may go unused for weeks, and so never be seen to work again. Its next limit is news.
+		if len(s.Policy().Agents) > 0 && !last.Until.IsZero() && now.Sub(last.Until) > longestBackoff {
+			last = feedback.Pause{}
+			if _, err := s.Store.ClearAlert(ctx, LimitCause+agent, nil); err != nil {
+				return err
+			}
+		}
 		result.Limit.Reason = s.oneLine(result.Limit.Reason)
 		return s.pauseAgent(ctx, usage, nextPause(last, *result.Limit, now), result.Limit.Backoff > quietBackoff)
 	case last.Active(now) || result.Failure != "" && result.Tokens == 0: // A model that answered is back, even if its fix is bad.

@@ -65,3 +65,30 @@ func TestTheAgentsPauseBacksOffAndAlertsOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestALimitLongAfterTheLastIsToldAgain(t *testing.T) {
+	p, err := policy.Parse([]byte("{agent: {fallback: spare}, agents: [{name: spare}]}"), "policy.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "state.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	now := time.Date(2030, 3, 1, 12, 0, 0, 0, time.UTC)
+	s := &settling{
+		Dispatcher: &Dispatcher{Store: db, Policy: func() *policy.Policy { return p }, Now: func() time.Time { return now }, Secrets: func() []string { return nil }},
+		state:      &feedback.State{}, dispatch: &feedback.Dispatch{Agent: "spare"},
+	}
+	for _, step := range []struct {
+		after  time.Duration
+		alerts int
+	}{{0, 1}, {6 * time.Minute, 1}, {7 * 24 * time.Hour, 2}} {
+		now = now.Add(step.after)
+		limitErr := s.noteLimit(t.Context(), feedback.Result{Limit: &feedback.Pause{Reason: "plan", Backoff: 5 * time.Minute}})
+		if alerts, err := db.Waiting(t.Context(), store.Stdout); limitErr != nil || err != nil || len(alerts) != step.alerts {
+			t.Fatalf("after %s: %d alerts, %v, %v", step.after, len(alerts), limitErr, err)
+		}
+	}
+}

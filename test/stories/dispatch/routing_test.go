@@ -33,6 +33,8 @@ END
 	s.Contains(s.PR.Git("show", s.PR.Head()+":app.txt"), "begun")
 	status := s.Status()
 	s.Equal([]any{status.Pause == nil, status.Agents[0].Pause != nil, status.Runs[0].Agent, status.Runs[0].Session}, []any{true, true, "spare", ""})
+	s.Contains(s.Do("status"), "the agent default is paused: Codex has reached its usage limit")
+	s.Contains(s.Do("resume", world.Run), "The agent default is still paused")
 
 	// The first agent is tried again in its own session, and an order does not end at its limit.
 	s.Do("resume")
