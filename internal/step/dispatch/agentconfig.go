@@ -61,7 +61,7 @@ func sandboxed(settings policy.Agent) bool { return settings.Sandbox.Mode == pol
 
 // ReadConventions takes the repository's instructions for this kind of agent from the base branch.
 func (k *AgentConfig) ReadConventions(ctx context.Context, tree worktree.Tree, pr feedback.PullRequest) (err error) {
-	k.conventionsFile, k.conventions, err = tree.Conventions(ctx, pr.BaseCloneURL, pr.Base, agent.ConventionsFiles(k.Agent.Kind)...)
+	k.conventionsFile, k.conventions, err = tree.Conventions(ctx, pr.BaseCloneURL, pr.Base, agent.ConventionsFiles(agent.KindOf(AgentTask(k.Agent, "")))...)
 	return err
 }
 

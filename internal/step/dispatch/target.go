@@ -96,7 +96,7 @@ func (d *Dispatcher) prepare(ctx context.Context, state *feedback.State, agent s
 	target = d.targetOf(run, run.Worktree, QueueFor(d.Policy(), run), agent)
 	if err := target.checkAgent(); err != nil {
 		if agent != policy.DefaultAgent {
-			err = fmt.Errorf("the agent %s: %w", agent, err)
+			err = fmt.Errorf("the entry %s under agents: %w", agent, err)
 		}
 		return target, err
 	}
