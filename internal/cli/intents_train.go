@@ -51,6 +51,8 @@ FILE, or - for standard input, is as for intents eval. It needs 10 requests and 
 				return usagef("name a file of labelled comments, or give --verdicts, but not both")
 			case options.output == "" && command.Flag("output").Changed:
 				return usagef("--output is empty; name a file, or leave it out to install the weights")
+			case isSameFile(options.file, options.output):
+				return usagef("--output would overwrite the labelled comments; name another file")
 			}
 			folders, err := home.Find(a.env)
 			if err != nil {
@@ -67,6 +69,12 @@ FILE, or - for standard input, is as for intents eval. It needs 10 requests and 
 	command.Flags().StringVar(&options.output, "output", "", "write the weights to `FILE`, whatever they score, and install nothing")
 	command.Flags().BoolVar(&options.asJSON, "json", false, "print JSON")
 	return command
+}
+
+func isSameFile(a, b string) bool {
+	one, oneErr := os.Stat(a)
+	other, otherErr := os.Stat(b)
+	return oneErr == nil && otherErr == nil && os.SameFile(one, other)
 }
 
 func (a *app) resetWeights(path string, asJSON bool) error {
