@@ -50,7 +50,8 @@ func TestARunningOperatorIsWatchedAndBackedUp(t *testing.T) {
 	_, metrics := get(w, "/metrics", "")
 	w.Contains(metrics, `reviewloop_ticks_total{result="failed"} 0`, `reviewloop_model_calls_total{result="ok"} 1`, "reviewloop_sync_age_seconds ",
 		`reviewloop_items{status="held"} 1`, `reviewloop_items{status="addressed"} 1`, `reviewloop_dispatches_total{outcome="completed"} 1`,
-		`reviewloop_github_quota_limit{api="graphql"} 5000`, "reviewloop_comment_to_fix_seconds_count 1", "reviewloop_agent_cost_usd_total 0")
+		`reviewloop_github_quota_limit{api="graphql"} 5000`, "reviewloop_comment_to_fix_seconds_count 1", "reviewloop_agent_cost_usd_total 0",
+		`reviewloop_agent_paused{agent="default"} 0`, `reviewloop_cost_usd_by_agent_total{agent="default"} 0`)
 	w.Lacks(metrics, "acme", "stranger", `reviewloop_ticks_total{result="ok"} 0`)
 
 	w.Contains(operator.Err(), `"level":"WARN"`)
