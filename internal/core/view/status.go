@@ -16,6 +16,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/github/poll"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/step/classify"
+	"github.com/reviewloop/reviewloop/internal/step/classify/linear"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/store"
@@ -187,11 +188,21 @@ func jobNews(ctx context.Context, c *core.Core, d *feedback.Dispatch) string {
 	return "has ended (" + cmp.Or(result.Failure, "without a failure") + ") and is not settled yet; `reviewloop review sync` settles it, or says why it cannot"
 }
 
+// modelMended reports whether a model's failure is known to be over before the next comment shows it.
+func modelMended(c *core.Core) bool {
+	llm := c.Policy().Operator.LLM
+	if llm.Mode == policy.Off || !llm.BuiltIn() {
+		return llm.Mode == policy.Off
+	}
+	_, _, err := linear.Load(c.Home.Weights())
+	return err == nil
+}
+
 func readProblems(ctx context.Context, c *core.Core, pauses map[string]feedback.Pause) ([]string, error) {
 	problems := []string{}
 	actives, err := c.Store.ActiveAlerts(ctx, "")
 	for _, active := range actives {
-		obsolete := active.Cause == classify.FailureCause && c.Policy().Operator.LLM.Mode == policy.Off
+		obsolete := active.Cause == classify.FailureCause && modelMended(c)
 		if agent, limited := strings.CutPrefix(active.Cause, dispatch.LimitCause); limited {
 			names := c.Policy().AgentNames()
 			obsolete = !slices.Contains(names, agent)
