@@ -8,6 +8,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/worktree"
+	"github.com/reviewloop/reviewloop/policy"
 )
 
 // git makes a throwaway commit as each committer of the policy, and says who that is.
@@ -19,15 +20,9 @@ func (e *exam) git(ctx context.Context) (results []Result) {
 			env = worktree.WithSetting(env, "include.path", identity.File)
 		}
 	}
-	repos, committers := e.committers()
+	places, committers := e.committers()
 	for i, committer := range committers {
-		if i > 0 && committer == committers[0] {
-			continue
-		}
-		where, remedy := "", "check `git config --global --list`"
-		if i > 0 {
-			where = "in " + repos[i] + ", "
-		}
+		where, remedy := places[i], "check `git config --global --list`"
 		if committer.SigningKey != "" {
 			remedy = "check agent.commit.signing_key"
 		}
@@ -46,20 +41,25 @@ func (e *exam) git(ctx context.Context) (results []Result) {
 	return results
 }
 
-// committers returns the main committer, and then that of each override.
-func (e *exam) committers() (repos []string, committers []feedback.Committer) {
+// committers returns each committer of the policy once, the main one first, and for each the start of a sentence about it.
+func (e *exam) committers() (places []string, committers []feedback.Committer) {
 	if e.policy == nil {
 		return []string{""}, []feedback.Committer{{}}
 	}
-	repos = []string{""}
-	for _, override := range e.policy.Repos {
-		repos = append(repos, override.Repo)
+	for i, agent := range e.placedAgents() {
+		committer := feedback.Committer{Name: agent.Commit.Name, Email: agent.Commit.Email, SigningKey: agent.Commit.SigningKey}
+		place := agent.place() + ", "
+		switch {
+		case slices.Contains(committers, committer):
+			continue
+		case i == 0:
+			place = ""
+		case agent.Name == policy.DefaultAgent:
+			place = "in " + agent.repo + ", "
+		}
+		places, committers = append(places, place), append(committers, committer)
 	}
-	for _, settings := range e.allSettings() {
-		commit := settings.Agent.Commit
-		committers = append(committers, feedback.Committer{Name: commit.Name, Email: commit.Email, SigningKey: commit.SigningKey})
-	}
-	return repos, committers
+	return places, committers
 }
 
 // standsFor reports whether the policy has taken an identity over from git's configuration.

@@ -63,17 +63,45 @@ func (e *exam) allSettings() []policy.Settings {
 	return all
 }
 
-// allAgents returns the agents that run on this machine.
-func (e *exam) allAgents() (agents []policy.Agent) {
+// placedAgent is an agent as it is in force in the repositories of one entry under repos, or with no repo in all others.
+type placedAgent struct {
+	policy.NamedAgent
+	repo   string
+	remote bool
+}
+
+// place words where in the policy the agent is.
+func (a placedAgent) place() string {
+	switch {
+	case a.Name == policy.DefaultAgent && a.repo == "":
+		return "by default"
+	case a.Name == policy.DefaultAgent:
+		return "for " + a.repo
+	case a.repo == "":
+		return "for the agent " + a.Name
+	}
+	return "for the agent " + a.Name + " in " + a.repo
+}
+
+// placedAgents returns every agent of every repository, the main default one first.
+func (e *exam) placedAgents() (agents []placedAgent) {
 	repos := []string{""} // No entry matches this name.
 	for _, override := range e.policy.Repos {
 		repos = append(repos, override.Repo)
 	}
 	for _, repo := range repos {
-		if !e.policy.For(repo).Runner.Remote() {
-			for _, named := range e.policy.AgentsFor(repo) {
-				agents = append(agents, named.Agent)
-			}
+		for _, named := range e.policy.AgentsFor(repo) {
+			agents = append(agents, placedAgent{named, repo, e.policy.For(repo).Runner.Remote()})
+		}
+	}
+	return agents
+}
+
+// allAgents returns the agents that run on this machine.
+func (e *exam) allAgents() (agents []policy.Agent) {
+	for _, placed := range e.placedAgents() {
+		if !placed.remote {
+			agents = append(agents, placed.Agent)
 		}
 	}
 	return agents
