@@ -74,13 +74,11 @@ func (e *exam) unguarded() []Result {
 // where words the places in the policy at which something holds for an agent of this machine. It is "" for none.
 func (e *exam) where(holds func(policy.Agent) bool) string {
 	var places []string
-	for i, settings := range e.allSettings() {
-		switch {
-		case !holds(settings.Agent) || settings.Runner.Remote():
-		case i == 0:
-			places = append(places, "by default")
-		default:
-			places = append(places, "for "+e.policy.Repos[i-1].Repo)
+	for _, placed := range e.placedAgents() {
+		// An entry under agents goes without saying where it is like the default agent, or like itself elsewhere.
+		inherited := placed.Name != policy.DefaultAgent && (slices.Contains(places, placeOf(policy.DefaultAgent, placed.repo)) || slices.Contains(places, placeOf(placed.Name, "")))
+		if holds(placed.Agent) && !placed.remote && !inherited {
+			places = append(places, placeOf(placed.Name, placed.repo))
 		}
 	}
 	return strings.Join(places, ", ")

@@ -48,7 +48,7 @@ func (e *exam) committers() (places []string, committers []feedback.Committer) {
 	}
 	for i, agent := range e.placedAgents() {
 		committer := feedback.Committer{Name: agent.Commit.Name, Email: agent.Commit.Email, SigningKey: agent.Commit.SigningKey}
-		place := agent.place() + ", "
+		place := placeOf(agent.Name, agent.repo) + ", "
 		switch {
 		case slices.Contains(committers, committer):
 			continue

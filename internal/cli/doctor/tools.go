@@ -70,17 +70,17 @@ type placedAgent struct {
 	remote bool
 }
 
-// place words where in the policy the agent is.
-func (a placedAgent) place() string {
+// placeOf words where in the policy an agent is.
+func placeOf(name, repo string) string {
 	switch {
-	case a.Name == policy.DefaultAgent && a.repo == "":
+	case name == policy.DefaultAgent && repo == "":
 		return "by default"
-	case a.Name == policy.DefaultAgent:
-		return "for " + a.repo
-	case a.repo == "":
-		return "for the agent " + a.Name
+	case name == policy.DefaultAgent:
+		return "for " + repo
+	case repo == "":
+		return "for the agent " + name
 	}
-	return "for the agent " + a.Name + " in " + a.repo
+	return "for the agent " + name + " in " + repo
 }
 
 // placedAgents returns every agent of every repository, the main default one first.
