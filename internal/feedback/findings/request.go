@@ -20,6 +20,8 @@ var (
 	notProse        = regexp.MustCompile("(?s:```.*?(?:```|\\z))|`[^`\\n]*`|https?://[^\\s<>]*[^\\s<>.,;:!?)]|\\B@[\\w-]+(?:\\[bot\\])?")
 	clauseBreak     = regexp.MustCompile(`[,;:]\s|[—–()]| -+ |(?i: (?:and|so|then) )`)
 	sentenceEnd     = regexp.MustCompile(`[.!…]+(?:\s|$)|\n`)
+	// ownPlan runs to the end of its clause: in "I'll rebase and update it", the update is no order.
+	ownPlan = regexp.MustCompile(`(?i)\b(?:i(?:'ll| will| can| need to| plan to|(?:'m| am) (?:going|planning) to)|we(?:'ll| will)|let me) [^,;:()—–]*`)
 )
 
 // ownProse is what a comment's author says, without the lines that they quote.
@@ -43,6 +45,7 @@ func Sentences(text string) [][]string { return sentencesOf(ownProse(text)) }
 
 func sentencesOf(prose string) (sentences [][]string) {
 	for _, sentence := range sentenceEnd.Split(prose, -1) {
+		sentence = ownPlan.ReplaceAllStringFunc(sentence, func(plan string) string { return strings.ReplaceAll(plan, " and ", " & ") })
 		var clauses []string
 		for _, clause := range clauseBreak.Split(sentence, -1) {
 			if clause = words(clause); clause != "" {
@@ -66,18 +69,20 @@ const (
 )
 
 var requesting = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^` + leadIn + `((?:` + ordering + `|(?:can|could|would|do|did|does|have|are|is|was|were) (?:you|we|there|this|it))(?: \w+)?)\b|\b(` +
-		`please|pls|plz|kindly|nit|nits|nitpick|todo|consider|make sure|be sure|let s|(?:how|what) about|why not|feel free|do you mind|go ahead|` +
+	return regexp.MustCompile(`^` + leadIn + `((?:` + ordering + `|(?:can|could|would|do|did|does|have|are|is|was|were) (?:you|we|there|this|it)|` +
+		`(?:why|how|what|where) (?:is|are|was|were|do|does|did))(?: \w+)?)\b|\b(` +
+		`please|pls|plz|kindly|nit|nits|nitpick|todo|consider|(?:(?:i ll|i will|^will) )?(?:make|be) sure|let s|(?:how|what) about|why not|feel free|do you mind|go ahead|` +
 		`(?:can|could|would|will) you|(?:can|could|shall) we|you (?:can|could|might|may|have to|ll have to|ll want|forgot|missed)|` +
 		`(?:\w+ )?(?:should|shouldn t|must|mustn t|ought|needs?|has to)(?: \w+){0,2}|` +
 		`(?:i|we) (?:\w+ )?(?:suggest|recommend|propose|prefer)|(?:i|we) (?:d|would) \w+|(?:would|d|might|may) be (?:\w+ )?(?:better|nice|nicer|good|great|cleaner|clearer|worth|helpful|useful|welcome|appreciated)|` +
-		`better to|still (?:\w+ )?(?:leaks?|fails?|failing|broken|wrong|missing|not|doesn t))\b`)
+		`see my|left (?:\w+ ){0,3}(?:comments?|suggestions?|notes?)|better to|still (?:\w+ )?(?:leaks?|fails?|failing|broken|wrong|missing|not|doesn t))\b`)
 })
 
 // notRequesting holds the phrases in which such words ask nobody for anything.
 var notRequesting = phrases(
-	`(?:i|no|t|not) (?:should|must|need).*`,
-	`(?:\w+ )?should (?:now )?(?:be (?:fine|good|ok|okay|fixed|ready|available|done|resolved|green|enough)|work|do it|do the)(?: \w+)?`,
+	`(?:i|no|t|not) (?:should|must|need).*`, `(?:i ll|i will|will) (?:make|be) sure`,
+	`\w+ (?:looks|lgtm|done|pushed|passes|passed|works)`, `(?:don t|dont|do not) worry`,
+	`(?:\w+ )?should (?:now )?(?:be (?:fine|good|ok|okay|fixed|ready|available|done|resolved|green|enough|live|released)|work|do it|do the)(?: \w+)?`,
 	`(?:i|we) (?:d|would) (?:forgotten|missed|never|have|assumed|agree)`, `make sense|keep up|keep it up`,
 )
 

@@ -48,9 +48,15 @@ func (c clause) has(classes ...class) bool {
 	return slices.ContainsFunc(c.terms, func(t term) bool { return slices.Contains(classes, t.class) })
 }
 
-// isRemark reports whether a clause states something that is not about its author.
+// isRemark reports whether a clause states an opinion, a reservation that is not about its author, or a plain fact of the present.
 func (c clause) isRemark() bool {
-	return c.act == unexplained && c.has(other, code, link) && !c.has(speaker, praise)
+	if c.act != unexplained || !c.has(other, code, link) || c.has(praise) {
+		return false
+	}
+	if c.has(reservations...) {
+		return c.has(opinion) || !slices.Contains(c.words, "i")
+	}
+	return !c.has(speaker, improved, past, later, done, merged)
 }
 
 func (c clause) isCourtesy() bool { return c.act.courteous() && c.act != addressing }
@@ -67,20 +73,25 @@ func actOf(c clause) act {
 		return addressing
 	}
 	at := func(i int, want class) bool { return i < len(terms) && terms[i].class == want }
+	text := strings.Join(c.words, " ")
 	switch {
 	case c.has(contrast, refusal):
 	case c.has(thanks) && (at(0, thanks) || !c.has(advice, negation, condition)):
 		return thanking
 	case c.has(apology):
 		return apologising
-	case c.has(promise) && (!c.has(condition) || !c.has(reader, praise, defect)):
+	case c.has(promise) && (!c.has(condition) || !c.has(reader, praise, defect)), strings.HasPrefix(text, "will ") && c.has(later) && !c.has(reservations...):
 		return promising
 	case at(0, tried), at(0, speaker) && at(1, tried):
 		return observing
-	case at(0, done), at(0, speaker) && (at(1, done) || at(1, other) && pastVerb.MatchString(terms[1].words)), at(0, thing) && at(1, being) && at(2, done) && !at(3, other):
+	case at(0, done), pastDeed.MatchString(text) && !at(0, defect) && !at(0, advice), at(0, speaker) && (at(1, done) || at(1, other) && pastVerb.MatchString(terms[1].words)):
+		return reporting
+	case at(0, praise) && at(1, linking) && !c.has(advice, condition, leftover):
+		return praising
+	case settled.MatchString(text) && !c.has(negation, advice, condition, reader):
 		return reporting
 	case c.has(negation, advice, condition, leftover):
-	case c.has(working), c.has(merged) && !at(0, other):
+	case c.has(working), c.has(merged) && !c.has(defect):
 		return announcing
 	case c.has(defect):
 	case c.has(praise):
@@ -92,18 +103,32 @@ func actOf(c clause) act {
 }
 
 var (
-	pastVerb = regexp.MustCompile(`^\w{3,}(?:ed|ing)\b`)
-	number   = regexp.MustCompile(`^[0-9a-f]*[0-9][0-9a-f]*$`)
-	approval = strings.NewReplacer("+1", " plusone ", "👍", " plusone ", "🎉", " tada ", "🚀", " tada ", "❤", " heart ", "🙏", " thanks ")
+	pastVerb = regexp.MustCompile(`^\w{3,}ed\b`)
+	pastDeed = regexp.MustCompile(`^\w{3,}ed (?:it|them|and|as|my|your)\b`)
+	// settled is a report in the passive, such as "conflicts resolved".
+	settled      = regexp.MustCompile(`\b(?:(?:done|fixed|addressed|resolved|solved|corrected|updated|rebased|signed|pushed)(?: now)?$|(?:been|now|was) (?:done|fixed|addressed|resolved|solved|updated|added)\b)`)
+	wordAfterAnd = regexp.MustCompile(` and \w+`)
+	number       = regexp.MustCompile(`^[0-9a-f]*[0-9][0-9a-f]*$`)
+	approval     = strings.NewReplacer("+1", " plusone ", "👍", " plusone ", "🎉", " tada ", "🚀", " tada ", "❤", " love ", "🙏", " thanks ")
 	// emojiName leaves the names of emoji out, since each would count as an unknown word.
 	emojiName = regexp.MustCompile(`\B:[a-z][a-z_]+:\B`)
 )
 
 const numberWord = "xnumber"
 
+// joinWords keeps "Linux and macOS" in one clause. Before a word of a class, such as "I" or "the", an "and" starts another.
+func joinWords(and string) string {
+	word := strings.TrimPrefix(and, " and ")
+	if c, known := phrasebook().classes[strings.ToLower(word)]; known && c != process {
+		return and
+	}
+	return " & " + word
+}
+
 // clausesOf reads a comment into its clauses, each with its features.
 func clausesOf(body string) (clauses []clause) {
-	for i, sentence := range findings.Sentences(emojiName.ReplaceAllString(approval.Replace(body), ". ")) {
+	body = wordAfterAnd.ReplaceAllStringFunc(emojiName.ReplaceAllString(approval.Replace(body), ". "), joinWords)
+	for i, sentence := range findings.Sentences(body) {
 		for _, text := range sentence {
 			c := clause{sentence: i}
 			for word := range strings.FieldsSeq(text) {
@@ -136,8 +161,8 @@ func clausesOf(body string) (clauses []clause) {
 const (
 	wordKey = "word "
 	// A smaller value makes a weight dearer to learn, so that classes explain what they can before pairs and words do.
-	pairValue = 0.6
-	wordValue = 0.35
+	pairValue = 0.5
+	wordValue = 0.5
 )
 
 // reservations are the classes with which a request hides among thanks.
@@ -186,6 +211,10 @@ func contextFeatures(clauses []clause, at int, acts []act) (features []feature) 
 	if clauses[at].act != unexplained {
 		return nil
 	}
+	// Much may be said to explain one's own work, and little beside courtesy.
+	if !slices.ContainsFunc(clauses, clause.isOwnNews) && clauses[at].has(reservations...) {
+		features = append(features, feature{"reservation without news", "", 1})
+	}
 	for _, a := range acts {
 		features = append(features, feature{"beside " + string(a), "", 1})
 	}
@@ -196,4 +225,22 @@ func contextFeatures(clauses []clause, at int, acts []act) (features []feature) 
 		features = append(features, feature{"continues " + string(previous.act), "", 1})
 	}
 	return features
+}
+
+// hasCue reports whether some clause thanks, agrees or tells of work done or planned. It is what tells "Done" from "indentation".
+func hasCue(clauses []clause) bool {
+	// A clause alone may use such a word of the code: "true by default", "the id is passed in", "we moved this".
+	if c := clauses[0]; len(clauses) == 1 && c.has(other, code) {
+		impersonal := !c.has(speaker, reader) && c.terms[0].class != merged
+		if c.words[0] == "we" || impersonal && (c.act == assenting || c.act == announcing) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(clauses, func(c clause) bool { return c.isCourtesy() || c.isOwnNews() || c.has(working, promise) })
+}
+
+// openingKey names a comment's first two words. Weights that have it take them for a cue.
+func openingKey(clauses []clause) string {
+	words := clauses[0].words
+	return "opening " + strings.Join(words[:min(2, len(words))], " ")
 }

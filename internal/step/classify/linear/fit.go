@@ -10,9 +10,11 @@ const (
 	epochs       = 150
 	learningRate = 0.5
 	// stiffness is how hard each weight is pulled back to where it started.
-	stiffness = 0.3
+	stiffness = 0.5
 	// requestCost is how many times worse it is to lose a request than to let noise through.
 	requestCost = 1.5
+	// fewestOpenings is how often noise without a cue must start the same way, as a team's own notices do, for that to become one.
+	fewestOpenings = 3
 )
 
 // input is a feature by its place among the weights.
@@ -61,6 +63,15 @@ func fit(start map[string]float64, samples []sample) *Weights {
 		}
 	}
 	maps.Copy(fitted.Features, start)
+	openings := map[string]int{}
+	for _, s := range samples {
+		if s.noise && s.clauses != nil && !hasCue(s.clauses) {
+			key := openingKey(s.clauses)
+			if openings[key]++; openings[key] == fewestOpenings {
+				fitted.Features[key] = 0
+			}
+		}
+	}
 	for key, at := range places {
 		fitted.Features[key] = rounded(weights[at])
 	}

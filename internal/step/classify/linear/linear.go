@@ -26,7 +26,10 @@ const (
 // Label says whether a comment asks for nothing, and which words decided.
 func (w *Weights) Label(item intents.Item) intents.Label {
 	clauses, kept := read(item)
-	if kept = cmp.Or(kept, w.doubt(clauses)); kept != "" {
+	if kept == "" {
+		kept = w.doubt(clauses)
+	}
+	if kept != "" {
 		return intents.Label{Intent: intents.ReviewFeedbackReady, Confidence: 1, Reason: kept}
 	}
 	noise := sigmoid(w.logOdds(clauses) + w.Shift)
@@ -81,9 +84,12 @@ func isProse(word string) bool {
 	return word != findings.CodeWord && word != findings.LinkWord && word != findings.NameWord && word != numberWord
 }
 
-// doubt names a clause that the weights may learn from, but are not trusted to drop: a remark
+// doubt says why the weights may learn from a comment, but are not trusted to drop it: no cue, a remark
 // beside mere courtesy, or mostly words that they have never met, as in another language.
 func (w *Weights) doubt(clauses []clause) string {
+	if _, learned := w.Features[openingKey(clauses)]; !learned && !hasCue(clauses) {
+		return "it has no word of thanks, agreement or completion"
+	}
 	// "Nice. This allocates on every call." No list of words could know each thing that can be wrong with code.
 	if i := slices.IndexFunc(clauses, clause.isRemark); i >= 0 && slices.ContainsFunc(clauses, clause.isCourtesy) && !slices.ContainsFunc(clauses, clause.isOwnNews) {
 		return clauses[i].quoted() + " may ask for something"

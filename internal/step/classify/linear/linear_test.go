@@ -34,6 +34,7 @@ func TestNoiseIsDropped(t *testing.T) {
 		"Ah, I see, that makes sense. Thanks for explaining!", "Nice, thanks for the quick turnaround :tada:", "Good catch, I've corrected it.",
 		"Sorry, my mistake. I'll sort that out tomorrow.", "Merged, thank you @ana!", "No worries, thanks!", "This is a lovely simplification 🎉",
 		"> Could you rename it?\n\nRenamed, thanks.", "THANKS FOR THE EXPLANATION\r\n",
+		"OK, I'll squash and push tonight.", "Thanks! It will be part of 1.4.", "The conflicts have been resolved.",
 	} {
 		if label := w.Label(reply(body)); !dropped(label) {
 			t.Errorf("%q: %+v", body, label)
@@ -50,6 +51,7 @@ func TestRequestsAndWhatCannotBeJudgedAreKept(t *testing.T) {
 		"Looks good once the conflicts are gone.", "Thanks! Same for the delete endpoint.", "Good work. The lock is held during the request.",
 		"I tried it and the window freezes.", "Thanks. The link points to the old repository.", "OK. The default is false in production.",
 		"Thanks. I left two notes.", "Nice, a table test fits here.", "Thank you! This changes the order of the results.", "LGTM after the version bump.",
+		"true by default", "the id is passed in", "we moved this to the parser", "Missed a spot", "will raise on an empty list", "comment to be updated",
 		// Answers.
 		"yes", "Yes please", "ok, go ahead", "Sure, do it", "@bot yep", "still broken", "No.", "Thanks, leave it as it is.", "Thanks, but no.", "Please stop.", "Thanks 👎",
 		// What it cannot read.
@@ -82,6 +84,7 @@ func TestTheReasonNamesTheWordsThatDecided(t *testing.T) {
 	for body, want := range map[string]string{
 		"Oh, you're right. Thanks!":    `"you're right"`,
 		"Thanks, the result is empty.": `"the result is empty"`,
+		"my old laptop":                "no word of thanks, agreement or completion",
 	} {
 		if reason := inForce(t).Label(reply(body)).Reason; !strings.Contains(reason, want) {
 			t.Errorf("%q: %s", body, reason)
@@ -94,7 +97,7 @@ func TestDamagedWeightsAreRefused(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"unexpected end": shippedFile[:len(shippedFile)/2],
 		"checksum":       bytes.Replace(shippedFile, []byte(`"shift": `), []byte(`"shift": 1`), 1),
-		"format 2":       bytes.Replace(shippedFile, []byte(`"format": 1`), []byte(`"format": 2`), 1),
+		"format 1":       bytes.Replace(shippedFile, []byte(`"format": 2`), []byte(`"format": 1`), 1),
 		"damaged":        []byte("null"),
 	} {
 		if err := os.WriteFile(path, data, 0o600); err != nil {

@@ -15,7 +15,7 @@ import (
 
 const (
 	// format changes whenever the features do, since weights mean nothing without theirs.
-	format       = 1
+	format       = 2
 	maxFileBytes = 16 << 20
 )
 
