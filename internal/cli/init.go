@@ -102,7 +102,7 @@ func (a *app) printFound(found starter, host string, lookErr error) {
 	} else if lookErr == nil {
 		a.printf("Found:   no open pull request of yours; new ones are watched as you open them\n")
 	}
-	a.printf("Agents:  %s\n", cmp.Or(strings.Join(found.agents, ", "), "neither claude nor codex is on PATH; alerts need none, a dispatch does"))
+	a.printf("Agents:  %s\n", cmp.Or(strings.Join(found.agents, ", "), "neither claude nor codex is on PATH, nor gemini, opencode or copilot; alerts need none, a dispatch does"))
 	if found.noSandbox == "" {
 		a.printf("Sandbox: on\n")
 	} else {
@@ -172,7 +172,7 @@ git_pr:
     own_comments: context  # Your notes on your own pull request start no agent; with work they do
 
 agent:
-  kind: %s  # claude, codex or command
+  kind: %s  # claude, codex, gemini, opencode, copilot, acp or command
   verify: []  # What must pass before a push, such as [make test]. Set it before auto.
   repair_rounds: 2  # How often a failed verify goes back to the agent before it counts as an attempt
   setup: []  # What fetches dependencies, such as [npm ci]. In the sandbox, only this reaches the internet.
