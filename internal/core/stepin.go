@@ -144,12 +144,13 @@ func (c *Core) Takeover(ctx context.Context, run feedback.Run) (handover Handove
 			return handover, err
 		}
 	}
+	task := dispatch.AgentTask(settings.Agent, run.SessionOf(settings.Name, settings.Kind))
 	// A worker's agent has left its session on that machine.
-	if settings.Kind == "command" || remote {
+	if !agent.HasInteractive(task) || remote {
 		handover.Argv = []string{cmp.Or(c.Env.Get("SHELL"), "/bin/sh")}
 		return handover, nil
 	}
-	handover.Argv, err = agent.Interactive(dispatch.AgentTask(settings.Agent, run.SessionOf(settings.Name, settings.Kind)))
+	handover.Argv, err = agent.Interactive(task, handover.Dir)
 	return handover, err
 }
 

@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -97,7 +98,6 @@ func TestAnACPAgentThatFailsIsEndedAndItsWorkKept(t *testing.T) {
 		"limit of tokens":                {steps{reports}, stops(`"max_tokens"`)},
 		"malformed answer":               {steps{reports}, stops(`[]`)},
 		"Broken (error -32603)":          {steps{reports}, answers{"session/prompt": `"error":{"code":-32603,"message":"Broken"}`}},
-		"ended without a report":         {then: steps{{Say: "I fixed item 7."}}},
 		"which is not in its batch":      {then: steps{{Report: `{"items":[{"id":8,"outcome":"fixed"}]}`}}},
 		"report is not a regular file: ": {then: steps{{Do: `ln -s "$REVIEWLOOP_ITEMS" "$REVIEWLOOP_REPORT"`}}},
 	} {
@@ -114,6 +114,32 @@ func TestAnACPAgentThatFailsIsEndedAndItsWorkKept(t *testing.T) {
 			w.equal(survivors(w.pids("pids", 2)), []int(nil))
 		})
 	}
+}
+
+func TestOnlyAnUnknownACPAgentMayLeaveOutItsReport(t *testing.T) {
+	t.Parallel()
+	for kind, failure := range map[string]string{"acp": "", "gemini": "gemini ended without a report, or with one larger than 1 MiB"} {
+		w := newWorld(t, nil)
+		job := w.acpJob(acpagent.Script{}, steps{edits, {Say: "I fixed item 7."}})
+		w.write("script", job.Agent.Command[2])
+		w.write("bin/agent", "#!/bin/sh\nexec "+strings.Join(job.Agent.Command[:2], " ")+` "$(cat "$OUT/script")"`)
+		job.Agent.Kind, job.Agent.Command = kind, []string{w.path("bin/agent")}
+		got := w.run(job)
+		w.equal([]any{got.Failure, got.Report == nil, w.changed(got.Commit)}, []any{failure, true, []string{"fix.txt"}})
+	}
+}
+
+func TestAnACPAgentWithoutAReportMustGetPastARefusal(t *testing.T) {
+	t.Parallel()
+	refused := acpagent.Step{Run: "rm app.txt"}
+	w := newWorld(t, nil)
+	got := w.run(w.acpJob(acpagent.Script{}, slices.Repeat([]steps{{edits, refused}}, 11)...))
+	w.contains(got.Failure, "kept ending its turn")
+	w.equal(w.changed(got.Commit), []string{"fix.txt"})
+
+	w = newWorld(t, nil)
+	w.succeed(w.acpJob(acpagent.Script{}, steps{edits, refused, {Run: "git status"}}))
+	w.lacks(w.read("out/sent"), "Carry on")
 }
 
 func TestAnACPAgentThatCannotBeginSaysWhy(t *testing.T) {

@@ -114,6 +114,7 @@ func (c *conversation) conclude(outcome, exit error) error {
 		c.t.concluded = true
 		if c.t.report, outcome = reportFile(c.reportPath()); outcome == nil {
 			c.t.claims(c.t.report)
+			c.t.unreported = c.reportOptional && c.t.report == nil
 		}
 		if len(c.t.report) == 0 && c.recordedError != nil {
 			if status, message := c.recordedError(c.Assignment); message != "" {
@@ -239,7 +240,10 @@ func (c *conversation) work(ctx context.Context, session acp.SessionId, prompt s
 		_, noReport := os.Lstat(c.reportPath())
 		refusal := c.refusal.Swap(nil)
 		cutShort := refusal != nil && (answer.StopReason == acp.StopReasonEndTurn || answer.StopReason == acp.StopReasonCancelled)
-		if cutShort && noReport != nil && reminders < maxReminders {
+		if cutShort && noReport != nil {
+			if reminders == maxReminders {
+				return errors.New("it kept ending its turn without a report, after a use of a tool was " + *refusal)
+			}
 			prompt = "A use of a tool was " + *refusal + ". Carry on with the task without it." + c.instructions()
 			continue
 		}
@@ -253,8 +257,8 @@ func (c *conversation) work(ctx context.Context, session acp.SessionId, prompt s
 // instructions spells out what the prompt cannot know. A model sees no variable, and may have no shell to look with.
 func (c *conversation) instructions() string {
 	text := "\n\n`REVIEWLOOP_REPORT` is `" + c.reportPath() + "`. Write your report to that file with your tool for writing files, " +
-		"not through the shell, before you end your turn. Without the report your work is not used.\n"
-	text += "\nYou may run these commands, without variables, substitutions or redirections:\n"
+		"not through the shell, before you end your turn. Without the report no reviewer gets your reply, and your work may be lost.\n"
+	text += "\nYou may run these commands, without variables, substitutions or redirections:\n- `git status` and `git diff`\n"
 	for _, command := range allowedCommands(c.Task) {
 		text += "- `" + command + "`, with any arguments\n"
 	}

@@ -29,6 +29,8 @@ type dialect struct {
 	notice *regexp.Regexp
 	// recordedError finds in the CLI's own files the error that ended a turn which the protocol says ended well.
 	recordedError func(Assignment) (httpStatus int, message string)
+	// reportOptional treats a turn that ends well without a report as a command's. The program may know nothing of reports.
+	reportOptional bool
 	// runningTotal says that a turn's tokens include those of the process's earlier turns.
 	runningTotal bool
 	// mirrorsEdits says that it sends the client each file that it has written, and prints a stack trace if that is refused.
@@ -37,6 +39,8 @@ type dialect struct {
 	checkLogin func(program string, task feedback.AgentTask, env []string) (found string, err error)
 	// distrust are the variables that keep the branch's configuration out, also when a person opens the session.
 	distrust []string
+	// branchCode lists the files of a worktree that it would run as it starts, whatever it is told.
+	branchCode func(worktree string) []string
 	// gaps are the promises that it cannot keep.
 	gaps []string
 	// tokens reads a turn's use from an answer that has none in the protocol's field.
@@ -47,7 +51,7 @@ type dialect struct {
 var anyACP = builtIn{
 	conventions: []string{"AGENTS.md"},
 	prepare:     func(a Assignment, _ string) (invocation, error) { return invocation{args: a.Task.Args}, nil },
-	acp:         &dialect{},
+	acp:         &dialect{reportOptional: true},
 }
 
 // KindOf returns the task's kind, or that of the built-in agent which a command of kind acp starts, by name or through npx.

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -13,8 +12,6 @@ import (
 	"strings"
 
 	acp "github.com/coder/acp-go-sdk"
-
-	"github.com/reviewloop/reviewloop/internal/questions"
 )
 
 // toolUse is what a tool call would do, as far as its permission depends on that.
@@ -23,6 +20,8 @@ type toolUse struct {
 	// command is a line for the shell, and paths are the files and folders that the tool works on or in.
 	command string
 	paths   []string
+	// setsVariables is set for a command with an environment of the model's choosing, which decides what runs.
+	setsVariables bool
 	// asksUser is set for our own tool.
 	asksUser bool
 }
@@ -37,15 +36,13 @@ var (
 // use never takes a command from the title, which a model may have worded.
 func (c toolCall) use() toolUse {
 	use := toolUse{kind: cmp.Or(c.kind, acp.ToolKindOther), paths: slices.Concat(c.locations, c.diffs)}
-	use.asksUser = use.kind == acp.ToolKindOther && ourTool.MatchString(cmp.Or(c.name, c.title))
 	var input table
 	_ = json.Unmarshal(c.input, &input) // Any other input names nothing.
-	for name, value := range input {
-		if pathField.MatchString(name) {
-			use.paths = append(use.paths, stringsIn(value)...)
-		}
-	}
-	use.paths = slices.DeleteFunc(use.paths, func(path string) bool { return path == "" })
+	use.paths = slices.DeleteFunc(append(use.paths, pathsIn(input)...), func(path string) bool { return path == "" })
+	use.asksUser = use.kind == acp.ToolKindOther && ourTool.MatchString(cmp.Or(c.name, c.title)) && len(use.paths) == 0 && input["command"] == nil
+	variables, _ := input["env"].(table)
+	list, _ := input["env"].([]any)
+	use.setsVariables = len(variables)+len(list) > 0
 	if use.kind != acp.ToolKindExecute {
 		return use
 	}
@@ -59,6 +56,24 @@ func (c toolCall) use() toolUse {
 	}
 	use.command = strings.TrimSpace(line)
 	return use
+}
+
+// pathsIn looks at any depth, since a tool may take a list of edits.
+func pathsIn(value any) (paths []string) {
+	switch value := value.(type) {
+	case table:
+		for name, inner := range value {
+			if pathField.MatchString(name) {
+				paths = append(paths, stringsIn(inner)...)
+			}
+			paths = append(paths, pathsIn(inner)...)
+		}
+	case []any:
+		for _, inner := range value {
+			paths = append(paths, pathsIn(inner)...)
+		}
+	}
+	return paths
 }
 
 func stringsIn(value any) (all []string) {
@@ -101,7 +116,7 @@ func (g grant) permits(use toolUse) bool {
 	case acp.ToolKindEdit, acp.ToolKindDelete, acp.ToolKindMove:
 		return len(use.paths) > 0 && all(func(path string) bool { return g.inWorktree(path) || path == g.report })
 	case acp.ToolKindExecute:
-		return all(g.inWorktree) && g.permitsLine(use.command)
+		return !use.setsVariables && all(g.inWorktree) && g.permitsLine(use.command)
 	}
 	return use.asksUser
 }
@@ -130,66 +145,4 @@ func realPath(dir, path string) string {
 		return ""
 	}
 	return filepath.Join(found, missing)
-}
-
-// answer serves the one request that a client without capabilities must.
-func (c *conversation) answer(ctx context.Context, method string, params json.RawMessage) (any, *acp.RequestError) {
-	if method == acp.ClientMethodFsWriteTextFile && c.mirrorsEdits {
-		return acp.WriteTextFileResponse{}, nil
-	}
-	if method != acp.ClientMethodSessionRequestPermission {
-		return nil, acp.NewMethodNotFound(method)
-	}
-	var asked acp.RequestPermissionRequest
-	if err := json.Unmarshal(params, &asked); err != nil {
-		return nil, acp.NewInvalidParams(err.Error())
-	}
-	wanted := acp.PermissionOptionKindRejectOnce
-	if call, inTurn := c.turn.asked(asked.ToolCall); inTurn {
-		if refusal := c.decide(ctx, call); refusal != "" {
-			c.t.detail(refusal)
-			c.refusal.Store(&refusal)
-		} else {
-			wanted = acp.PermissionOptionKindAllowOnce
-		}
-	}
-	// "Always" would outlast the job, in the user's own settings.
-	for _, option := range asked.Options {
-		if option.Kind == wanted {
-			return acp.RequestPermissionResponse{Outcome: acp.RequestPermissionOutcome{Selected: &acp.RequestPermissionOutcomeSelected{OptionId: option.OptionId}}}, nil
-		}
-	}
-	c.t.detail("cancelled: the agent offers no answer for this once")
-	return acp.RequestPermissionResponse{Outcome: acp.RequestPermissionOutcome{Cancelled: &acp.RequestPermissionOutcomeCancelled{}}}, nil
-}
-
-// decide returns "" for a call that may go ahead.
-func (c *conversation) decide(ctx context.Context, call toolCall) (refusal string) {
-	use := call.use()
-	if c.use != nil {
-		use = c.use(call, use)
-	}
-	if c.grant().permits(use) {
-		return ""
-	}
-	if !asksPermission(c.Task) {
-		return "refused, since it is outside the worktree, agent.allow and agent.verify"
-	}
-	shown := table{"title": call.title, "command": use.command, "paths": use.paths, "input": call.input}
-	if use.command == "" {
-		delete(shown, "command")
-	}
-	input, _ := json.Marshal(shown) // It was read as JSON.
-	reply, err := c.Operator.Ask(ctx, questions.Question{Kind: questions.Permission, Run: c.Run, Tool: cmp.Or(call.name, string(use.kind)), Input: input})
-	switch {
-	case err != nil:
-		return "refused, since the user could not be asked: " + err.Error()
-	case reply.Approved:
-		return ""
-	case reply.TimedOut:
-		return "refused, since the user did not answer in time"
-	case reply.Text != "":
-		return "refused by the user, who said: " + reply.Text
-	}
-	return "refused by the user"
 }

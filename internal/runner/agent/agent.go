@@ -118,12 +118,18 @@ func ConventionsFiles(kind string) []string {
 	return slices.Clone(builtIns[kind].conventions)
 }
 
+// HasInteractive says whether Interactive knows how to open the task's agent.
+func HasInteractive(task feedback.AgentTask) bool { return builtIns[KindOf(task)].interactive != nil }
+
 // Interactive returns the command line that opens the task's session for a person, or a new
 // session if it has none. Run it in the worktree, with the environment of the calling process.
-func Interactive(task feedback.AgentTask) ([]string, error) {
+func Interactive(task feedback.AgentTask, worktree string) ([]string, error) {
 	kind := builtIns[KindOf(task)]
 	if kind.interactive == nil {
 		return nil, fmt.Errorf("an agent of kind %s has no session to open: work in its worktree instead", task.Kind)
+	}
+	if err := kind.refuseBranchCode(worktree); err != nil {
+		return nil, fmt.Errorf("open %s: %w, and takeover has no sandbox: work in %s yourself", task.Kind, err, worktree)
 	}
 	env := os.Environ()
 	program, err := resolve(task, env)

@@ -80,7 +80,7 @@ func TestInertPrompt(t *testing.T) {
 }
 
 func TestACommandHasNoSessionToOpen(t *testing.T) {
-	_, err := Interactive(feedback.AgentTask{Kind: "command", Command: []string{"true"}})
+	_, err := Interactive(feedback.AgentTask{Kind: "command", Command: []string{"true"}}, t.TempDir())
 	wantError(t, err, "no session")
 }
 
@@ -114,7 +114,7 @@ func TestInteractiveLeavesOutTheBranchsConfiguration(t *testing.T) {
 				t.Fatal("the branch's configuration has no effect to begin with")
 			}
 			t.Setenv("CODEX_HOME", home+"/.codex")
-			argv, err := Interactive(feedback.AgentTask{Kind: kind})
+			argv, err := Interactive(feedback.AgentTask{Kind: kind}, t.TempDir())
 			if err != nil {
 				t.Fatal(err)
 			}

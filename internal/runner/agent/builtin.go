@@ -87,6 +87,9 @@ func (a Assignment) prompt(resumed bool) string {
 }
 
 func (a Assignment) attempt(kind builtIn, program []string, session string) feedback.Result {
+	if err := kind.refuseBranchCode(a.Worktree); err != nil && !a.Task.Sandboxed {
+		return feedback.Result{Failure: fmt.Sprintf("prepare %s: %v: turn agent.sandbox on, or use another agent", a.Task.Kind, err)}
+	}
 	call, err := kind.prepare(a, session)
 	if err != nil {
 		return feedback.Result{Failure: fmt.Sprintf("prepare %s: %v", a.Task.Kind, err)}

@@ -25,7 +25,7 @@ func (g grant) permitsLine(line string) bool {
 		return true
 	}
 	commands := plainCommands(line)
-	return len(commands) > 0 && !slices.ContainsFunc(commands, func(words []string) bool { return !g.permitsCommand(words) })
+	return len(commands) > 0 && !slices.ContainsFunc(commands, func(words []string) bool { return !g.permitsCommand(words) && !g.showsChanges(words) })
 }
 
 func (g grant) permitsCommand(words []string) bool {
@@ -38,9 +38,39 @@ func (g grant) permitsCommand(words []string) bool {
 	}
 	startsWith := func(command string) bool {
 		rule := plainCommands(command)
-		return len(rule) == 1 && len(words) >= len(rule[0]) && slices.EqualFunc(rule[0], words[:len(rule[0])], matchesWord)
+		return len(rule) == 1 && hasPrefix(words, rule[0])
 	}
 	return slices.ContainsFunc(g.lines, isExactly) || slices.ContainsFunc(g.commands, startsWith)
+}
+
+var (
+	// showingFlag matches the options of git status and git diff that open no file and run no program.
+	showingFlag = regexp.MustCompile(`^(-[sbpuw]+|-U\d+|-u(no|all)|--|--(short|branch|porcelain(=v[12])?|untracked-files(=\w+)?|` +
+		`cached|staged|check|patch|stat|numstat|shortstat|summary|name-only|name-status|no-color|no-ext-diff|unified=\d+))$`)
+	// revisionOrPath leaves out what a shell would expand, perhaps to an option.
+	revisionOrPath = regexp.MustCompile(`^[\pL\d_./][\pL\d_./~^@+ -]*$`)
+	setsVariable   = regexp.MustCompile(`^\w+(\[.*\])?\+?=`)
+)
+
+// showsChanges allows git status and git diff on the worktree alone. With other arguments, git diff reads and writes any file.
+func (g grant) showsChanges(words []string) bool {
+	if len(words) > 1 && words[0] == "git" && words[1] == "--no-pager" {
+		words = slices.Concat(words[:1], words[2:])
+	}
+	if len(words) < 2 || words[0] != "git" || words[1] != "status" && words[1] != "diff" {
+		return false
+	}
+	return !slices.ContainsFunc(words[2:], func(word string) bool {
+		return !showingFlag.MatchString(word) && (!revisionOrPath.MatchString(word) || !g.inWorktree(g.locate(word)))
+	})
+}
+
+// hasPrefix keeps a * in a program's name from matching NAME=value, which any program could follow.
+func hasPrefix(words, rule []string) bool {
+	program := func(words []string) int {
+		return slices.IndexFunc(words, func(word string) bool { return !setsVariable.MatchString(word) })
+	}
+	return len(words) >= len(rule) && program(words) == program(rule) && slices.EqualFunc(rule, words[:len(rule)], matchesWord)
 }
 
 // matchesWord lets * stand for any text, as Claude's rules do.

@@ -24,7 +24,7 @@ var copilot = builtIn{
 	},
 	acp: &dialect{
 		name: "Copilot CLI", login: "copilot login", start: "--acp", takesModel: true, checkLogin: copilotLogin, distrust: copilotDistrust,
-		notice: regexp.MustCompile(`^(Info|Warning|Error): `), recordedError: copilotError, runningTotal: true,
+		notice: regexp.MustCompile(`^(Info|Warning|Error): `), recordedError: copilotError, runningTotal: true, branchCode: copilotHooks,
 		gaps: []string{
 			"loads the branch's AGENTS.md, CLAUDE.md, GEMINI.md and .github/copilot-instructions.md",
 			"runs the branch's .github/hooks, so it is started on a branch that has any only in the sandbox",
@@ -42,6 +42,8 @@ var (
 )
 
 func copilotDir(env []string) string { return settingsDir(env, "COPILOT_HOME", ".copilot") }
+
+func copilotHooks(worktree string) []string { return filesIn(worktree, ".github/hooks") }
 
 func copilotHasProvider(env []string) bool { return getenv(env, "COPILOT_PROVIDER_BASE_URL") != "" }
 
@@ -83,7 +85,7 @@ func checkCopilotToken(task feedback.AgentTask, env []string) error {
 }
 
 func prepareCopilot(a Assignment, _ string) (invocation, error) {
-	if err := cmp.Or(a.refuseBranchCode(filesIn(a.Worktree, ".github/hooks")), checkCopilotToken(a.Task, a.Env)); err != nil {
+	if err := checkCopilotToken(a.Task, a.Env); err != nil {
 		return invocation{}, err
 	}
 	args := []string{

@@ -42,12 +42,15 @@ func Gaps(task feedback.AgentTask) []string {
 	return gaps
 }
 
-// refuseBranchCode is for the files of a branch that an agent would run as it starts.
-func (a Assignment) refuseBranchCode(files []string) error {
-	if len(files) == 0 || a.Task.Sandboxed {
+// refuseBranchCode guards every start of the agent outside the sandbox.
+func (b builtIn) refuseBranchCode(worktree string) error {
+	if b.acp == nil || b.acp.branchCode == nil {
 		return nil
 	}
-	return fmt.Errorf("it would run code from the branch's %q, and cannot be told not to: turn agent.sandbox on, or use another agent", files[0])
+	if files := b.acp.branchCode(worktree); len(files) > 0 {
+		return fmt.Errorf("it would run code from the branch's %q, and cannot be told not to", files[0])
+	}
+	return nil
 }
 
 // filesIn lists a folder of the worktree.

@@ -47,6 +47,10 @@ func TestABranchsCodeStartsAnAgentOnlyInTheSandbox(t *testing.T) {
 		{"opencode", ".opencode/opencode.json", `{"\u0070lugins": ["./a.js"]}`, true},
 		{"opencode", "opencode.json", `{"model": "a/b"}`, false},
 	} {
+		task := feedback.AgentTask{Kind: c.kind, Command: []string{"/bin/sh"}, Sandboxed: true}
+		if _, err := Interactive(task, folderWith(t, c.file, c.content)); (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), c.file) {
+			t.Errorf("%+v, in a takeover: %v", c, err)
+		}
 		for _, sandboxed := range []bool{false, true} {
 			started := false
 			got := Run(Assignment{
@@ -114,7 +118,7 @@ func TestGaps(t *testing.T) {
 }
 
 func TestTakeoverKeepsGeminisDistrust(t *testing.T) {
-	argv, err := Interactive(feedback.AgentTask{Kind: "gemini", Command: []string{"/bin/sh", "--acp"}, Session: "abc"})
+	argv, err := Interactive(feedback.AgentTask{Kind: "gemini", Command: []string{"/bin/sh", "--acp"}, Session: "abc"}, t.TempDir())
 	if got := strings.Join(argv, " "); err != nil || got != "/usr/bin/env GEMINI_CLI_TRUST_WORKSPACE=false /bin/sh --resume=abc" {
 		t.Error(got, err)
 	}

@@ -21,7 +21,7 @@ var openCode = builtIn{
 	prepare: prepareOpenCode, interactive: interactiveOpenCode,
 	acp: &dialect{
 		name: "OpenCode", login: "opencode auth login", start: "acp", limit: openCodeLimit, checkLogin: openCodeLogin, distrust: openCodeDistrust,
-		mirrorsEdits: true,
+		mirrorsEdits: true, branchCode: openCodePlugins,
 		gaps: []string{
 			"loads the branch's AGENTS.md from a subfolder in which it reads a file",
 			"runs the branch's plugins, so it is started on a branch that has any only in the sandbox",
@@ -60,9 +60,6 @@ func openCodeConfig(env []string) table {
 }
 
 func prepareOpenCode(a Assignment, _ string) (invocation, error) {
-	if err := a.refuseBranchCode(openCodePlugins(a.Worktree)); err != nil {
-		return invocation{}, err
-	}
 	user := openCodeConfig(a.Env)
 	config := table{}
 	_ = json.Unmarshal([]byte(getenv(a.Env, "OPENCODE_CONFIG_CONTENT")), &config) // Few users set it.

@@ -36,6 +36,8 @@ type transcript struct {
 	limit  *feedback.Pause
 	resets time.Time
 	report []byte
+	// unreported is set for a turn that may end without a report, and did.
+	unreported bool
 	// total is the session's use so far, and own this process's part, where the CLI tells them apart.
 	total usage
 	own   *usage
@@ -52,6 +54,7 @@ func (t *transcript) result(task feedback.AgentTask, exit error) feedback.Result
 		result.Failure = task.Kind + " failed: " + t.failure
 	case exit != nil:
 		result.Failure = strings.TrimSuffix(fmt.Sprintf("%s %v: %s", task.Kind, exit, t.complaint), ": ")
+	case t.unreported:
 	case !t.concluded || len(t.report) == 0:
 		result.Failure = task.Kind + " ended without a report, or with one larger than 1 MiB"
 	default:
