@@ -55,7 +55,7 @@ type RemoteJob struct {
 
 // AgentTask is the agent's part of a job.
 type AgentTask struct {
-	// Kind is claude, codex or command.
+	// Kind is the policy's agent.kind.
 	Kind    string   `json:"kind"`
 	Command []string `json:"command,omitempty"`
 	Model   string   `json:"model,omitempty"`
