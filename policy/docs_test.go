@@ -56,7 +56,7 @@ const referenceHead = `<!-- Generated from policy/ and rules/facts.go by "go gen
 
 # Keys and facts
 
-Every key of [the policy](policy.md), and every [fact](#facts) that a [condition](../guides/rules.md) can read.
+Every key of [the policy](policy.md), and every [fact](#facts) that a [condition](rules.md#conditions) can read.
 
 ## Keys
 
