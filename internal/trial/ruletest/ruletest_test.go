@@ -88,7 +88,7 @@ func TestEverySamplePolicy(t *testing.T) {
 }
 
 func TestTheExamplesInTheDocsWork(t *testing.T) {
-	for _, page := range []string{"../../../docs/guides/rules.md", "../../../docs/reference/rules.md", "../../../docs/guides/rollout.md", "../../../docs/guides/guards.md"} {
+	for _, page := range []string{"../../../docs/guides/rules.md", "../../../docs/reference/rules.md", "../../../docs/reference/guards.md", "../../../docs/reference/samples.md", "../../../docs/guides/guards.md"} {
 		for _, block := range strings.Split(read(t, page), "```yaml\n")[1:] {
 			example, _, _ := strings.Cut(block, "```")
 			if strings.Contains(example, "tests:\n") {
