@@ -15,7 +15,11 @@ import (
 func (r *reader) complete(p *Policy) {
 	// The reader has checked the schedule, or left the default in its place.
 	p.schedule, _ = parseSchedule(p.Operator.Schedule)
+	if p.Alerts.Digest != "" {
+		p.digest, _ = parseSchedule(p.Alerts.Digest)
+	}
 	r.compileRules(p)
+	r.compileAutoWhens(p)
 	r.compileGuards(p)
 
 	if slices.Contains(p.Watch.Authors, "*") && len(p.Watch.Repos) == 0 && !r.refused("watch.repos") {
@@ -45,6 +49,24 @@ func (r *reader) compileRules(p *Policy) {
 	}
 	for i := range p.Filters {
 		p.Filters[i].Action = strings.ToLower(p.Filters[i].Action)
+	}
+}
+
+func (r *reader) compileAutoWhens(p *Policy) {
+	p.autoWhens = map[string]*rules.AutoWhen{}
+	compile := func(section, source string) {
+		if source == "" {
+			return
+		}
+		var problems []string
+		p.autoWhens[source], problems = rules.CompileAutoWhen(source)
+		for _, problem := range problems {
+			r.failAt(section+".review_feedback.auto_when", problem)
+		}
+	}
+	compile("git_pr", p.GitPR.ReviewFeedback.AutoWhen)
+	for i, entry := range p.Repos {
+		compile(fmt.Sprintf("repos[%d]", i), entry.ReviewFeedback.AutoWhen)
 	}
 }
 

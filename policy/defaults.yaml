@@ -20,6 +20,7 @@ git_pr:
   review_feedback:
     enabled: true
     mode: assist
+    auto_when: ""
     include_review_comments: true
     include_review_bodies: true
     include_conversation_comments: false
@@ -44,6 +45,7 @@ git_pr:
     max_dispatches_per_day: 20
     publish: auto
     reply: true
+    reply_footer: ""
     resolve: bots
     rerequest_review: false
     ticket_docs: "ttmp/**/{ticket}*"
@@ -103,6 +105,7 @@ alerts:
   slack:
     webhook_url_env: SLACK_WEBHOOK_URL
   command: []
+  digest: ""
 permissions_mcp:
   timeout: 10m
   review_feedback_timeout: null

@@ -10,6 +10,8 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/knadh/koanf/v2"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/reviewloop/reviewloop/rules"
 )
 
 const variablePrefix = "REVIEWLOOP_"
@@ -71,7 +73,7 @@ func (r *reader) readEnvironment(file *koanf.Koanf) (values layer, strays []stri
 			r.mistakes = append(r.mistakes, Mistake{Variable: name, Key: k.path, Message: "is also set by " + other + "; unset one of the two"})
 		}
 		earlier[k] = name
-		if written := file.Get(k.path); k.tag.Get("brake") != "" && written != nil && boldness(written) < boldness(value) {
+		if written := file.Get(k.path); k.tag.Get("brake") != "" && written != nil && k.mayBeBolder(value, written) {
 			r.overruled[k.path] = fmt.Sprintf("%v wins over %s=%v", written, name, value)
 			r.doubt(true, k.path, r.overruled[k.path]+", as the more cautious of the two; remove the key to let the variable decide")
 			continue
@@ -80,6 +82,14 @@ func (r *reader) readEnvironment(file *koanf.Koanf) (values layer, strays []stri
 		must(set.Set(k.path, value))
 	}
 	return set.Raw(), strays
+}
+
+// mayBeBolder compares two values of a key that has a brake tag. Conditions have no order, so any other one may be.
+func (k *key) mayBeBolder(value, than any) bool {
+	if k.name == rules.AutoWhenName {
+		return than != "" && value != than
+	}
+	return boldness(value) > boldness(than)
 }
 
 // boldness orders the values of a key that has a brake tag.

@@ -34,10 +34,31 @@ var forms = map[string]func(string) (string, error){
 	"shell":        shellLine,
 	"identity":     identity,
 	"agent":        agentName,
-	"schedule": func(text string) (string, error) {
-		_, err := parseSchedule(text)
-		return text, err
+	"footer":       footer,
+	"schedule":     schedule,
+	"optional-schedule": func(text string) (string, error) {
+		if text == "" {
+			return "", nil
+		}
+		return schedule(text)
 	},
+}
+
+func schedule(text string) (string, error) {
+	_, err := parseSchedule(text)
+	return text, err
+}
+
+// footer is bounded so that the longest post still fits GitHub's limit with it.
+func footer(text string) (string, error) {
+	const longest = 1000
+	if len(text) > longest {
+		return "", fmt.Errorf("is %d bytes long and the limit is %d; shorten it", len(text), longest)
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }) {
+		return "", errors.New("holds a control character; remove it")
+	}
+	return text, nil
 }
 
 var (

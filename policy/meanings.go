@@ -76,6 +76,7 @@ var meanings = map[string]string{
 	"git_pr.review_feedback":                                "Which feedback counts, and how it is acted on",
 	"git_pr.review_feedback.enabled":                        "`false` leaves review feedback alone",
 	"git_pr.review_feedback.mode":                           "`assist` alerts and `auto` dispatches. No override, rule or model can raise the main mode",
+	"git_pr.review_feedback.auto_when":                      "A condition on `pr` and `run`, such as `'\"autofix\" in pr.labels'`. In auto mode, a run for which it is false or fails is in assist",
 	"git_pr.review_feedback.include_review_comments":        "Take inline comments",
 	"git_pr.review_feedback.include_review_bodies":          "Take the text of a review",
 	"git_pr.review_feedback.include_conversation_comments":  "Take comments on the pull request itself. Always on for review tasks",
@@ -94,6 +95,7 @@ var meanings = map[string]string{
 	"git_pr.review_feedback.max_dispatches_per_day":         "Automatic dispatches per run and day. 0 allows none",
 	"git_pr.review_feedback.publish":                        "`ask` waits for you to approve the diff and replies",
 	"git_pr.review_feedback.reply":                          "Answer on GitHub",
+	"git_pr.review_feedback.reply_footer":                   "Markdown of at most 1,000 bytes that ends every post, to tell reviewers who wrote it",
 	"git_pr.review_feedback.resolve":                        "Whose addressed threads to resolve",
 	"git_pr.review_feedback.rerequest_review":               "Ask for another review after a fix",
 	"git_pr.review_feedback.ticket_docs":                    "A pattern for the ticket's folder, which also gets the feedback. `\"\"` for none",
@@ -181,6 +183,7 @@ var meanings = map[string]string{
 	"alerts.stdout":                "Print alerts",
 	"alerts.slack":                 "Alerts through a Slack incoming webhook",
 	"alerts.slack.webhook_url_env": "The variable that holds the webhook's URL. Slack is used when it is set",
+	"alerts.digest":                "When to send the report to the alert sinks, written like `operator.schedule`, such as `\"0 8 * * 1-5\"`. Empty for never",
 	"alerts.command":               "A program and its arguments. It gets each event as JSON on stdin",
 
 	"permissions_mcp":                         "Questions from an agent",

@@ -44,10 +44,13 @@ type Policy struct {
 	PermissionsMCP PermissionsMCP `yaml:"permissions_mcp"`
 	Server         Server         `yaml:"server"`
 
-	ruleSet    *rules.Set
-	guardSet   *rules.GuardSet
-	routes     *rules.Routes
-	schedule   cron.Schedule
+	ruleSet  *rules.Set
+	guardSet *rules.GuardSet
+	routes   *rules.Routes
+	schedule cron.Schedule
+	digest   cron.Schedule
+	// autoWhens holds every auto_when of the policy, by its text.
+	autoWhens  map[string]*rules.AutoWhen
 	overrides  *overrides
 	warnings   []string
 	values     layer
@@ -117,6 +120,7 @@ type Conflicts struct {
 type ReviewFeedback struct {
 	Enabled                     bool   `yaml:"enabled" brake:"true"`
 	Mode                        string `yaml:"mode" enum:"assist,auto" brake:"true"`
+	AutoWhen                    string `yaml:"auto_when" brake:"true"`
 	IncludeReviewComments       bool   `yaml:"include_review_comments"`
 	IncludeReviewBodies         bool   `yaml:"include_review_bodies"`
 	IncludeConversationComments bool   `yaml:"include_conversation_comments"`
@@ -142,6 +146,7 @@ type ReviewFeedback struct {
 
 	Publish         string `yaml:"publish" enum:"auto,ask" brake:"true"`
 	Reply           bool   `yaml:"reply"`
+	ReplyFooter     string `yaml:"reply_footer" as:"footer"`
 	Resolve         string `yaml:"resolve" enum:"never,bots,all"`
 	RerequestReview bool   `yaml:"rerequest_review"`
 	TicketDocs      string `yaml:"ticket_docs" as:"glob"`
@@ -252,6 +257,8 @@ type Alerts struct {
 	Stdout  bool     `yaml:"stdout"`
 	Slack   Slack    `yaml:"slack"`
 	Command []string `yaml:"command" as:"argv"`
+	// Digest says when the report is sent to the sinks, or is empty for never.
+	Digest string `yaml:"digest" as:"optional-schedule"`
 }
 
 // Slack names the environment variable that holds an incoming webhook's URL.
@@ -277,6 +284,17 @@ func (p *Policy) RuleSet() *rules.Set { return p.ruleSet }
 
 // Schedule returns when the operator ticks. It always has a next time.
 func (p *Policy) Schedule() cron.Schedule { return p.schedule }
+
+// DigestSchedule returns when the report is sent to the alert sinks, or nil if it is not.
+func (p *Policy) DigestSchedule() cron.Schedule { return p.digest }
+
+// AutoWhen returns the condition for auto mode in a repository, or nil if there is none.
+func (p *Policy) AutoWhen(repo string) *rules.AutoWhen {
+	if len(p.autoWhens) == 0 {
+		return nil
+	}
+	return p.autoWhens[p.For(repo).ReviewFeedback.AutoWhen]
+}
 
 // SecretEnv names the variables that hold reviewloop's own secrets, which no agent may see.
 func (p *Policy) SecretEnv() []string {

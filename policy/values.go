@@ -93,7 +93,7 @@ func (r *reader) scalar(node *yaml.Node, k *key, kind reflect.Type, path string)
 			return nil
 		}
 	}
-	if prose := k.name == "guidance" || k.name == "reason" || k.name == "when"; prose && node.Style == 0 && node.LineComment != "" && !strings.HasPrefix(node.LineComment, "# ") {
+	if prose := slices.Contains([]string{"guidance", "reason", "when", "auto_when", "reply_footer"}, k.name); prose && node.Style == 0 && node.LineComment != "" && !strings.HasPrefix(node.LineComment, "# ") {
 		r.doubts = append(r.doubts, Mistake{Line: node.Line, Key: path, Message: "the text ends at the #, which starts a comment; put it in quotes to keep the rest"})
 	}
 	return value

@@ -15,6 +15,7 @@ func (r *reader) warnings(p *Policy) []string {
 	others := p.For("/") // Only an entry for every repository matches this name.
 	r.doubt(auto && others.ReviewFeedback.Mode == Auto && others.unverified(), "git_pr.review_feedback.mode", unverified)
 	r.doubt(auto && feedback.AutoDispatchCapPerInterval == 0, "git_pr.review_feedback.auto_dispatch_cap_per_interval", zeroCap)
+	r.doubt(feedback.AutoWhen != "" && !r.isSet(mainMode), "git_pr.review_feedback.auto_when", "can only lower the mode, which is assist by default; add mode: auto")
 	r.doubt(len(p.Watch.Authors) == 0, "watch.authors", `is empty, so no pull request is found on its own; add "@me"`)
 	r.doubt(inClear(p.GitHub.APIURL), "github.api_url", "sends the GitHub token unencrypted; use https")
 	r.doubt(llm.Mode != Off && inClear(llm.BaseURL), "operator.llm.base_url", "sends comments and the API key unencrypted; use https")

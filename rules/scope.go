@@ -44,6 +44,13 @@ type guardEnv struct {
 	Meter    *meter    `expr:"$meter"`
 }
 
+type modeEnv struct {
+	Run   Run       `expr:"run"`
+	PR    PR        `expr:"pr"`
+	Now   time.Time `expr:"$now"`
+	Meter *meter    `expr:"$meter"`
+}
+
 // scope is what one kind of expression can read.
 type scope struct {
 	env any
@@ -57,6 +64,7 @@ var (
 	runScope  = newScope(runEnv{}, "a rule sees a whole run, so reach items with any(feedback.items, .bot) and the like")
 	itemScope = newScope(itemEnv{}, "a filter sees only item, pr and run; write a rule instead")
 
+	modeScope  = newScope(modeEnv{}, "auto_when must hold until the reply is posted, so it sees only the pull request and which run it is; write a rule with mode: assist instead")
 	guardScope = newScope(guardEnv{}, "a guard sees diff, feedback.items, pr and run, so reach items with any(feedback.items, .bot) and the like")
 )
 
