@@ -19,7 +19,7 @@ func (p *pass) loadDue(ctx context.Context) error {
 		return err
 	}
 	// Where the rules read the time, every run is due on every tick, and is better kept in memory.
-	if len(due) > loadAtOnce && !p.core.Policy().RuleSet().ReadsTime() {
+	if len(due) > loadAtOnce && !p.core.Policy().ReadsTime() {
 		if due, err = p.decideIndependent(ctx, due); err != nil {
 			return err
 		}

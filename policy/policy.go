@@ -296,6 +296,16 @@ func (p *Policy) AutoWhen(repo string) *rules.AutoWhen {
 	return p.autoWhens[p.For(repo).ReviewFeedback.AutoWhen]
 }
 
+// ReadsTime reports whether time alone could change what a rule, a filter or an auto_when in force says.
+func (p *Policy) ReadsTime() bool {
+	for _, condition := range p.autoWhens {
+		if condition.ReadsTime() && p.GitPR.ReviewFeedback.Mode == Auto {
+			return true
+		}
+	}
+	return p.ruleSet.ReadsTime()
+}
+
 // SecretEnv names the variables that hold reviewloop's own secrets, which no agent may see.
 func (p *Policy) SecretEnv() []string {
 	return []string{p.Alerts.Slack.WebhookURLEnv, p.Operator.LLM.APIKeyEnv, p.Runner.APIKeyEnv}

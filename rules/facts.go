@@ -122,7 +122,7 @@ type Item struct {
 
 // Policy holds the settings that apply to the run.
 type Policy struct {
-	// Mode is assist or auto, as in force for the repository.
+	// Mode is assist or auto, as in force for the run, after auto_when.
 	Mode string `expr:"mode" json:"mode,omitzero"`
 	// QuietPeriod is the quiet_period in force for the repository.
 	QuietPeriod time.Duration `expr:"quiet_period" json:"quiet_period,omitzero"`

@@ -35,6 +35,7 @@ It reads what is stored, and does not ask GitHub.`,
 			return a.printJSON(explanation)
 		}
 		a.printVerdict(explanation)
+		a.printMode(explanation)
 		a.printRules(explanation.Rules)
 		a.printf("\n%s %s\n", a.style.Bold("Gate:"), plain(explanation.Gate.Answer))
 		a.printAgent(explanation)
@@ -65,6 +66,14 @@ func (a *app) printVerdict(e view.Explanation) {
 	}
 	for _, note := range e.Notes {
 		a.printf("  %s\n", a.style.Yellow(plain(note)))
+	}
+}
+
+func (a *app) printMode(e view.Explanation) {
+	if condition := e.AutoWhen; condition != nil {
+		a.printf("\n%s %s\n", a.style.Bold("Mode:"), e.Mode)
+		a.printResult(condition.Name, false, condition.Result, e.Mode, condition.Error)
+		a.printCondition(condition.Result, condition.When, condition.Values)
 	}
 }
 

@@ -38,7 +38,7 @@ func Explain(ctx context.Context, c *core.Core, runKey int64) (Explanation, erro
 		Run: run.ID(), URL: run.PR.URL, Title: run.PR.Title, Mode: cmp.Or(record.Facts.Policy.Mode, p.For(run.PR.Repo).ReviewFeedback.Mode),
 		Intent: cmp.Or(decision.Intent, string(intents.Noop)), Rule: decision.Rule, Reason: cmp.Or(decision.Reason, "not decided yet"), Next: decision.Next,
 		DecidedAt: decision.At, ReadAt: readAt, OperatorRunning: c.OperatorRunning(), Notes: []string{},
-		Rules: explainRules(record, book, decision.At), Gate: explainGate(record, decision, now),
+		AutoWhen: explainAutoWhen(record, decision.At), Rules: explainRules(record, book, decision.At), Gate: explainGate(record, decision, now),
 		Items: explainItems(state), Checks: explainChecks(p, run), Mergeable: cmp.Or(run.PR.Mergeable, "unknown"),
 	}
 	if record.Omitted > 0 {
@@ -118,9 +118,7 @@ func (e *Explanation) addAgent(roster policy.Roster, present *decide.Run, ledger
 		agent, _ := roster.Named(step.Rule)
 		entry := ExplainedRule{Name: step.Rule, When: agent.When, Result: string(step.Result), Error: step.Error, Values: []FactValue{}}
 		if step.Result != rules.Skipped {
-			for _, name := range rules.Reads(agent.When) {
-				entry.Values = append(entry.Values, FactValue{name, choice.Facts.Value(name, now)})
-			}
+			entry.Values = valuesIn(agent.When, &choice.Facts, now)
 		}
 		e.Agents = append(e.Agents, entry)
 	}
@@ -134,6 +132,22 @@ func causeOf(refusal decide.Refusal) string {
 	return string(refusal.Cause)
 }
 
+func valuesIn(condition string, facts *rules.Facts, at time.Time) []FactValue {
+	values := []FactValue{}
+	for _, name := range rules.Reads(condition) {
+		values = append(values, FactValue{name, facts.Value(name, at)})
+	}
+	return values
+}
+
+func explainAutoWhen(record *decide.Record, at time.Time) *ExplainedRule {
+	step := record.AutoWhen
+	if step.When == "" {
+		return nil
+	}
+	return &ExplainedRule{Name: rules.AutoWhenName, When: step.When, Result: string(step.Result), Error: step.Error, Values: valuesIn(step.When, &record.Facts, at)}
+}
+
 func explainRules(record *decide.Record, book decide.RuleBook, at time.Time) []ExplainedRule {
 	explained, facts := []ExplainedRule{}, record.Seen()
 	for i, rule := range book.Rules {
@@ -142,9 +156,7 @@ func explainRules(record *decide.Record, book decide.RuleBook, at time.Time) []E
 			Result: string(record.Result(i)), Error: record.Errors[i], Values: []FactValue{},
 		}
 		if record.Result(i) != rules.Skipped {
-			for _, name := range rules.Reads(rule.When) {
-				entry.Values = append(entry.Values, FactValue{name, facts.Value(name, at)})
-			}
+			entry.Values = valuesIn(rule.When, &facts, at)
 		}
 		explained = append(explained, entry)
 	}
@@ -195,6 +207,8 @@ func explainGate(record *decide.Record, decision feedback.Decision, now time.Tim
 	case gate.Asked:
 		gate.Until = decision.Until
 		gate.Answer = decide.Refusal{Limit: record.Limit, Reason: cmp.Or(decision.Gate, decision.Reason), Until: gate.Until}.Timed(now)
+	case ready && record.AutoWhen.WhyAssist() != "":
+		gate.Answer = "not asked: " + record.AutoWhen.WhyAssist() + ", so the mode is assist and you are alerted instead"
 	case ready && record.Facts.Policy.Mode != policy.Auto:
 		gate.Answer = "not asked: the mode is assist, so you are alerted instead"
 	case ready && len(record.Errors) > 0:

@@ -31,11 +31,13 @@ type Explanation struct {
 	// Notes say where the decision may be out of date.
 	Notes []string `json:"notes"`
 
-	// Rules and Gate are as they were at DecidedAt. The rest is as last synced.
-	Rules  []ExplainedRule  `json:"rules"`
-	Gate   ExplainedGate    `json:"gate"`
-	Items  []ExplainedItem  `json:"items"`
-	Checks []ExplainedCheck `json:"checks"`
+	// AutoWhen, Rules and Gate are as they were at DecidedAt. The rest is as last synced.
+	// AutoWhen is nil unless the policy was in auto mode with such a condition. It has no intent.
+	AutoWhen *ExplainedRule   `json:"auto_when,omitempty"`
+	Rules    []ExplainedRule  `json:"rules"`
+	Gate     ExplainedGate    `json:"gate"`
+	Items    []ExplainedItem  `json:"items"`
+	Checks   []ExplainedCheck `json:"checks"`
 	// Mergeable is mergeable, conflicting or unknown.
 	Mergeable string `json:"mergeable"`
 

@@ -51,7 +51,7 @@ func (a *Agenda) Due(p *policy.Policy, watched []feedback.RunVersion, usage feed
 // Rest puts to rest the runs of a gated round on which there was nothing to do, and returns their keys.
 // A run on which another step has work stays due.
 func (a *Agenda) Rest(round *Round, hasWork func(*feedback.State) bool) (keys []int64) {
-	if round.Policy.RuleSet().ReadsTime() {
+	if round.Policy.ReadsTime() {
 		return nil
 	}
 	if a.resting == nil {

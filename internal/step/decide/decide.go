@@ -37,8 +37,12 @@ type Run struct {
 
 // For returns a run to decide on. Its state must have been screened.
 func For(p *policy.Policy, state *feedback.State, now time.Time) *Run {
-	return &Run{State: state, policy: p, settings: p.For(state.Run.PR.Repo).ReviewFeedback, screen: screen.For(p, state, now), now: now}
+	screened := screen.For(p, state, now)
+	return &Run{State: state, policy: p, settings: screened.Settings(), screen: screened, now: now}
 }
+
+// AutoWhen returns what became of the policy's condition for auto mode.
+func (r *Run) AutoWhen() rules.ModeStep { return r.screen.AutoWhen }
 
 // Evaluate runs the rules.
 func (r *Run) Evaluate(ledger *Ledger) *Run {

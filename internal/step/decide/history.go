@@ -31,6 +31,8 @@ type Record struct {
 	Errors map[int]string `json:"errors,omitempty"`
 	// Policy is the result of PolicyFingerprint.
 	Policy string `json:"policy"`
+	// AutoWhen is zero if the policy had no such condition, or was in assist mode.
+	AutoWhen rules.ModeStep `json:"auto_when,omitzero"`
 	// Own is set when the rule that matched is the user's.
 	Own bool `json:"own,omitempty"`
 	// Wants is whether the rules asked for an automatic dispatch, and Limit what refused it.
@@ -119,7 +121,7 @@ func (r *Record) Result(index int) rules.Result {
 
 func (r *Run) record() Record {
 	record := Record{Facts: r.Facts, Own: r.ByOwnRule(), Wants: r.Wants, Paused: r.pausedWithWork(), Author: r.State.Run.PR.Author, Viewer: r.State.Run.Viewer}
-	record.Policy = PolicyFingerprint(r.policy, r.State.Run.PR.Repo)
+	record.Policy, record.AutoWhen = PolicyFingerprint(r.policy, r.State.Run.PR.Repo), r.AutoWhen()
 	facts := &record.Facts
 	facts.Feedback.Items, facts.Run.Blocked = nil, cut(facts.Run.Blocked, maxRecordedText)
 	facts.PR.Labels, facts.PR.FailingChecks = firstNames(facts.PR.Labels), firstNames(facts.PR.FailingChecks)

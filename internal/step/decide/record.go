@@ -11,6 +11,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/rules"
 )
 
 // GateOpen is the gate's answer when it admits a dispatch.
@@ -63,6 +64,9 @@ func (r *Run) inWords() feedback.Decision {
 	if failures := r.Verdict.Failures(); len(failures) > 0 {
 		decision.Reason += fmt.Sprintf(" (the rule %s failed, so nothing starts by itself)", failures[0].Rule)
 	}
+	if r.AutoWhen().Result == rules.Failed {
+		decision.Reason += " (auto_when failed, so nothing starts by itself)"
+	}
 	if failures := r.Choice.Failures(); len(failures) > 0 {
 		decision.Reason += fmt.Sprintf(" (the condition of the agent %s failed, and was passed over)", failures[0].Rule)
 	}
@@ -77,6 +81,9 @@ func (r *Run) digest(decision feedback.Decision) string {
 	pr.BotReviewingFor = 0
 	fmt.Fprintln(digest, decision.Intent, decision.Rule, decision.Reason, decision.Gate, decision.Next, decision.Until.Unix())
 	fmt.Fprintln(digest, r.Facts.Run, pr, r.Facts.Policy, tally.AutoRepairs, tally.Unlabelled, tally.More, tally.Objections, r.pausedWithWork(), r.Verdict.Failures())
+	if step := r.AutoWhen(); step.When != "" {
+		fmt.Fprintln(digest, step)
+	}
 	line := make([]byte, 0, 128)
 	for _, item := range r.State.Items {
 		if r.upToPolicy(item) {

@@ -8,6 +8,7 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/inspect"
+	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -32,23 +33,31 @@ func (s *settling) inspect(ctx context.Context) error {
 
 // askedFor returns the hold of a policy that wants a person to see any work, if it does.
 func (s *settling) askedFor() []feedback.Hold {
-	repo := s.state.Run.PR.Repo
-	switch {
-	case s.dispatch.Released:
-	case s.Policy().For(repo).ReviewFeedback.Publish == "ask":
-		return []feedback.Hold{{Cause: feedback.CauseAsk, Reason: "publish is set to ask"}}
-	case !s.dispatch.Ordered && s.switchedOff(repo):
-		return []feedback.Hold{{Cause: feedback.CauseAssist, Reason: "auto mode was switched off while the agent worked"}}
+	if s.dispatch.Released {
+		return nil
 	}
-	return nil
+	if s.Policy().For(s.state.Run.PR.Repo).ReviewFeedback.Publish == "ask" {
+		return []feedback.Hold{{Cause: feedback.CauseAsk, Reason: "publish is set to ask"}}
+	}
+	screened := s.switchedOff(s.state)
+	if s.dispatch.Ordered || screened == nil {
+		return nil
+	}
+	reason := "auto mode was switched off while the agent worked"
+	if why := screened.AutoWhen.WhyAssist(); why != "" {
+		reason += ": " + why
+	}
+	return []feedback.Hold{{Cause: feedback.CauseAssist, Reason: reason}}
 }
 
-// switchedOff reports whether auto mode is off. A reload takes a moment, and the kill switch must not.
-func (d *Dispatcher) switchedOff(repo string) bool {
-	return slices.ContainsFunc([]*policy.Policy{d.Policy(), d.PendingPolicy()}, func(p *policy.Policy) bool {
-		settings := p.For(repo).ReviewFeedback
-		return settings.Mode != policy.Auto || !settings.Enabled
-	})
+// switchedOff returns the screen under which a run is not in auto mode, or nil. A reload takes a moment, and the kill switch must not.
+func (d *Dispatcher) switchedOff(state *feedback.State) *screen.Screen {
+	for _, p := range []*policy.Policy{d.Policy(), d.PendingPolicy()} {
+		if screened := screen.For(p, state, d.Now()); !screened.Automatic() {
+			return screened
+		}
+	}
+	return nil
 }
 
 // hold leaves the work to a person, unless it is on the branch already: our push

@@ -97,7 +97,7 @@ func (d *Dispatcher) choose(p *policy.Policy, state *feedback.State, ledger *dec
 		items = slices.DeleteFunc(state.With(feedback.New), func(item *feedback.Item) bool { return !order(item) })
 		run.Choice = run.Choose(items, ledger)
 		refusal = cmp.Or(run.AdmitOrder(ledger), run.Choice.Refusal)
-	} else if run.Evaluate(ledger).Wants && !d.switchedOff(state.Run.PR.Repo) {
+	} else if run.Evaluate(ledger).Wants && d.switchedOff(state) == nil {
 		items, refusal = run.Due(), run.Admit(ledger)
 	}
 	switch {

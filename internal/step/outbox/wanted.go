@@ -7,7 +7,6 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/step/screen"
 	"github.com/reviewloop/reviewloop/internal/store"
-	"github.com/reviewloop/reviewloop/policy"
 )
 
 // obsolete says why a write is no longer wanted, or "".
@@ -59,8 +58,7 @@ var errAssist = errors.New("the mode is assist, so the reply to an automatic dis
 
 // withheld reports whether a write is automatic work, which the switch to assist has stopped.
 func (w *Writes) withheld(state *feedback.State, entry store.Entry) bool {
-	settings := w.Policy().For(state.Run.PR.Repo).ReviewFeedback
-	if settings.Mode == policy.Auto && settings.Enabled || !state.Run.Watched() || entry.Write.Kind == feedback.WriteReact {
+	if !state.Run.Watched() || entry.Write.Kind == feedback.WriteReact || screen.For(w.Policy(), state, w.Now()).Automatic() {
 		return false
 	}
 	return !slices.ContainsFunc(state.Dispatches, func(d *feedback.Dispatch) bool {

@@ -169,15 +169,9 @@ func rootOf(state *feedback.State, thread string) string {
 
 // current returns the run as it is now. Resolving always looks first, since it would hide a follow-up.
 func (w *Writes) current(ctx context.Context, entry store.Entry) (*feedback.State, error) {
-	state, err := w.Store.State(ctx, entry.Run)
-	switch {
-	case err != nil:
-		return nil, err
-	case w.withheld(state, entry):
-		_, err := w.Store.ClearAlert(ctx, lateCause(entry), nil)
-		return nil, cmp.Or(err, w.Store.Postpone(ctx, time.Time{}, errAssist.Error(), entry.ID), errAssist)
-	case entry.Write.Kind != feedback.WriteResolve && !w.late(entry):
-		return state, nil
+	state, err := w.unlessWithheld(ctx, entry)
+	if err != nil || entry.Write.Kind != feedback.WriteResolve && !w.late(entry) {
+		return state, err
 	}
 	if err := w.Refresh(ctx, state.Run); err != nil {
 		return nil, err
@@ -187,7 +181,17 @@ func (w *Writes) current(ctx context.Context, entry store.Entry) (*feedback.Stat
 			return nil, err
 		}
 	}
-	return w.Store.State(ctx, entry.Run)
+	return w.unlessWithheld(ctx, entry) // The reading may have changed the run's mode.
+}
+
+// unlessWithheld returns the stored run, or errAssist.
+func (w *Writes) unlessWithheld(ctx context.Context, entry store.Entry) (*feedback.State, error) {
+	state, err := w.Store.State(ctx, entry.Run)
+	if err != nil || !w.withheld(state, entry) {
+		return state, err
+	}
+	_, err = w.Store.ClearAlert(ctx, lateCause(entry), nil)
+	return nil, cmp.Or(err, w.Store.Postpone(ctx, time.Time{}, errAssist.Error(), entry.ID), errAssist)
 }
 
 func (w *Writes) finish(ctx context.Context, run feedback.Run, entry store.Entry, sourceID, givenUp string) error {

@@ -10,7 +10,7 @@ import (
 	"github.com/reviewloop/reviewloop/rules"
 )
 
-// Mode is how feedback from a source is acted on: off, assist or auto. It is never above the main mode.
+// Mode is how feedback from a source is acted on: off, assist or auto. It is never above the run's mode.
 func (s *Screen) Mode(source feedback.Source) string {
 	own := policy.Auto
 	switch source {

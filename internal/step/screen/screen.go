@@ -20,6 +20,8 @@ import (
 type Screen struct {
 	// Review says what the conversation has made of each item, before trust and the policy have their say.
 	Review *conversation.Review
+	// AutoWhen is what became of the policy's condition for auto mode.
+	AutoWhen rules.ModeStep
 
 	policy   *policy.Policy
 	settings policy.ReviewFeedback
@@ -31,17 +33,24 @@ type Screen struct {
 	pr  rules.PR
 }
 
-// For returns the screen for a run.
+// For returns the screen for a run. It is the one place that gives a run its mode.
 func For(p *policy.Policy, state *feedback.State, now time.Time) *Screen {
 	s := &Screen{
 		policy: p, settings: p.For(state.Run.PR.Repo).ReviewFeedback, state: state, now: now,
 		run: runFacts(state), pr: prFacts(state.Run.PR),
 	}
 	s.addHeadStatus(&s.pr)
+	s.settings.Mode, s.AutoWhen = p.AutoWhen(s.run.Repo).Lower(s.settings.Mode, &s.run, &s.pr, now)
 	context := s.settings.OwnComments == "context" && state.Run.TaskType != feedback.TaskReview
 	s.Review = conversation.Read(state, conversation.Settings{Trusts: s.Trusts, OwnIsContext: context})
 	return s
 }
+
+// Settings returns those of the run's repository, with the run's own mode.
+func (s *Screen) Settings() policy.ReviewFeedback { return s.settings }
+
+// Automatic reports whether work on the run may start, be pushed and be answered without a person.
+func (s *Screen) Automatic() bool { return s.settings.Mode == policy.Auto && s.settings.Enabled }
 
 // Apply screens every item of a run that is not with an agent or settled.
 func Apply(p *policy.Policy, state *feedback.State, now time.Time) {

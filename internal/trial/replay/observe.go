@@ -201,7 +201,7 @@ func restoreRun(run *feedback.Run, record *decide.Record, now time.Time) {
 	run.Viewer, run.GivenTicket, run.TaskType, run.MoreToTake = record.Viewer, facts.Ticket, facts.TaskType, record.Facts.Feedback.More
 	run.PR = feedback.PullRequest{
 		Repo: facts.Repo, Number: pr.Number, Title: pr.Title, Author: record.Author, Open: true, Draft: pr.Draft, Approved: pr.Approved,
-		Labels: pr.Labels, Branch: pr.Branch, Fork: pr.Fork, Base: pr.Base, Mergeable: pr.Mergeable, Head: "head",
+		Labels: pr.Labels, Branch: pr.Branch, Fork: pr.Fork, DefaultBranch: pr.DefaultBranch, Base: pr.Base, Mergeable: pr.Mergeable, Head: "head",
 	}
 	if run.Remarks = nil; record.Facts.Feedback.Objections > 0 {
 		run.Remarks = []feedback.Remark{{Author: feedback.Actor{Login: "a reviewer", CanWrite: true}}}

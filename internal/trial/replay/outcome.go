@@ -105,6 +105,8 @@ func reasonFor(outcome Outcome, decided *decide.Run) string {
 		return "by the rule " + decided.Verdict.Rule
 	case len(decided.Verdict.Failures()) > 0:
 		return "the rule " + decided.Verdict.Failures()[0].Rule + " failed"
+	case outcome == Alerted && decided.AutoWhen().WhyAssist() != "":
+		return decided.AutoWhen().WhyAssist()
 	case outcome == Alerted:
 		return "the mode is assist"
 	}

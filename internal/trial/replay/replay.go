@@ -100,6 +100,10 @@ func (r *replay) survey() {
 	for _, filter := range r.policy.Filters {
 		survey(filter.When)
 	}
+	survey(r.policy.GitPR.ReviewFeedback.AutoWhen)
+	for _, entry := range r.policy.Repos {
+		survey(entry.ReviewFeedback.AutoWhen)
+	}
 	r.readsTicket = r.readsTicket || slices.Contains(facts, "run.ticket")
 	r.readsText = slices.ContainsFunc(facts, func(fact string) bool { return strings.HasSuffix(fact, ".body") })
 	r.readsTime = slices.ContainsFunc(facts, func(fact string) bool { return fact == rules.Clock || strings.HasSuffix(fact, "_for") })

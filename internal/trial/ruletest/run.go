@@ -39,11 +39,13 @@ func (c *Case) Run() *Failure {
 	}
 	set, bare := c.policy.RuleSet(), c.facts
 	facts := rules.Facts{Run: bare.Run, PR: bare.PR, Feedback: bare.Feedback, Policy: bare.Policy}
+	var autoWhen rules.ModeStep
+	facts.Policy.Mode, autoWhen = c.policy.AutoWhen(facts.Run.Repo).Lower(facts.Policy.Mode, &facts.Run, &facts.PR, now)
 	verdict := set.Evaluate(&facts, now)
 	f := &Failure{Line: c.Expect.line}
-	f.compareVerdict(c.Expect.Verdict, verdict, facts.Policy.Mode)
+	f.compareVerdict(c.Expect.Verdict, verdict, facts.Policy.Mode, autoWhen)
 	if c.Expect.Verdict != (verdictExpectation{}) || len(f.Mismatches) > 0 {
-		f.traceRules(set, verdict, &facts, now)
+		f.traceRules(set, verdict, autoWhen, &facts, now)
 	}
 	if bare.Item != nil {
 		screening := set.Screen(&bare.Run, &bare.PR, bare.Item, now)
@@ -97,30 +99,38 @@ func (f *Failure) compareLists(what string, want *[]string, got []string) {
 	}
 }
 
-func (f *Failure) compareVerdict(want verdictExpectation, got rules.Verdict, mode string) {
+func (f *Failure) compareVerdict(want verdictExpectation, got rules.Verdict, mode string, autoWhen rules.ModeStep) {
 	f.compare("intent", want.Intent, string(got.Intent))
 	f.compare("rule", want.Rule, cmp.Or(got.Rule, none))
 	f.compare("mode", want.Mode, cmp.Or(got.Mode, mode))
 	var failed []string
+	if autoWhen.Result == rules.Failed {
+		failed = append(failed, rules.AutoWhenName)
+	}
 	for _, step := range got.Failures() {
 		failed = append(failed, step.Rule)
 	}
 	f.compareLists("failed", cmp.Or(want.Failed, &[]string{}), failed)
 }
 
-func (f *Failure) traceRules(set *rules.Set, verdict rules.Verdict, facts *rules.Facts, now time.Time) {
-	all, _ := set.Rules()
-	for i, step := range verdict.Trace {
-		if step.Result == rules.Skipped {
-			break
-		}
+func (f *Failure) traceRules(set *rules.Set, verdict rules.Verdict, autoWhen rules.ModeStep, facts *rules.Facts, now time.Time) {
+	trace := func(step rules.Step, when string) {
 		var values []string
-		for _, name := range rules.Reads(all[i].When) {
+		for _, name := range rules.Reads(when) {
 			values = append(values, name+" = "+facts.Value(name, now))
 		}
 		if step.Error != "" {
 			values = append(values, step.Error)
 		}
 		f.Trace = append(f.Trace, fmt.Sprintf("%-9s  %s: %s", step.Result, step.Rule, strings.Join(values, ", ")))
+	}
+	if autoWhen.When != "" {
+		trace(rules.Step{Rule: rules.AutoWhenName, Result: autoWhen.Result, Error: autoWhen.Error}, autoWhen.When)
+	}
+	all, _ := set.Rules()
+	for i, step := range verdict.Trace {
+		if step.Result != rules.Skipped {
+			trace(step, all[i].When)
+		}
 	}
 }

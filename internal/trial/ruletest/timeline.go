@@ -190,7 +190,7 @@ func (t *timeline) recentLog() []string {
 
 func (t *timeline) expect(want *stepExpectation, p *pull) *Failure {
 	f, decided := &Failure{Line: want.line}, p.decided
-	f.compareVerdict(want.Verdict, decided.Verdict, decided.Facts.Policy.Mode)
+	f.compareVerdict(want.Verdict, decided.Verdict, decided.Facts.Policy.Mode, decided.AutoWhen())
 	f.compare("gate", want.Gate, gateOf(decided))
 	for _, name := range slices.Sorted(maps.Keys(want.Statuses)) {
 		status := "not read yet"
@@ -210,7 +210,7 @@ func (t *timeline) expect(want *stepExpectation, p *pull) *Failure {
 
 	if len(f.Mismatches) > 0 {
 		f.Trace = append(t.recentLog(), fmt.Sprintf("+%-7s  %s  %s: %s", decide.Span(t.now.Sub(t.start)), p.state.Run.ID(), decided.Verdict.Intent, decided.Reason()))
-		f.traceRules(t.policy.RuleSet(), decided.Verdict, &decided.Facts, t.now)
+		f.traceRules(t.policy.RuleSet(), decided.Verdict, decided.AutoWhen(), &decided.Facts, t.now)
 		f.traceGuards(p.judged)
 	}
 	return f.orNil()
