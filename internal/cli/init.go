@@ -170,6 +170,7 @@ git_pr:
     mode: assist  # assist alerts you; auto has the agent fix, then pushes and replies
     publish: auto  # ask makes each fix wait for your approval
     own_comments: context  # Your notes on your own pull request start no agent; with work they do
+    reply_footer: Written by my coding agent, through reviewloop.  # Ends every post; "" for none
 
 agent:
   kind: %s  # claude, codex, gemini, opencode, copilot, acp or command

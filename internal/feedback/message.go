@@ -66,8 +66,10 @@ type Write struct {
 	ThreadID   string    `json:"thread_id,omitempty"`
 	ThreadRoot string    `json:"thread_root,omitempty"`
 	// Body ends with Marker, by which a retry finds a reply that did land.
-	Body      string   `json:"body,omitempty"`
-	Marker    string   `json:"marker,omitempty"`
+	Body   string `json:"body,omitempty"`
+	Marker string `json:"marker,omitempty"`
+	// Footer is the part of Body that Sign added.
+	Footer    string   `json:"footer,omitempty"`
 	Reviewers []string `json:"reviewers,omitempty"`
 	// Commit is the fix that the write claims, if it claims one.
 	Commit string `json:"commit,omitempty"`
@@ -78,6 +80,22 @@ type Write struct {
 	// Subject is the node id of the comment that gets the Reaction.
 	Subject  string   `json:"subject,omitempty"`
 	Reaction Reaction `json:"reaction,omitempty"`
+}
+
+// Text returns what a post says, without its footer and marker.
+func (w Write) Text() string {
+	text := strings.TrimSpace(strings.TrimSuffix(w.Body, w.Marker))
+	return strings.TrimSpace(strings.TrimSuffix(text, w.Footer))
+}
+
+// Sign puts a footer before the marker of a post, unless its text ends with those lines already.
+// It comes before the post is stored, so that every retry is the same text, by which we know a copy that lands late.
+func (w *Write) Sign(footer string) {
+	if footer == "" || w.Marker == "" {
+		return
+	}
+	text := strings.TrimSuffix("\n"+w.Text(), "\n"+footer)
+	w.Body, w.Footer = strings.TrimSpace(strings.TrimSpace(text)+"\n\n"+footer)+"\n\n"+w.Marker, footer
 }
 
 // Reply is something that reviewloop posted, or is about to post.

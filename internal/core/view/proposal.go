@@ -53,6 +53,9 @@ func ReadProposal(ctx context.Context, c *core.Core, run feedback.Run) (proposal
 		settings := c.Policy().For(run.PR.Repo).ReviewFeedback
 		settled := state.Settle(ending, feedback.Retry{MaxAttempts: settings.MaxAttempts}, c.Now())
 		proposal.Writes = dispatch.Replies(c.Policy(), state, settled, c.Secrets(), c.Now())
+		for i := range proposal.Writes {
+			proposal.Writes[i].Sign(settings.ReplyFooter)
+		}
 		for _, item := range settled {
 			if claim, _ := last.Claim(item.ID); item.Source != feedback.Typed && !item.Repair() && item.Status != feedback.New && item.Status != feedback.Held {
 				proposal.Replies = append(proposal.Replies, Reply{item, claim.Reply})

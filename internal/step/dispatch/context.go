@@ -3,7 +3,6 @@ package dispatch
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -38,7 +37,7 @@ func threadOf(screened *screen.Screen, state *feedback.State, item *feedback.Ite
 	}
 	for _, reply := range state.Replies {
 		if reply.ThreadID != "" && reply.ThreadID == item.ThreadID || isAnswerTo(item, reply, state) {
-			ours(strings.TrimSpace(strings.TrimSuffix(reply.Body, reply.Marker)), reply.CreatedAt)
+			ours(reply.Text(), reply.CreatedAt)
 		}
 	}
 	for _, dispatch := range state.Dispatches {

@@ -38,6 +38,9 @@ func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 		if ending.Outcome == feedback.Completed && state.Run.PR.Open && dispatch.Undoes == "" {
 			state.Post(event.Time, Replies(p, state, settled, secrets, event.Time)...)
 		}
+		for i := range state.Effects.Writes { // Every post is made here: by Replies, or by settling an undo.
+			state.Effects.Writes[i].Sign(settings.ReplyFooter)
+		}
 		if announceRefusals(state, settled, event.Time); ending.Proof != "" {
 			announceLeaks(state, s.holds, event.Time)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/safetext"
 )
 
-// maxBodyBytes leaves room for the marker under GitHub's 65,536 characters.
+// maxBodyBytes leaves room for the footer and the marker under GitHub's 65,536 characters.
 const maxBodyBytes = 60_000
 
 func worthPosting(answer Answer) bool {
