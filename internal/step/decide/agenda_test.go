@@ -113,6 +113,7 @@ func (l *loop) changes() map[string]func(*feedback.State, time.Duration) {
 		"obstacle": func(s *feedback.State, span time.Duration) {
 			s.Run.Obstacle, s.Run.RetryAt = feedback.Obstacle{Reason: "dirty"}, l.now.Add(span)
 		},
+		"label":  func(s *feedback.State, _ time.Duration) { s.Run.PR.Labels = []string{"autofix"}[len(s.Run.PR.Labels):] },
 		"settle": func(s *feedback.State, _ time.Duration) { s.Dispatches = nil },
 	}
 }
@@ -126,6 +127,8 @@ func TestATickThatLeavesRunsAtRestDoesWhatTheFullPassDoes(t *testing.T) {
 			`rules: [{name: late, when: 'feedback.waited_for > duration("5m")', intent: escalate_guidance}]`,
 			`rules: [{name: says, when: feedback.new > 0, intent: noop, reason: "for {feedback.quiet_for}"}]`,
 			`filters: [{name: night, when: 'hour("UTC") > 9', action: hold}]`,
+			`repos: [{repo: "*", review_feedback: {auto_when: 'hour("UTC") % 2 == 0'}}]`,
+			`repos: [{repo: "*", review_feedback: {auto_when: 'pr.green || "autofix" in pr.labels'}}]`,
 		} {
 			text := fmt.Sprintf("git_pr: {checks: {mode: auto, rerun_once: true}, review_feedback: {mode: %s, quiet_period: 1m, max_dispatches_per_day: 2}}\n%s", mode, rest)
 			p, err := policy.Parse([]byte(text), "")

@@ -57,6 +57,16 @@ func TestABatchThatWaitedInAssistModeIsOneDispatch(t *testing.T) {
 	expect(t, p.replay(auto("")+"operator: {llm: {mode: auto, model: m}}"), 0, 2, "alerted dispatched [1 2]", "alerted dispatched [4]")
 }
 
+func TestAutoWhenFollowsTheLabelsAndTheClockOfThePast(t *testing.T) {
+	p := newPast(t, assist, 2)
+	p.states[1].Run.PR.Labels = []string{"autofix"}
+	p.comment(1, reviewer, "a")
+	p.comment(2, reviewer, "b")
+	p.wait(2 * time.Hour)
+	expect(t, p.replay(auto(`auto_when: '"autofix" in pr.labels'`)), 0, 1, "alerted dispatched [2]")
+	expect(t, p.replay(auto(`auto_when: 'hour("UTC") == 10 && pr.number == 1'`)), 0, 1, "alerted dispatched [1]")
+}
+
 func TestWhatAFilterIgnoredComesBackWithoutIt(t *testing.T) {
 	p := newPast(t, auto("")+"filters: [{name: bots, when: item.bot, action: ignore}]", 1)
 	p.wait(time.Minute)
