@@ -141,7 +141,7 @@ func (c *Core) wire() {
 	}
 	c.Dispatcher = &dispatch.Dispatcher{
 		Store: c.Store, Runner: c.Runner, Workers: c.queue.Served, Refresh: c.refreshAndTakeOrders, Policy: c.Policy, PendingPolicy: c.pendingPolicy,
-		Token: c.GitHub.Token, Secrets: c.Secrets, Executable: c.Executable,
+		Purpose: c.syncer.Purpose, Token: c.GitHub.Token, Secrets: c.Secrets, Executable: c.Executable,
 		Home: c.Home, Env: c.Env, Now: c.Now, Log: c.Log, Report: c.Report, DryRun: c.DryRun,
 	}
 	c.Writes = &outbox.Writes{

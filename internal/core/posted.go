@@ -21,11 +21,12 @@ func (c *Core) TakeOrders(ctx context.Context, state *feedback.State) error {
 }
 
 // refreshAndTakeOrders is the reading before a start or a push, which a stop, a pause or an ignore must still prevent.
-func (c *Core) refreshAndTakeOrders(ctx context.Context, run feedback.Run) error {
-	if err := c.Ingest.Refresh(ctx, run); err != nil || c.DryRun {
-		return err
+func (c *Core) refreshAndTakeOrders(ctx context.Context, run feedback.Run) (feedback.Snapshot, error) {
+	snapshot, err := c.Ingest.Refresh(ctx, run)
+	if err != nil || c.DryRun {
+		return snapshot, err
 	}
-	return c.takeOrders(ctx, run.Key)
+	return snapshot, c.takeOrders(ctx, run.Key)
 }
 
 // noteWaiting reads the pull request once when work begins to wait. That tells an order from just before from one just after, which GitHub's times cannot.

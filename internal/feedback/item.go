@@ -107,6 +107,10 @@ type Snapshot struct {
 	// ReadAt is the time just before the first request of this reading, and Skew how far our clock was then ahead of GitHub's.
 	ReadAt time.Time
 	Skew   time.Duration
+
+	Description Description
+	// OnDefaultBranch is set when the base is the default branch, below which there is no stack.
+	OnDefaultBranch bool
 }
 
 // ourTime returns what our clock showed at a time of GitHub's.

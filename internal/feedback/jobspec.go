@@ -38,6 +38,10 @@ type Brief struct {
 	Feedback string          `json:"feedback"`
 	Items    json.RawMessage `json:"items"`
 	ItemIDs  []int64         `json:"item_ids"`
+	// Description is Markdown too: the pull request's description, quoted, or why it is left out.
+	Description string `json:"description,omitempty"`
+	// Stack has titles only from trusted authors.
+	Stack Stack `json:"stack,omitzero"`
 	// FailedOutput is what verify printed when it failed the last attempt.
 	FailedOutput  string `json:"failed_output,omitempty"`
 	TicketDocs    string `json:"ticket_docs,omitempty"`

@@ -45,8 +45,9 @@ type Entry struct {
 	// Digest tells this state of the entry from any other, also within one second.
 	Digest string
 
-	// The rest is set for pull requests only, and HeadRepo not by a search.
+	// The rest is set for pull requests only, and HeadRepo and the branches not by a search.
 	NodeID, Repo, HeadRepo string
+	Title, Branch, Base    string
 	Author                 feedback.Actor
 	Open                   bool
 }
@@ -82,6 +83,12 @@ func (c *Client) List(ctx context.Context, repo string, feed Feed, page int, eta
 // PullsFrom lists a repository's open pull requests from a branch of the given owner.
 func (c *Client) PullsFrom(ctx context.Context, repo, owner, branch string) ([]Entry, error) {
 	page, err := c.List(ctx, repo, OpenPulls+Feed("&head="+url.QueryEscape(owner+":"+branch)), 1, "")
+	return page.Entries, err
+}
+
+// PullsInto lists the newest hundred of a repository's open pull requests into a branch.
+func (c *Client) PullsInto(ctx context.Context, repo, base string) ([]Entry, error) {
+	page, err := c.List(ctx, repo, OpenPulls+Feed("&base="+url.QueryEscape(base)), 1, "")
 	return page.Entries, err
 }
 
@@ -159,8 +166,8 @@ type listed struct {
 	CreatedAt          time.Time `json:"created_at"`
 	UpdatedAt          time.Time `json:"updated_at"`
 	Head, Base         struct {
-		SHA  string
-		Repo struct {
+		SHA, Ref string
+		Repo     struct {
 			FullName string    `json:"full_name"`
 			PushedAt time.Time `json:"pushed_at"`
 		}
@@ -187,7 +194,7 @@ func (l listed) entry() Entry {
 	entry := Entry{
 		Number: l.Number, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt,
 		NodeID: l.NodeID, Repo: l.Base.Repo.FullName, HeadRepo: l.Head.Repo.FullName,
-		Author: l.User.actor(), Open: l.State == "open",
+		Title: l.Title, Branch: l.Head.Ref, Base: l.Base.Ref, Author: l.User.actor(), Open: l.State == "open",
 	}
 	entry.Digest = digest(fmt.Sprintln(l.NodeID, l.UpdatedAt.Unix(), l.State, l.Draft, l.Head.SHA, entry.Repo, l.Labels, l.Title, l.Body))
 	if entry.Repo == "" && l.RepositoryURL != "" {

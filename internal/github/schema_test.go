@@ -17,7 +17,7 @@ func TestDocumentsFitGitHubsSchema(t *testing.T) {
 		t.Skip("GITHUB_GRAPHQL_SCHEMA is not set: point it at schema.graphql of the npm package @octokit/graphql-schema")
 	}
 	schema := loadSchema(t, path)
-	documents := []string{viewerQuery, pullsQuery, sweepQuery, resolveMutation, reopenMutation, commitsQuery, talliesQuery, checksQuery, baseChecksQuery, outputQuery, annotationsQuery, fingerprintsQuery}
+	documents := []string{viewerQuery, pullsQuery, sweepQuery, resolveMutation, reopenMutation, commitsQuery, editsQuery, talliesQuery, checksQuery, baseChecksQuery, outputQuery, annotationsQuery, fingerprintsQuery}
 	for _, l := range []list{labelList, reviewList, commentList, threadList, resolutionList, inlineList} {
 		documents = append(documents, l.document)
 	}

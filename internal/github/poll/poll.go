@@ -34,6 +34,8 @@ type GitHub interface {
 	CanPush(ctx context.Context, repo, login string) (bool, error)
 	NodeID(ctx context.Context, ref feedback.Ref) (string, error)
 	PullsFrom(ctx context.Context, repo, owner, branch string) ([]github.Entry, error)
+	PullsInto(ctx context.Context, repo, base string) ([]github.Entry, error)
+	Editors(ctx context.Context, id string) ([]github.Account, error)
 }
 
 // Getter reads the store's JSON values.

@@ -44,7 +44,8 @@ func (s *Syncer) snapshot(ctx context.Context, pull *github.Pull, readAt time.Ti
 	b.keepFirstMentions()
 	snapshot := feedback.Snapshot{
 		PR: b.pullRequest(), Viewer: pull.Viewer, Items: b.items, Unsigned: b.unsigned, ApprovedAt: map[string]time.Time{}, ReadAt: readAt, Skew: pull.Skew,
-		Orders: b.ordersAsWritten(),
+		Orders: b.ordersAsWritten(), OnDefaultBranch: pull.BaseRefName == pull.HeadRepository.DefaultBranchRef.Name,
+		Description: feedback.Description{Text: pull.Body, Edited: !pull.LastEditedAt.IsZero(), Askers: b.asked[pull.ID]},
 	}
 	for author, review := range b.opinions {
 		if review.State == "APPROVED" {

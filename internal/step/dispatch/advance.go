@@ -179,7 +179,8 @@ func (s *settling) change(ctx context.Context, change func(*feedback.State, *fee
 
 func (s *settling) refresh(ctx context.Context) error {
 	s.fresh = true
-	return s.Refresh(ctx, s.state.Run)
+	_, err := s.Refresh(ctx, s.state.Run)
+	return err
 }
 
 func (s *settling) pollJob(ctx context.Context) error {

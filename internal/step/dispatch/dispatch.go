@@ -49,8 +49,10 @@ type Dispatcher struct {
 	Runner Runner
 	// Workers returns a *feedback.Outage unless a worker serves the task queue.
 	Workers func(ctx context.Context, queue string) error
-	// Refresh reads a run's pull request again and stores what it finds.
-	Refresh func(ctx context.Context, run feedback.Run) error
+	// Refresh reads a run's pull request again, and stores and returns what it finds.
+	Refresh func(ctx context.Context, run feedback.Run) (feedback.Snapshot, error)
+	// Purpose finds out what the pull request of such a reading is for.
+	Purpose func(ctx context.Context, snapshot feedback.Snapshot) feedback.Purpose
 	Policy  func() *policy.Policy
 	// PendingPolicy is Policy, or an edit to it that is about to be loaded.
 	PendingPolicy func() *policy.Policy

@@ -82,6 +82,9 @@ func (s target) preview(job feedback.Job) string {
 	if spec := job.Remote; spec != nil {
 		line("Worker:", "any on the task queue %s, at %s, with the agent and checks of its own policy", spec.Queue, feedback.ShortCommit(spec.Base))
 		line("Push to:", "%s, branch %s", s.tree.Repo, s.tree.Branch)
+		if purpose := prompt.Purpose(*spec.Brief); purpose != "" {
+			text.WriteString("Purpose:\n\n" + purpose + "\n\n")
+		}
 		return text.String() + "Feedback:\n\n" + spec.Brief.Feedback
 	}
 	line("Worktree:", "%s, at %s", job.Worktree, feedback.ShortCommit(job.Base))

@@ -40,12 +40,13 @@ func (d *Dispatcher) Start(ctx context.Context, key int64, order Order) (*feedba
 			return nil, d.obstructed(ctx, key, err)
 		}
 	}
-	if err := d.Refresh(ctx, state.Run); err != nil {
+	snapshot, err := d.Refresh(ctx, state.Run)
+	if err != nil {
 		return nil, err
 	}
-	dispatch, err := d.begin(ctx, key, order)
+	dispatch, err := d.begin(ctx, key, order, snapshot)
 	if errors.Is(err, errOtherAgent) {
-		return d.begin(ctx, key, order)
+		return d.begin(ctx, key, order, snapshot)
 	}
 	return dispatch, err
 }
@@ -53,7 +54,7 @@ func (d *Dispatcher) Start(ctx context.Context, key int64, order Order) (*feedba
 // errOtherAgent means that a pause or a comment came while the worktree was readied for the agent that was chosen before.
 var errOtherAgent = fmt.Errorf("%w, and is now for another agent", feedback.ErrBatchChanged)
 
-func (d *Dispatcher) begin(ctx context.Context, key int64, order Order) (*feedback.Dispatch, error) {
+func (d *Dispatcher) begin(ctx context.Context, key int64, order Order, snapshot feedback.Snapshot) (*feedback.Dispatch, error) {
 	state, choice, err := d.admit(ctx, key, order)
 	if err != nil {
 		return nil, err
@@ -65,7 +66,7 @@ func (d *Dispatcher) begin(ctx context.Context, key int64, order Order) (*feedba
 	if err != nil {
 		return nil, d.obstructed(ctx, key, err)
 	}
-	dispatch, job, err := d.claim(ctx, key, order, target)
+	dispatch, job, err := d.claim(ctx, key, order, target, d.Purpose(ctx, snapshot))
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +128,7 @@ func (d *Dispatcher) oneLine(text string) string {
 	return safetext.RedactedLine(text, 1000, d.Secrets()...)
 }
 
-func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, target target) (dispatch *feedback.Dispatch, job feedback.Job, err error) {
+func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, target target, purpose feedback.Purpose) (dispatch *feedback.Dispatch, job feedback.Job, err error) {
 	p, secrets := d.Policy(), d.Secrets()
 	err = d.Store.UpdateWithUsage(ctx, key, decide.Horizon(p, d.Now()), func(state *feedback.State, usage feedback.Usage) error {
 		now := d.Now()
@@ -139,7 +140,8 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, target t
 		if choice.Agent != target.agent {
 			return errOtherAgent
 		}
-		entries, draft := target.batch(screen.For(p, state, now), state, items)
+		screened := screen.For(p, state, now)
+		entries, draft := target.batch(screened, state, items)
 		if len(entries) == 0 {
 			return ErrNothingToSend
 		}
@@ -157,6 +159,7 @@ func (d *Dispatcher) claim(ctx context.Context, key int64, order Order, target t
 		if spec.Brief, err = briefOf(p, state, entries, now); err != nil {
 			return err
 		}
+		spec.Brief.Description, spec.Brief.Stack = descriptionOf(screened, purpose, secrets), stackOf(screened, purpose.Stack)
 		spec.Brief.BudgetUSD, _ = ledger.BudgetLeft(p)
 		spec.Brief.Subjects, spec.Brief.Draft = prompt.Subjects(target.subjects, secrets), draft
 		if conflict := conflictIn(state, dispatch); conflict != nil {

@@ -167,10 +167,11 @@ func (w *world) dispatcher() *dispatch.Dispatcher {
 	w.dead = false
 	return &dispatch.Dispatcher{
 		Store: mortalStore{w}, Runner: mortalRunner{w},
-		Refresh: func(ctx context.Context, _ feedback.Run) error {
-			return w.call("Refresh", func() error { return w.sync(ctx) })
+		Refresh: func(ctx context.Context, _ feedback.Run) (feedback.Snapshot, error) {
+			return feedback.Snapshot{}, w.call("Refresh", func() error { return w.sync(ctx) })
 		},
-		Policy: func() *policy.Policy { return loaded }, PendingPolicy: func() *policy.Policy { return pending },
+		Purpose: func(context.Context, feedback.Snapshot) feedback.Purpose { return feedback.Purpose{} },
+		Policy:  func() *policy.Policy { return loaded }, PendingPolicy: func() *policy.Policy { return pending },
 		Token: func() (string, error) { return "", nil }, Secrets: func() []string { return []string{secret} },
 		Home: w.home(), Env: w.env(), Now: func() time.Time { return w.now },
 		Log: slog.New(slog.DiscardHandler), Report: func(feedback.Event) {},

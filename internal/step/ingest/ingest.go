@@ -94,31 +94,37 @@ func (s *Step) reportSyncFailures(ctx context.Context, outcome feedback.SyncOutc
 	return err
 }
 
-// Refresh reads one run again before acting on it. That is not a further sync:
-// it takes no more of a backlog that max_items_per_sync is holding back.
-func (s *Step) Refresh(ctx context.Context, run feedback.Run) error {
-	if err := s.RefreshFeedback(ctx, run); err != nil {
-		return err
+// Refresh reads one run again before acting on it, and returns the reading. That is not a
+// further sync: it takes no more of a backlog that max_items_per_sync is holding back.
+func (s *Step) Refresh(ctx context.Context, run feedback.Run) (feedback.Snapshot, error) {
+	snapshot, err := s.reread(ctx, run)
+	if err != nil {
+		return snapshot, err
 	}
 	state, err := s.Store.State(ctx, run.Key)
 	if err != nil || state.Unsettled() != nil { // Settling has no use for checks.
-		return err
+		return snapshot, err
 	}
 	err = s.syncChecks(ctx, state.Run)
 	if err == nil || slices.ContainsFunc(state.With(feedback.New), func(item *feedback.Item) bool { return item.Source == feedback.FailedCheck }) {
-		return err
+		return snapshot, err
 	}
 	s.Log.Warn("going on without a new reading of the checks", "run", run.ID(), "error", err)
-	return nil
+	return snapshot, nil
 }
 
 // RefreshFeedback is Refresh without the checks.
 func (s *Step) RefreshFeedback(ctx context.Context, run feedback.Run) error {
+	_, err := s.reread(ctx, run)
+	return err
+}
+
+func (s *Step) reread(ctx context.Context, run feedback.Run) (feedback.Snapshot, error) {
 	snapshot, err := s.Forge.Read(ctx, run.PR.NodeID)
 	if err != nil {
-		return err
+		return snapshot, err
 	}
-	return s.Upsert(ctx, snapshot, func(state *feedback.State) bool { return !state.Run.MoreToTake })
+	return snapshot, s.Upsert(ctx, snapshot, func(state *feedback.State) bool { return !state.Run.MoreToTake })
 }
 
 // SyncRun syncs one run now.

@@ -27,6 +27,7 @@ var selfReviewSteps string
 // template can forget to do it. docs/reference/prompt.md lists these names.
 type fields struct {
 	Run, URL, Title, Branch, Base, Ticket string
+	Description, Stack                    string
 	Feedback, Report, SelfReview          string
 	Verify, FailedOutput, Draft           string
 	Conventions, ConventionsFile          string
@@ -45,6 +46,7 @@ func fieldsOf(b Batch) fields {
 	pr := b.PR
 	f := fields{
 		Run: feedback.Run{PR: pr}.ID(), URL: pr.URL, Title: inline(pr.Title), Branch: inline(pr.Branch), Base: inline(pr.Base),
+		Description: b.Brief.Description, Stack: stackText(b.Brief.Stack),
 		Feedback: b.Brief.Feedback, Report: report(b), Draft: draftText(b.Brief.Draft), GitHubAccess: b.GitHubAccess,
 	}
 	if ticket := b.Brief.Ticket; ticket != "" {

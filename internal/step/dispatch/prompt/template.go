@@ -83,6 +83,7 @@ func samples() []Batch {
 	full.Brief.Ticket, full.Verify, full.Brief.FailedOutput = "ABC-1", []string{"make test"}, "FAIL"
 	full.Conventions, full.ConventionsFile, full.GitHubAccess, full.Structured = "Keep it short.", "AGENTS.md", true, true
 	full.SelfReview, full.Brief.Draft = true, &feedback.Draft{}
+	full.Brief.Description, full.Brief.Stack.Below = Description("Round once.", nil), []feedback.Neighbour{{Number: 1}}
 	return []Batch{bare, full}
 }
 
