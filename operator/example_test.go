@@ -43,7 +43,7 @@ func Example() {
 	fmt.Println(alert.Next)
 	// Output:
 	// acme/api#1 review_feedback_ready
-	// reviewloop review sync --dispatch --run-id acme/api#1
+	// reviewloop fix acme/api#1
 }
 
 func check(err error) {

@@ -26,7 +26,7 @@ func (a *app) logsCommand() *cobra.Command {
 		case len(dispatches) == 0:
 			return core.NoDispatch(state.Run)
 		case !state.Run.HasFiles:
-			return fmt.Errorf("the logs of %s were removed when it closed or was untracked; `reviewloop review list --run-id %[1]s` has its outcomes", state.Run.ID())
+			return fmt.Errorf("the logs of %s were removed when it closed or was untracked; `reviewloop review list %[1]s` has its outcomes", state.Run.ID())
 		case !all:
 			dispatches = dispatches[len(dispatches)-1:]
 		}

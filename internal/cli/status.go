@@ -105,7 +105,7 @@ func (p *statusPage) next(run view.RunStatus) {
 		p.line("    Next: %s", run.Next)
 	}
 	if held := run.Feedback[feedback.Held]; held > 0 && run.Intent != string(intents.EscalateGuidance) {
-		p.line("    %s held: %s", feedback.Count(held, "item"), p.suggest("reviewloop review list --status held --run-id "+run.ID))
+		p.line("    %s held: %s", feedback.Count(held, "item"), p.suggest("reviewloop review list --status held "+run.ID))
 	}
 }
 

@@ -47,7 +47,7 @@ func (c *Core) Iterate(ctx context.Context, name, text string) error {
 	}
 	err = c.order(ctx, state.Run, []int64{id}, anyItem)
 	if errors.As(err, new(*decide.Refusal)) {
-		err = fmt.Errorf("%w\nYour feedback is kept as item %d; send it with: %s", err, id, c.WithPolicy("reviewloop review sync --dispatch --run-id "+state.Run.ID()))
+		err = fmt.Errorf("%w\nYour feedback is kept as item %d; send it with: %s", err, id, c.WithPolicy("reviewloop fix "+state.Run.ID()))
 	}
 	return errors.Join(err, c.finishOrders(ctx))
 }

@@ -66,7 +66,7 @@ func (c *Core) applyToWaiting(state *feedback.State, order feedback.PostedOrder)
 
 func (c *Core) applyIgnore(state *feedback.State, order feedback.PostedOrder) error {
 	if order.ThreadID == "" {
-		return fmt.Errorf("it names no item; write it in the thread to ignore, or see: reviewloop review list --run-id %s", state.Run.ID())
+		return fmt.Errorf("it names no item; write it in the thread to ignore, or see: reviewloop review list %s", state.Run.ID())
 	}
 	ignored := false
 	for _, text := range order.Above {
@@ -125,7 +125,7 @@ func (c *Core) itemsToFix(state *feedback.State, usage feedback.Usage, order fee
 	state.Screen(screening.Judge, c.Now())
 	items, nothing := state.With(feedback.New), "no feedback is new; add a note, or write it in the thread of a held item"
 	if order.ThreadID != "" {
-		items, nothing = meantInThread(state, order, screening.Trusts), "its thread has no item that a comment can approve; add a note, or see: reviewloop review list --run-id "+state.Run.ID()
+		items, nothing = meantInThread(state, order, screening.Trusts), "its thread has no item that a comment can approve; add a note, or see: reviewloop review list "+state.Run.ID()
 		for _, item := range items {
 			if err := state.Approve(item, note, c.Now()); err != nil {
 				return nil, err

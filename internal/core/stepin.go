@@ -49,7 +49,7 @@ func (c *Core) instruct(ctx context.Context, run feedback.Run, word func(*feedba
 
 // NoDispatch is the error for a run that has nothing to show yet.
 func NoDispatch(run feedback.Run) error {
-	return fmt.Errorf("%s has had no dispatch yet; start one with: reviewloop review sync --dispatch --run-id %[1]s", run.ID())
+	return fmt.Errorf("%s has had no dispatch yet; start one with: reviewloop fix %[1]s", run.ID())
 }
 
 // Logs copies a dispatch's logs, and with follow goes on until its job has ended. They hold other people's text.

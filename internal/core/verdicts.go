@@ -79,7 +79,7 @@ func (c *Core) judge(ctx context.Context, seen []Seen, verdict func(*feedback.St
 				continue
 			}
 			if one.Version != 0 && one.Version != item.Version {
-				return fmt.Errorf("item %d was edited after you read it; read it again with: reviewloop review list --full --run-id %s", item.ID, state.Run.ID())
+				return fmt.Errorf("item %d was edited after you read it; read it again with: reviewloop review list --full %s", item.ID, state.Run.ID())
 			}
 			if err := verdict(state, item); err != nil {
 				return err

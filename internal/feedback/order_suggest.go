@@ -10,7 +10,7 @@ import (
 func (s *State) orderFor(command string, items []*Item) (order, url string) {
 	is := func(words string) bool { return command == "reviewloop "+words+" "+s.Run.ID() }
 	switch d := s.Unsettled(); {
-	case is("review sync --dispatch --run-id"):
+	case is("fix"):
 		return VerbFix.Line(), ""
 	case is("resume"):
 		return VerbResume.Line(), ""

@@ -19,7 +19,7 @@ func (s *State) Approve(item *Item, note string, now time.Time) error {
 	case item.Status == Queued:
 		return s.queuedError(item)
 	case item.Status == Addressed || item.Status == Answered:
-		return fmt.Errorf("item %d is already %s; to ask for more, run: reviewloop iterate --run-id %s --feedback TEXT", item.ID, item.Status, s.Run.ID())
+		return fmt.Errorf("item %d is already %s; to ask for more, run: reviewloop fix %s --note TEXT", item.ID, item.Status, s.Run.ID())
 	}
 	item.Verdict, item.Hold, item.Attempts, item.RetryAt = Approved, "", 0, time.Time{}
 	if note != "" {

@@ -49,7 +49,7 @@ func (s *stage) assist(ctx context.Context) error {
 	if err := s.startOperator(ctx); err != nil {
 		return err
 	}
-	return s.showUntil(ctx, "--dispatch --run-id "+s.first.ID())
+	return s.showUntil(ctx, "reviewloop fix "+s.first.ID())
 }
 
 const praise = "This reads much better than the old loop did."
@@ -74,7 +74,7 @@ func (s *stage) screening(ctx context.Context) error {
 func (s *stage) auto(ctx context.Context) error {
 	s.heading("3. A second pull request gets a comment. Then the policy file is edited: mode: auto, capped at 1 dispatch an hour.")
 	s.second.Inline(fixtures.Post{Body: "Please name the timeout.", Path: "pay.py", Line: 2})
-	if err := s.showUntil(ctx, "--dispatch --run-id "+s.second.ID()); err != nil {
+	if err := s.showUntil(ctx, "reviewloop fix "+s.second.ID()); err != nil {
 		return err
 	}
 	s.script("printf '"+cartFixed+"' > cart.py", "An empty cart now averages to 0.")

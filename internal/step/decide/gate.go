@@ -209,7 +209,7 @@ func (r *Run) crowded(ledger *Ledger) *Refusal {
 
 func (r *Run) command(words string) string { return "reviewloop " + words + " " + r.State.Run.ID() }
 
-func (r *Run) dispatchCommand() string { return r.command("review sync --dispatch --run-id") }
+func (r *Run) dispatchCommand() string { return r.command("fix") }
 
 // Span writes a duration in at most two units: 45s, 1m, 1h30m, 2d.
 func Span(d time.Duration) string {

@@ -115,7 +115,7 @@ func (r *Run) explain() (reason, next string) {
 	case !r.Verdict.BuiltIn && r.Verdict.Rule != "":
 		reason = cmp.Or(r.Verdict.Reason, "the rule "+r.Verdict.Rule+" matched")
 		if intent != intents.Noop {
-			next = r.command("review list --run-id")
+			next = r.command("review list")
 		}
 	case intent == intents.EscalateBlocked && r.blocked != nil:
 		reason, next = r.blocked.Reason, r.blocked.Next
@@ -153,7 +153,7 @@ func (r *Run) waiting(source feedback.Source) []*feedback.Item {
 
 func (r *Run) explainHeld() (reason, next string) {
 	held := r.State.With(feedback.Held)
-	next = r.command("review list --status held --run-id")
+	next = r.command("review list --status held")
 	if len(held) == 1 {
 		next = "reviewloop review approve " + held[0].Exact()
 	}

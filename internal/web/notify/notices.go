@@ -218,7 +218,7 @@ func (n *Notices) alertUnsent(ctx context.Context, run feedback.Run, task *taskO
 		state.Announce(feedback.Alert{
 			Time: c.Now(), Intent: string(intents.EscalateBlocked),
 			Message: "what you sent from the browser has not reached the agent: " + reason,
-			Next:    "reviewloop review sync --dispatch --run-id " + run.ID(),
+			Next:    "reviewloop fix " + run.ID(),
 		}, nil)
 		return nil
 	})

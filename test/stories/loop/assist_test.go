@@ -18,7 +18,7 @@ func TestAssistAlertsOncePerTextAndTouchesNothing(t *testing.T) {
 	w.Equal(w.Tick(), nothing)
 
 	comment.Edit("Close the file, on errors too.")
-	w.Contains(w.Do("operator", "--once"), "reviewer on app.txt:1", "on errors too", "Next: reviewloop review sync --dispatch --run-id "+world.Run)
+	w.Contains(w.Do("operator", "--once"), "reviewer on app.txt:1", "on errors too", "Next: reviewloop fix "+world.Run)
 	w.Equal(len(w.Slack.Messages()), 2)
 	w.Contains(w.Do("status"), "Needs you:", "Review Feedback:", "1 new", "assist mode, not running")
 

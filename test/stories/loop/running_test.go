@@ -79,7 +79,7 @@ func TestTheDemoTellsItsStoryAndLeavesNothing(t *testing.T) {
 	before := filesIn(w, w.Home)
 	rest := w.Do("demo")
 	for _, beat := range []string{
-		"Scripted:", "--dispatch --run-id acme/shop#1", "stranger has no write permission", "asks for nothing", "mode: auto", "1 item addressed", "the cap of 1 dispatch", "if not prices", "Addressed in",
+		"Scripted:", "reviewloop fix acme/shop#1", "stranger has no write permission", "asks for nothing", "mode: auto", "1 item addressed", "the cap of 1 dispatch", "if not prices", "Addressed in",
 		"the guard workflows holds it", "reviewloop diff acme/shop#2", ".github/workflows/ci.yml", "continue-on-error", "reviewloop revise acme/shop#2",
 	} {
 		w.Contains(rest, beat)
