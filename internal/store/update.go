@@ -200,8 +200,8 @@ func (s *saving) saveEffects() error {
 	var errs []error
 	effects := s.state.Effects
 	for _, c := range effects.Changes {
-		errs = append(errs, s.exec(`INSERT INTO item_changes (item, at, revision, status, reason) VALUES (?, ?, ?, ?, ?)`,
-			c.Item.ID, millis(c.At), c.Revision, c.Status, c.Reason))
+		errs = append(errs, s.exec(`INSERT INTO item_changes (item, at, revision, status, cause, reason) VALUES (?, ?, ?, ?, ?, ?)`,
+			c.Item.ID, millis(c.At), c.Revision, c.Status, c.Cause, c.Reason))
 	}
 	for _, event := range effects.Syncs {
 		errs = append(errs, insertSyncEvent(s.tx, &s.key, event))
