@@ -23,6 +23,9 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
+// ReportIntent marks the alert that carries a report. Its message has several lines, each of which starts with our own words.
+const ReportIntent = "report"
+
 // urgency orders alerts: the lowest needs a person most.
 type urgency int
 
@@ -47,6 +50,8 @@ func describe(intent string) (headline string, level urgency) {
 		return "Review feedback ready", ready
 	case "ready_to_merge":
 		return "Ready to merge", news
+	case ReportIntent:
+		return "Report", news
 	case "noop", "":
 		return "Update", news
 	}

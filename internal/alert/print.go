@@ -27,7 +27,11 @@ func Print(w io.Writer, style safetext.Style, a feedback.Alert) error {
 	if a.Run != "" {
 		out.WriteString(style.Bold(safetext.Line(a.Run, maxLineRunes)) + " ")
 	}
-	fmt.Fprintf(&out, "%s: %s\n", paint(headline), safetext.Line(a.Message, maxOwnRunes))
+	message := safetext.Line(a.Message, maxOwnRunes)
+	if a.Intent == ReportIntent {
+		message = strings.ReplaceAll(safetext.Terminal(a.Message), "\n", "\n  ")
+	}
+	fmt.Fprintf(&out, "%s: %s\n", paint(headline), message)
 	if pr := strings.TrimSpace(safetext.Line(a.Title, maxLineRunes) + " " + style.Dim(safetext.Line(a.URL, maxOwnRunes))); pr != "" {
 		fmt.Fprintf(&out, "  PR: %s\n", pr)
 	}

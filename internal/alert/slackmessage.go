@@ -14,6 +14,9 @@ import (
 
 // Slack allows 50 blocks of 3,000 characters. These keep a message readable too.
 const (
+	maxBlocks       = 50
+	maxBlockLength  = 3000
+	maxReportLine   = 300
 	maxDigestAlerts = 12
 	maxSlackQuotes  = 10
 )
@@ -50,11 +53,45 @@ func plain(lines ...string) block {
 	return block{"section", blockText{Type: "plain_text", Text: text, Emoji: new(false)}}
 }
 
+// slackMessageFor gives each report in full, after the other alerts, as far as a message has room.
 func slackMessageFor(alerts []feedback.Alert) slackMessage {
+	isReport := func(a feedback.Alert) bool { return a.Intent == ReportIntent }
+	message := slackMessage{Parse: "none", Text: summary(alerts[0])}
+	if others := slices.DeleteFunc(slices.Clone(alerts), isReport); len(others) > 0 {
+		message = alertsMessage(others)
+	}
+	for _, a := range alerts {
+		if !isReport(a) {
+			continue
+		}
+		blocks := reportBlocks(a)
+		if len(message.Blocks)+len(blocks) > maxBlocks-2 {
+			// Its command covers the later reports too.
+			message.Blocks = append(message.Blocks, plain("A report does not fit in this message."), nextStep(a))
+			break
+		}
+		message.Blocks = append(message.Blocks, blocks...)
+	}
+	return message
+}
+
+func reportBlocks(a feedback.Alert) []block {
+	blocks, lines, length := []block{heading(a)}, []string{}, 0
+	for line := range strings.Lines(a.Message) {
+		// escape drops the indentation, and bytes are never fewer than Slack's characters.
+		line = line[:len(line)-len(strings.TrimLeft(line, " "))] + escape(line, maxReportLine)
+		if length += len(line) + 2; length > maxBlockLength {
+			blocks, lines, length = append(blocks, plain(lines...)), nil, len(line)+2
+		}
+		lines = append(lines, cmp.Or(line, " "))
+	}
+	return append(blocks, plain(lines...), nextStep(a))
+}
+
+func alertsMessage(alerts []feedback.Alert) slackMessage {
 	if len(alerts) == 1 {
 		return slackMessage{Parse: "none", Text: summary(alerts[0]), Blocks: detail(alerts[0])}
 	}
-	alerts = slices.Clone(alerts)
 	slices.SortStableFunc(alerts, func(a, b feedback.Alert) int {
 		_, first := describe(a.Intent)
 		_, second := describe(b.Intent)
