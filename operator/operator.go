@@ -175,7 +175,7 @@ func (o *Operator) once(ctx context.Context) error {
 	if o.following.busy() || o.obeying.busy() { // Alerts and reactions need not wait for the agents.
 		err = errors.Join(err, o.flush(ctx))
 	}
-	err = errors.Join(err, o.starting.wait(), o.following.wait(), o.proving.wait(), o.run(ctx, onlyAlert), o.awaitOrders(ctx), o.prune(ctx), o.flush(ctx))
+	err = errors.Join(err, o.starting.wait(), o.following.wait(), o.proving.wait(), o.run(ctx, onlyAlert), o.awaitOrders(ctx), o.prune(ctx), o.digest(ctx), o.flush(ctx))
 	o.waitForTasks()
 	if ctx.Err() != nil {
 		o.core.Log.Info("stopped; agents that are at work go on")
@@ -192,6 +192,7 @@ func (o *Operator) loop(ctx context.Context) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	background.Go(func() { o.followPolicy(ctx, o.due) })
+	background.Go(func() { o.followDigest(ctx) })
 	for _, lane := range o.lanes {
 		background.Go(func() { lane.serve(ctx, o.core.Log) })
 	}

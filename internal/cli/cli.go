@@ -114,7 +114,7 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run the loop:", []*cobra.Command{a.operatorCommand(), a.statusCommand(), a.reviewCommand(), a.answerCommand(), a.iterateCommand(), a.trackCommand(), a.untrackCommand()}},
+		{"Run the loop:", []*cobra.Command{a.operatorCommand(), a.statusCommand(), a.reportCommand(), a.reviewCommand(), a.answerCommand(), a.iterateCommand(), a.trackCommand(), a.untrackCommand()}},
 		{"Look into a run, and step in:", []*cobra.Command{
 			a.openCommand(), a.explainCommand(), a.logsCommand(), a.stopCommand(), a.diffCommand(), a.publishCommand(), a.rewordCommand(), a.reviseCommand(),
 			a.discardCommand(), a.undoCommand(), a.takeoverCommand(), a.pauseCommand(), a.resumeCommand(),

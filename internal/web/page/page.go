@@ -35,10 +35,12 @@ func New(c *core.Core, background func(func(context.Context))) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, r.URL.Path) })
 	mux.Handle("GET /{$}", p.html("overview.html", p.overviewView))
+	mux.Handle("GET /report", p.html("report.html", p.reportView))
 	mux.Handle("GET "+runRoute, p.html("run.html", p.runView))
 	mux.HandleFunc("GET /api"+runRoute+"/log", p.serveLog)
 	for pattern, route := range map[string]route{
 		"GET /api/overview":                  func(r *http.Request) (any, error) { return p.overview(r.Context()) },
+		"GET /api/report":                    func(r *http.Request) (any, error) { return p.report(r) },
 		"GET /api" + runRoute:                p.runJSON,
 		"GET /api" + runRoute + "/diff":      p.diffJSON,
 		"POST /api" + runRoute + "/dispatch": p.onRun(p.dispatch),
