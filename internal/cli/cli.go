@@ -23,6 +23,8 @@ import (
 	"github.com/reviewloop/reviewloop/internal/terminal"
 )
 
+//go:generate go test -run TestTheReferenceIsCurrent . -update
+
 // The exit codes.
 const (
 	exitOK      = 0
@@ -75,8 +77,6 @@ func Main(version string) int {
 	return exitFailure
 }
 
-var errOneRun = errors.New("name one run, as owner/repo#12 or by the pull request's URL")
-
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
@@ -90,7 +90,8 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 		Example: `  reviewloop demo        # the whole loop, with no account and no key
   reviewloop init        # write a first policy
   reviewloop operator    # watch your own pull requests, in assist mode
-  reviewloop status      # what needs you`,
+  reviewloop status      # what needs you
+  reviewloop fix 12      # send a pull request's new feedback to the agent`,
 		Version:       cmp.Or(version, builtVersion()),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -114,7 +115,7 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run the loop:", []*cobra.Command{a.operatorCommand(), a.statusCommand(), a.reportCommand(), a.reviewCommand(), a.answerCommand(), a.iterateCommand(), a.trackCommand(), a.untrackCommand()}},
+		{"Run the loop:", []*cobra.Command{a.operatorCommand(), a.statusCommand(), a.reportCommand(), a.fixCommand(), a.reviewCommand(), a.answerCommand(), a.iterateCommand(), a.trackCommand(), a.untrackCommand()}},
 		{"Look into a run, and step in:", []*cobra.Command{
 			a.openCommand(), a.explainCommand(), a.logsCommand(), a.stopCommand(), a.diffCommand(), a.publishCommand(), a.rewordCommand(), a.reviseCommand(),
 			a.discardCommand(), a.undoCommand(), a.takeoverCommand(), a.pauseCommand(), a.resumeCommand(),
@@ -130,9 +131,9 @@ In auto mode it hands the feedback to a coding agent, pushes the fix and answers
 			root.AddCommand(command)
 		}
 	}
+	acceptArguments(root)
 	a.addCompletions(root)
 	adoptBuiltIns(root)
-	explainMistakes(root)
 	return root
 }
 
@@ -173,17 +174,11 @@ func (a *app) with(ctx context.Context, options core.Options, do func(*core.Core
 	return errors.Join(do(c), c.Close())
 }
 
-// runCommand makes a command that acts on the one run that its argument names.
+// runCommand makes a command that acts on one run: the one that is named, or else that of the checkout.
 func (a *app) runCommand(command *cobra.Command, options core.Options, do func(context.Context, *core.Core, *feedback.State) error) *cobra.Command {
-	command.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return errOneRun
-		}
-		return nil
-	}
-	command.RunE = func(command *cobra.Command, args []string) error {
+	command.RunE = func(command *cobra.Command, _ []string) error {
 		return a.with(command.Context(), options, func(c *core.Core) error {
-			state, err := c.FindRun(command.Context(), args[0])
+			state, err := c.Lookup(command.Context(), runOrHere(command))
 			if err != nil {
 				return err
 			}
@@ -193,12 +188,13 @@ func (a *app) runCommand(command *cobra.Command, options core.Options, do func(c
 	return command
 }
 
-// optionalRun returns the run that name gives, or nil for "".
-func optionalRun(ctx context.Context, c *core.Core, name string) (*feedback.Run, error) {
+// optionalRun returns the run that a command names, or nil for all, inside a checkout too.
+func optionalRun(command *cobra.Command, c *core.Core) (*feedback.Run, error) {
+	name := namedRun(command)
 	if name == "" {
 		return nil, nil
 	}
-	state, err := c.FindRun(ctx, name)
+	state, err := c.Lookup(command.Context(), name)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ func (a *app) addCompletions(command *cobra.Command) {
 		if !command.HasSubCommands() && command.ValidArgsFunction == nil {
 			command.ValidArgsFunction = cobra.NoFileCompletions
 		}
-	case "RUN", "[RUN]", "[PR]":
+	case runOperand:
 		command.ValidArgsFunction = func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveNoFileComp
@@ -33,7 +33,7 @@ func (a *app) addCompletions(command *cobra.Command) {
 		command.ValidArgsFunction = a.completer(itemChoices)
 	}
 	for name, complete := range map[string]cobra.CompletionFunc{
-		"run-id": a.completer(runChoices), "ticket": a.completer(ticketChoices),
+		runFlag: a.completer(runChoices), "ticket": a.completer(ticketChoices),
 		"log-level":  cobra.FixedCompletions(slices.Sorted(maps.Keys(logLevels)), cobra.ShellCompDirectiveNoFileComp),
 		"log-format": cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp),
 		"status":     cobra.FixedCompletions(strings.Split(statusNames(), ", "), cobra.ShellCompDirectiveNoFileComp),
@@ -48,7 +48,8 @@ func (a *app) addCompletions(command *cobra.Command) {
 	}
 }
 
-type chooser func(*cobra.Command, *core.Core) ([]cobra.Completion, error)
+// chooser returns the choices for what has been typed so far.
+type chooser func(command *cobra.Command, c *core.Core, typed string) ([]cobra.Completion, error)
 
 // completer offers what the store holds. A key press creates nothing and reports no error.
 func (a *app) completer(choose chooser) cobra.CompletionFunc {
@@ -59,11 +60,10 @@ func (a *app) completer(choose chooser) cobra.CompletionFunc {
 		}
 		if err == nil {
 			_ = a.with(command.Context(), core.Options{AnyPolicy: true}, func(c *core.Core) error {
-				choices, err = choose(command, c)
+				choices, err = choose(command, c, typed)
 				return err
 			})
 		}
-		choices = slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, typed) })
 		return choices, cobra.ShellCompDirectiveNoFileComp
 	}
 }
@@ -74,30 +74,34 @@ func described(choice, description string) cobra.Completion {
 	return cobra.CompletionWithDesc(choice, strings.NewReplacer("$", "", "`", "", `\`, "").Replace(safetext.Line(description, maxRunes)))
 }
 
-func runChoices(command *cobra.Command, c *core.Core) (choices []cobra.Completion, err error) {
-	runs, err := c.WatchedRuns(command.Context())
-	for _, run := range runs {
-		choices = append(choices, described(run.ID(), run.PR.Title))
+func runChoices(command *cobra.Command, c *core.Core, typed string) (choices []cobra.Completion, err error) {
+	spellings, err := c.Spellings(command.Context(), typed)
+	for _, spelling := range spellings {
+		choices = append(choices, described(spelling.Name, spelling.Run.PR.Title))
 	}
 	return choices, err
 }
 
-func ticketChoices(command *cobra.Command, c *core.Core) (choices []cobra.Completion, err error) {
+func beginningWith(typed string, choices []cobra.Completion) []cobra.Completion {
+	return slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, typed) })
+}
+
+func ticketChoices(command *cobra.Command, c *core.Core, typed string) (choices []cobra.Completion, err error) {
 	runs, err := c.WatchedRuns(command.Context())
 	for _, run := range runs {
 		if ticket := run.Ticket(); ticket != "" && !slices.Contains(choices, ticket) {
 			choices = append(choices, ticket)
 		}
 	}
-	return choices, err
+	return beginningWith(typed, choices), err
 }
 
-func itemChoices(command *cobra.Command, c *core.Core) (choices []cobra.Completion, err error) {
+func itemChoices(command *cobra.Command, c *core.Core, typed string) (choices []cobra.Completion, err error) {
 	states, err := c.Store.Watched(command.Context())
 	for _, state := range states {
 		for _, item := range slices.Concat(state.With(feedback.Held), state.With(feedback.New)) {
 			choices = append(choices, described(fmt.Sprint(item.ID), fmt.Sprintf("%s, %s: %s", item.Status, item.Author, item.Body)))
 		}
 	}
-	return choices, err
+	return beginningWith(typed, choices), err
 }

@@ -18,7 +18,7 @@ import (
 func (a *app) explainCommand() *cobra.Command {
 	var asJSON bool
 	command := a.runCommand(&cobra.Command{
-		Use:   "explain RUN",
+		Use:   "explain [RUN]",
 		Short: "Say why a run is, or is not, being acted on",
 		Long: `Show a run's last decision: the verdict, what the run waits for, each rule with the values that
 it read, the gate's answer, which agent is next, what the guards said of the last fix, and how

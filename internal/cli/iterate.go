@@ -14,16 +14,15 @@ import (
 )
 
 func (a *app) iterateCommand() *cobra.Command {
-	var run, text string
+	var text string
 	var dryRun bool
 	command := &cobra.Command{
-		Use:   "iterate --run-id RUN --feedback TEXT",
+		Use:   "iterate [RUN] --feedback TEXT",
 		Short: "Send your own feedback to a run's agent",
 		Long: `Send your own words to the agent, push what it changes, and wait for the result. This is your
 order, so it works in assist mode. Only these words go, and they are not posted as a comment.`,
-		Example: `  reviewloop iterate --run-id acme/api#12 --feedback "Use a map here."
-  reviewloop iterate --run-id acme/api#12 --feedback - < notes.md`,
-		Args: cobra.NoArgs,
+		Example: `  reviewloop iterate acme/api#12 --feedback "Use a map here."
+  reviewloop iterate acme/api#12 --feedback - < notes.md`,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if text == "-" {
 				if text, err = readText(command.Context(), a.stdin); err != nil {
@@ -31,14 +30,13 @@ order, so it works in assist mode. Only these words go, and they are not posted 
 				}
 			}
 			return a.with(command.Context(), core.Options{DryRun: dryRun}, func(c *core.Core) error {
-				return c.Iterate(command.Context(), run, text)
+				return c.Iterate(command.Context(), runOrHere(command), text)
 			})
 		},
 	}
-	command.Flags().StringVar(&run, "run-id", "", "the `RUN`: owner/repo#12, or the pull request's URL")
+	addRunFlag(command)
 	command.Flags().StringVar(&text, "feedback", "", "what the agent should do, as `TEXT`; - reads standard input")
 	command.Flags().BoolVar(&dryRun, "dry-run", false, dryRunUsage)
-	cobra.CheckErr(command.MarkFlagRequired("run-id"))
 	cobra.CheckErr(command.MarkFlagRequired("feedback"))
 	return command
 }

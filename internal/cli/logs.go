@@ -15,7 +15,7 @@ import (
 func (a *app) logsCommand() *cobra.Command {
 	var follow, all bool
 	command := a.runCommand(&cobra.Command{
-		Use:   "logs RUN",
+		Use:   "logs [RUN]",
 		Short: "Show what a run's agent did",
 		Long:  "Show the log of a run's last dispatch: setup, the agent's words and commands, and verify.",
 		Example: `  reviewloop logs acme/api#12

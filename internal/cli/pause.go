@@ -15,11 +15,10 @@ func (a *app) pauseCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "pause [RUN]",
 		Short: "Start no agent, on one run or on all",
-		Long:  "Start no new dispatch. Feedback is still read, and an agent that is at work goes on: `reviewloop stop` ends one.",
+		Long:  "Start no new dispatch. Feedback is still read, and an agent that is at work goes on: `reviewloop stop` ends one.\nWithout RUN it pauses all dispatch, inside a checkout too.",
 		Example: `  reviewloop pause
   reviewloop pause acme/api#12 --for 2h`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) (err error) {
+		RunE: func(command *cobra.Command, _ []string) (err error) {
 			var duration time.Duration
 			if command.Flag("for").Changed {
 				if duration, err = rules.ParseDuration(length); err != nil || duration <= 0 {
@@ -27,7 +26,7 @@ func (a *app) pauseCommand() *cobra.Command {
 				}
 			}
 			return a.with(command.Context(), core.Options{AnyPolicy: true}, func(c *core.Core) error {
-				run, err := optionalRun(command.Context(), c, first(args))
+				run, err := optionalRun(command, c)
 				if err != nil {
 					return err
 				}
@@ -58,10 +57,9 @@ func (a *app) resumeCommand() *cobra.Command {
 		Long: `End the pause of one run, or else your pause of all dispatch and that of every agent which met
 a usage limit, an expired login or an outage. Runs that were paused singly stay paused.`,
 		Example: "  reviewloop resume\n  reviewloop resume acme/api#12",
-		Args:    cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
 			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
-				run, err := optionalRun(command.Context(), c, first(args))
+				run, err := optionalRun(command, c)
 				if err == nil {
 					err = c.Resume(command.Context(), run)
 				}

@@ -15,7 +15,7 @@ import (
 
 func (a *app) diffCommand() *cobra.Command {
 	return a.runCommand(&cobra.Command{
-		Use:     "diff RUN",
+		Use:     "diff [RUN]",
 		Short:   "Show the agent's changes, and the replies that would go with them",
 		Long:    "Show what a run's last dispatch changed. While it waits for you, why it does and its replies are shown too.",
 		Example: "  reviewloop diff acme/api#12",
@@ -92,7 +92,7 @@ func (a *app) printDiff(diff string) {
 func (a *app) publishCommand() *cobra.Command {
 	var leave core.Leave
 	command := a.runCommand(&cobra.Command{
-		Use:   "publish RUN",
+		Use:   "publish [RUN]",
 		Short: "Push and answer the work that waits for you",
 		Long: `Push the agent's commits and post its replies, over the guards that hold them. After a push was refused,
 this tries again. Work that holds one of your secrets is never published: send it back, or discard it.`,
@@ -107,7 +107,7 @@ this tries again. Work that holds one of your secrets is never published: send i
 
 func (a *app) discardCommand() *cobra.Command {
 	return a.runCommand(&cobra.Command{
-		Use:     "discard RUN",
+		Use:     "discard [RUN]",
 		Short:   "Drop the work that waits for you",
 		Long:    "Push and post nothing. The work is kept under a backup ref, and its items are held for you.",
 		Example: "  reviewloop discard acme/api#12",

@@ -16,22 +16,21 @@ import (
 )
 
 func (a *app) listCommand() *cobra.Command {
-	var runName, statusName string
+	var statusName string
 	var asJSON, full bool
 	command := &cobra.Command{
-		Use:   "list",
+		Use:   "list [RUN]",
 		Short: "List feedback items, and why each has its status",
 		Example: `  reviewloop review list
-  reviewloop review list --run-id acme/api#12 --status held --full
+  reviewloop review list acme/api#12 --status held --full
   reviewloop review list --json | jq '.[] | select(.status == "addressed") | .commit'`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			status := feedback.Status(strings.ToLower(statusName))
 			if status != "" && !slices.Contains(feedback.Statuses, status) {
 				return usagef("%q is no status; choose from %s", statusName, statusNames())
 			}
 			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
-				run, err := optionalRun(command.Context(), c, runName)
+				run, err := optionalRun(command, c)
 				if err != nil {
 					return err
 				}
@@ -51,7 +50,7 @@ func (a *app) listCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().StringVar(&runName, "run-id", "", "only this `RUN`: owner/repo#12, or the pull request's URL")
+	addRunFlag(command)
 	command.Flags().StringVar(&statusName, "status", "", "only items with this `STATUS`: "+statusNames())
 	command.Flags().BoolVar(&full, "full", false, "print each item's whole text, hidden HTML included")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")

@@ -17,33 +17,31 @@ func (a *app) syncCommand() *cobra.Command {
 	var selection core.Selection
 	var dispatch, dryRun bool
 	command := &cobra.Command{
-		Use:   "sync",
+		Use:   "sync [RUN]",
 		Short: "Read feedback from GitHub now, and optionally dispatch it",
 		Long: `Read every watched pull request, or the chosen ones, and print how much feedback each has.
 
 --dispatch is your order to send the new items to the agent. It works in assist mode,
-outside the cap and the quiet period, and waits for the result.`,
+outside the cap and the quiet period, and waits for the result. For one run, "reviewloop fix" is shorter.`,
 		Example: `  reviewloop review sync
-  reviewloop review sync --dispatch --run-id acme/api#12
+  reviewloop review sync acme/api#12
   reviewloop review sync --dispatch --ticket PAY-7 --dry-run`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			// An unset shell variable must not widen an order to every run.
-			for _, name := range []string{"run-id", "ticket"} {
-				if flag := command.Flag(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
-					return usagef("--%s is empty; give it a value, or leave it out to sync every run", name)
-				}
+			if command.Flag("ticket").Changed && strings.TrimSpace(selection.Ticket) == "" {
+				return usagef("--ticket is empty; give it a value, or leave it out to sync every run")
 			}
+			selection.Run = namedRun(command)
 			return a.with(command.Context(), core.Options{DryRun: dryRun}, func(c *core.Core) error {
 				return a.sync(command.Context(), c, selection, dispatch)
 			})
 		},
 	}
-	command.Flags().StringVar(&selection.Run, "run-id", "", "only this `RUN`: owner/repo#12, or the pull request's URL")
+	addRunFlag(command)
 	command.Flags().StringVar(&selection.Ticket, "ticket", "", "only the runs with this `TICKET`")
 	command.Flags().BoolVar(&dispatch, "dispatch", false, "send the new items to the agent, and wait for the result")
 	command.Flags().BoolVar(&dryRun, "dry-run", false, dryRunUsage)
-	command.MarkFlagsMutuallyExclusive("run-id", "ticket")
+	command.MarkFlagsMutuallyExclusive(runFlag, "ticket")
 	return command
 }
 

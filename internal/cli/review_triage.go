@@ -18,22 +18,20 @@ import (
 )
 
 func (a *app) triageCommand() *cobra.Command {
-	var runName string
 	command := &cobra.Command{
-		Use:   "triage",
+		Use:   "triage [RUN]",
 		Short: "Step through feedback, and say what the agent should get",
 		Long: `Step through held items, new ones, and people's comments that the model ignored. Approve each,
 with a note if you like, or ignore or skip it. Each verdict is stored at once. At the end you can dispatch.
 
 Text is shown as the agent would get it, with whatever GitHub's page hides.`,
-		Example: "  reviewloop review triage\n  reviewloop review triage --run-id acme/api#12",
-		Args:    cobra.NoArgs,
+		Example: "  reviewloop review triage\n  reviewloop review triage acme/api#12",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if !a.interactive() {
-				return usagef("triage needs a terminal; without one, use `review list --status held --full`, then `review approve ID [--note TEXT]` or `review ignore ID`, and `review sync --dispatch`")
+				return usagef("triage needs a terminal; without one, use `review list --status held --full`, then `review approve ID [--note TEXT]` or `review ignore ID`, and `fix`")
 			}
 			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
-				run, err := optionalRun(command.Context(), c, runName)
+				run, err := optionalRun(command, c)
 				if err != nil {
 					return err
 				}
@@ -45,7 +43,7 @@ Text is shown as the agent would get it, with whatever GitHub's page hides.`,
 			})
 		},
 	}
-	command.Flags().StringVar(&runName, "run-id", "", "only this `RUN`: owner/repo#12, or the pull request's URL")
+	addRunFlag(command)
 	return command
 }
 

@@ -12,7 +12,7 @@ import (
 func (a *app) reviseCommand() *cobra.Command {
 	var note string
 	command := a.runCommand(&cobra.Command{
-		Use:   "revise RUN --note TEXT",
+		Use:   "revise [RUN] --note TEXT",
 		Short: "Send the work that waits for you back to the agent",
 		Long: `Have the agent carry on from the work that waits, with your note, and wait for the result.
 It gets that work as uncommitted changes, so what it then removes is in no commit.`,

@@ -17,7 +17,7 @@ import (
 
 func (a *app) stopCommand() *cobra.Command {
 	return a.runCommand(&cobra.Command{
-		Use:     "stop RUN",
+		Use:     "stop [RUN]",
 		Short:   "End a run's agent",
 		Long:    "End the agent and all that it started. Nothing is pushed, its work is kept under a backup ref, and its items are held for you.",
 		Example: "  reviewloop stop acme/api#12",
@@ -60,7 +60,7 @@ func (a *app) sayHowItEnds(ctx context.Context, c *core.Core, before *feedback.S
 func (a *app) takeoverCommand() *cobra.Command {
 	var handover core.Handover
 	command := a.runCommand(&cobra.Command{
-		Use:   "takeover RUN",
+		Use:   "takeover [RUN]",
 		Short: "Pause a run, and open its agent's session in its worktree",
 		Long: `Pause a run and go on with it yourself. An agent that is at work is stopped first, and its work
 is kept under a backup ref: ` + "`git merge REF`" + ` in the worktree brings it back. With agent.kind

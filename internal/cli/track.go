@@ -13,17 +13,16 @@ import (
 
 func (a *app) trackCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "track [PR]",
+		Use:   "track [RUN]",
 		Short: "Watch a pull request, whatever the policy covers",
-		Long: `Watch a pull request until it closes. In a checkout, PR defaults to that of the current branch.
+		Long: `Watch a pull request until it closes. In a checkout, RUN defaults to that of the current branch.
 Run it again to change a setting; an empty value clears one.
 
 With --worktree the agent works in your checkout. It is only ever fast-forwarded, and is left
 alone while it has uncommitted changes, unpushed commits or another branch checked out.`,
 		Example: `  reviewloop track acme/api#12 --ticket PAY-7
   reviewloop track --worktree .`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
 			given := func(name string) *string {
 				if flag := command.Flag(name); flag.Changed {
 					return new(strings.TrimSpace(flag.Value.String()))
@@ -32,7 +31,7 @@ alone while it has uncommitted changes, unpushed commits or another branch check
 			}
 			tracking := core.Tracking{Worktree: given("worktree"), Ticket: given("ticket"), TaskType: given("task-type"), Session: given("session")}
 			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
-				ref, err := c.Resolve(command.Context(), first(args), ".")
+				ref, err := c.Resolve(command.Context(), runOrHere(command))
 				if err != nil {
 					return err
 				}
@@ -67,15 +66,14 @@ func (a *app) printTracked(state *feedback.State) {
 
 func (a *app) untrackCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "untrack [PR]",
+		Use:   "untrack [RUN]",
 		Short: "Stop watching a pull request",
 		Long: `Stop watching a pull request, even if the policy covers it, until you track it again.
 An agent that is at work on it is stopped, and its work is kept under a backup ref.`,
 		Example: "  reviewloop untrack acme/api#12",
-		Args:    cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
 			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
-				ref, err := c.Resolve(command.Context(), first(args), ".")
+				ref, err := c.Resolve(command.Context(), runOrHere(command))
 				if err == nil {
 					err = c.Untrack(command.Context(), ref)
 				}

@@ -11,7 +11,7 @@ import (
 
 func (a *app) undoCommand() *cobra.Command {
 	return a.runCommand(&cobra.Command{
-		Use:   "undo RUN",
+		Use:   "undo [RUN]",
 		Short: "Revert the last fix that was pushed",
 		Long: `Push a commit that reverts the run's last fix. The threads that reviewloop resolved for it are reopened,
 its replies are followed by one that says so, and its items are held for you. The branch is never rewritten.`,

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/reviewloop/reviewloop/internal/core"
 )
 
 // adoptBuiltIns holds cobra's own commands to our rules: each has an example, and a misspelt word is an error.
@@ -32,47 +35,64 @@ func adoptBuiltIns(root *cobra.Command) {
 	}
 }
 
-// explainMistakes helps with the two ways to name a run: some commands take it as an argument, and some with --run-id.
-func explainMistakes(command *cobra.Command) {
+const (
+	runOperand = "[RUN]"
+	runFlag    = "run-id"
+	runHelp    = `RUN is 12, api#12, acme/api#12, the pull request's URL, its branch, or . for the checkout that you are in.`
+)
+
+// acceptArguments lets every command whose usage has a run take it as its argument, and words the refusal of those that take none.
+func acceptArguments(command *cobra.Command) {
 	for _, child := range command.Commands() {
-		explainMistakes(child)
+		acceptArguments(child)
 	}
-	accept := command.Args
-	if command.HasSubCommands() || accept == nil {
-		return
-	}
-	switch operand(command) {
-	case "RUN", "[RUN]", "[PR]":
+	switch accept := command.Args; {
+	case operand(command) == runOperand:
+		if command.Flags().Lookup(runFlag) == nil {
+			addRunFlag(command)
+			cobra.CheckErr(command.Flags().MarkHidden(runFlag))
+		}
+		command.Args, command.Long = acceptRun, cmp.Or(command.Long, command.Short+".")+"\n\n"+runHelp
+	case operand(command) == "" && accept != nil && !command.HasSubCommands():
 		command.Args = func(command *cobra.Command, args []string) error {
-			// An unset shell variable must not widen an order to every run, or aim it at the current branch.
-			if len(args) > 1 || slices.Contains(args, "") {
-				return errOneRun
+			if len(args) > 0 {
+				return fmt.Errorf("`%s` takes no argument, but got %.80q", command.CommandPath(), args[0])
 			}
 			return accept(command, args)
-		}
-		command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-			if err.Error() == "unknown flag: --run-id" {
-				return fmt.Errorf("%w; name the run as an argument: %s owner/repo#12", err, command.CommandPath())
-			}
-			return err
-		})
-	case "":
-		command.Args = func(command *cobra.Command, args []string) error {
-			switch err := accept(command, args); {
-			case err == nil || len(args) == 0 || !strings.HasPrefix(err.Error(), "unknown command"):
-				return err
-			case command.Flags().Lookup("run-id") != nil:
-				return fmt.Errorf("`%s` takes no argument, but got %.80q; name a run with --run-id", command.CommandPath(), args[0])
-			}
-			return fmt.Errorf("`%s` takes no argument, but got %.80q", command.CommandPath(), args[0])
 		}
 	}
 }
 
-// operand is what a command's usage line names besides flags, such as "[RUN]".
+func addRunFlag(command *cobra.Command) {
+	command.Flags().String(runFlag, "", "the same as the argument `RUN`")
+}
+
+// acceptRun moves the argument into the flag, so that a command has one place to look.
+func acceptRun(command *cobra.Command, args []string) error {
+	flag := command.Flag(runFlag)
+	// An unset shell variable must not widen an order to every run, or aim it at the current branch.
+	switch {
+	case flag.Changed && strings.TrimSpace(flag.Value.String()) == "":
+		return errors.New("--run-id is empty; name one run, or leave it out")
+	case len(args) == 0:
+		return nil
+	case len(args) > 1 || flag.Changed || strings.TrimSpace(args[0]) == "":
+		return errors.New("name one run, as 12, owner/repo#12, its URL or its branch")
+	}
+	return command.Flags().Set(runFlag, args[0])
+}
+
+// namedRun is empty if the command names no run.
+func namedRun(command *cobra.Command) core.Name {
+	return core.Name(command.Flag(runFlag).Value.String())
+}
+
+func runOrHere(command *cobra.Command) core.Name { return cmp.Or(namedRun(command), core.Here) }
+
+// operand is what a command's usage line names before any flags, such as "[RUN]".
 func operand(command *cobra.Command) string {
-	if _, rest, _ := strings.Cut(command.Use, " "); !strings.HasPrefix(rest, "--") {
-		return rest
+	if words := strings.Fields(command.Use); len(words) > 1 && !strings.HasPrefix(words[1], "--") {
+		return words[1]
 	}
 	return ""
 }

@@ -33,7 +33,7 @@ func checkTyped(what, text string) error {
 }
 
 // Iterate dispatches the user's own words on a run, and waits for the result.
-func (c *Core) Iterate(ctx context.Context, name, text string) error {
+func (c *Core) Iterate(ctx context.Context, name Name, text string) error {
 	if err := checkTyped("the feedback", text); err != nil {
 		return err
 	}

@@ -24,11 +24,20 @@ type Unknown struct{ Err error }
 
 func (e Unknown) Error() string { return e.Err.Error() }
 
-// FindRun returns the run that an id or a pull request's URL names.
-func (c *Core) FindRun(ctx context.Context, name string) (*feedback.State, error) {
+// WholeName reads owner/repo#12 or a pull request's URL, and nothing shorter.
+func WholeName(name string) (feedback.Ref, error) {
 	ref, err := feedback.ParseRef(name)
 	if err != nil {
-		return nil, BadInput{err}
+		return ref, BadInput{err}
+	}
+	return ref, nil
+}
+
+// FindRun returns the run that a whole name gives.
+func (c *Core) FindRun(ctx context.Context, name string) (*feedback.State, error) {
+	ref, err := WholeName(name)
+	if err != nil {
+		return nil, err
 	}
 	key, err := c.Store.FindRun(ctx, ref)
 	if errors.Is(err, store.ErrNotFound) {
@@ -38,19 +47,6 @@ func (c *Core) FindRun(ctx context.Context, name string) (*feedback.State, error
 		return nil, err
 	}
 	return c.Store.State(ctx, key)
-}
-
-// Discover is FindRun that first syncs if the run is unknown, since it may be one that the policy watches.
-func (c *Core) Discover(ctx context.Context, name string) (*feedback.State, error) {
-	state, err := c.FindRun(ctx, name)
-	if !errors.As(err, &Unknown{}) {
-		return state, err
-	}
-	_, syncErr := c.Ingest.Sync(ctx, false)
-	if state, err = c.FindRun(ctx, name); err != nil {
-		return nil, cmp.Or(syncErr, err)
-	}
-	return state, nil
 }
 
 // RunsOfTicket returns the watched runs with a ticket, in any letter case.
@@ -152,29 +148,9 @@ func (c *Core) checkUnshared(ctx context.Context, pr feedback.PullRequest, dir *
 	return err
 }
 
-// Resolve returns the pull request that name gives, or if name is empty, that of the branch checked out in dir.
-func (c *Core) Resolve(ctx context.Context, name, dir string) (feedback.Ref, error) {
-	if name != "" {
-		ref, err := feedback.ParseRef(name)
-		if err != nil {
-			err = BadInput{err}
-		}
-		return ref, err
-	}
-	checkout, err := worktree.Describe(ctx, dir, c.Env)
-	if err != nil {
-		return feedback.Ref{}, BadInput{fmt.Errorf("name a pull request, as owner/repo#12 or by its URL, or run this in a checkout of its branch: %w", err)}
-	}
-	ref, err := c.syncer.FindByBranch(ctx, checkout.Remotes, checkout.PushRepo, checkout.Branch)
-	if err != nil && checkout.LocalBranch != checkout.Branch { // A branch made from main may still have main as its upstream.
-		return c.syncer.FindByBranch(ctx, checkout.Remotes, checkout.PushRepo, checkout.LocalBranch)
-	}
-	return ref, err
-}
-
 // Untrack stops watching a run, whatever the policy says, and ends its dispatch if it has one.
 func (c *Core) Untrack(ctx context.Context, ref feedback.Ref) error {
-	state, err := c.Discover(ctx, ref.String())
+	state, err := c.Discover(ctx, Name(ref.String()))
 	if err != nil {
 		return err
 	}

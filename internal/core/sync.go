@@ -12,7 +12,10 @@ import (
 )
 
 // Selection names one run, or the runs of a ticket. The zero value stands for all.
-type Selection struct{ Run, Ticket string }
+type Selection struct {
+	Run    Name
+	Ticket string
+}
 
 // SyncNow is a person's sync. It reads the selected runs whole, settles what has
 // finished, and returns the runs. Where some could not be read, it returns an error too.
@@ -24,14 +27,7 @@ func (c *Core) SyncNow(ctx context.Context, selection Selection) (runs []feedbac
 		return nil, err
 	}
 	started := c.Now()
-	if runs, err = c.find(ctx, selection); errors.As(err, &Unknown{}) || selection == (Selection{}) {
-		outcome, syncErr := c.Ingest.Sync(ctx, selection == Selection{})
-		if syncErr == nil && outcome.Deferred != "" {
-			syncErr = fmt.Errorf("not everything was read: %s", outcome.Deferred)
-		}
-		runs, err = c.find(ctx, selection)
-		err = cmp.Or(syncErr, err)
-	}
+	runs, err = c.discoverSelected(ctx, selection)
 	if selection != (Selection{}) {
 		for _, run := range runs {
 			err = errors.Join(err, c.syncUnlessRead(ctx, run, started))
@@ -43,18 +39,34 @@ func (c *Core) SyncNow(ctx context.Context, selection Selection) (runs []feedbac
 	return runs, errors.Join(err, c.SettleFinished(ctx), c.proveAll(ctx, runs), c.finishOrders(ctx))
 }
 
-func (c *Core) find(ctx context.Context, selection Selection) ([]feedback.Run, error) {
+func (c *Core) discoverSelected(ctx context.Context, selection Selection) ([]feedback.Run, error) {
 	switch {
 	case selection.Ticket != "":
-		return c.RunsOfTicket(ctx, selection.Ticket)
+		if runs, err := c.RunsOfTicket(ctx, selection.Ticket); !errors.As(err, &Unknown{}) {
+			return runs, err
+		}
+		syncErr := c.syncAll(ctx, false)
+		runs, err := c.RunsOfTicket(ctx, selection.Ticket)
+		return runs, cmp.Or(syncErr, err)
 	case selection.Run == "":
-		return c.WatchedRuns(ctx)
+		syncErr := c.syncAll(ctx, true)
+		runs, err := c.WatchedRuns(ctx)
+		return runs, cmp.Or(syncErr, err)
 	}
-	state, err := c.FindRun(ctx, selection.Run)
+	state, err := c.Discover(ctx, selection.Run)
 	if err != nil {
 		return nil, err
 	}
 	return []feedback.Run{state.Run}, nil
+}
+
+// syncAll reads what has changed of all that the policy watches, or everything.
+func (c *Core) syncAll(ctx context.Context, everything bool) error {
+	outcome, err := c.Ingest.Sync(ctx, everything)
+	if err == nil && outcome.Deferred != "" {
+		err = fmt.Errorf("not everything was read: %s", outcome.Deferred)
+	}
+	return err
 }
 
 // syncUnlessRead keeps one command from taking max_items_per_sync twice.

@@ -96,22 +96,10 @@ func (c *Core) Revise(ctx context.Context, run feedback.Run, id, note string) er
 	if err := cmp.Or(checkTyped("the note", note), c.Dispatcher.CheckAgent(run)); err != nil {
 		return err
 	}
-	var items []*feedback.Item
-	err := c.Store.UpdateWithUsage(ctx, run.Key, decide.Horizon(c.Policy(), c.Now()), func(state *feedback.State, usage feedback.Usage) (err error) {
-		items, err = c.sendBack(state, usage, id, note)
-		return err
+	_, err := c.chooseAndSend(ctx, run, func(state *feedback.State, usage feedback.Usage) ([]*feedback.Item, error) {
+		return c.sendBack(state, usage, id, note)
 	})
-	if err == nil {
-		err = c.Follow(ctx, run.Key)
-	}
-	if err != nil {
-		return err
-	}
-	var ids []int64
-	for _, item := range items {
-		ids = append(ids, item.ID)
-	}
-	return errors.Join(c.order(ctx, run, ids, anyItem), c.finishOrders(ctx))
+	return err
 }
 
 // sendBack has the work that waits end as revised, and returns the items to send again, with the note as one more.

@@ -45,7 +45,7 @@ func newAPI(c *core.Core, notices *notify.Notices, wake func()) *http.ServeMux {
 		return notices.Notify(ctx, body.Task, body.Prompt)
 	}))
 	mux.Handle("/task/track", post(c, func(ctx context.Context, body pullRequest) (any, error) {
-		ref, err := c.Resolve(ctx, body.URL, "")
+		ref, err := core.WholeName(body.URL)
 		if err == nil {
 			_, err = c.Track(ctx, ref, core.Tracking{TaskType: new(feedback.TaskReview)})
 		}

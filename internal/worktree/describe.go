@@ -17,6 +17,8 @@ type Checkout struct {
 	Branch string
 	// LocalBranch is empty when HEAD is detached.
 	LocalBranch string
+	// Pull is the number of the pull request whose ref the branch tracks, as `gh pr checkout` leaves that of a fork.
+	Pull int
 	// Remotes holds owner/name for each remote.
 	Remotes []string
 	// PushRepo is the owner/name to which `git push` would send the branch.
@@ -56,6 +58,7 @@ func describe(top, branch string, remotes []remote, config map[string]string) Ch
 	if name, ok := strings.CutPrefix(config[section+".merge"], "refs/heads/"); ok && upstream != "" {
 		c.Branch = name
 	}
+	_, _ = fmt.Sscanf(config[section+".merge"], "refs/pull/%d/head", &c.Pull) // Any other ref leaves it at 0.
 	push := cmp.Or(config[section+".pushremote"], config["remote.pushdefault"], upstream, "origin")
 	c.PushRepo = repoOf(push) // `gh pr checkout` puts a fork's URL in place of a remote's name.
 	for _, r := range remotes {

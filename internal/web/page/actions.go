@@ -95,7 +95,7 @@ func (p *page) iterate(_ context.Context, run *feedback.Run, in input) (any, err
 		return nil, err
 	}
 	return p.order(run, "iterate", in.Text, "Sending your words to the agent.", func(ctx context.Context) error {
-		return p.unlessStopped(ctx, run, func() error { return p.core.Iterate(ctx, run.ID(), in.Text) })
+		return p.unlessStopped(ctx, run, func() error { return p.core.Iterate(ctx, core.Name(run.ID()), in.Text) })
 	})
 }
 
