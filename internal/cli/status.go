@@ -104,8 +104,8 @@ func (p *statusPage) next(run view.RunStatus) {
 	if run.Next != "" {
 		p.line("    Next: %s", run.Next)
 	}
-	if held := run.Feedback[feedback.Held]; held > 0 && run.Intent != string(intents.EscalateGuidance) {
-		p.line("    %s held: %s", feedback.Count(held, "item"), p.suggest("reviewloop review list --status held "+run.ID))
+	if command := run.HeldCommand(); command != "" {
+		p.line("    %s held: %s", feedback.Count(run.Feedback[feedback.Held], "item"), p.suggest(command))
 	}
 }
 

@@ -10,5 +10,5 @@ func (r RunStatus) HeldCommand() string {
 	if r.Feedback[feedback.Held] == 0 || r.Intent == string(intents.EscalateGuidance) && len(r.Holds) == 0 {
 		return ""
 	}
-	return "reviewloop review list --status held --run-id " + r.ID
+	return "reviewloop review list --status held " + r.ID
 }
