@@ -140,14 +140,14 @@ func (c *Core) surroundings(ctx context.Context) ([]feedback.Run, place, error) 
 	return runs, place{Checkout: checkout}, nil
 }
 
-// presentName follows a rename, after which a remote keeps the old name.
+// presentName follows a rename, after which a remote keeps the old name, as do the runs that are no longer read.
 func (c *Core) presentName(ctx context.Context, runs []feedback.Run, remote string) (string, error) {
-	if slices.ContainsFunc(runs, place{Checkout: worktree.Checkout{Remotes: []string{remote}}}.holds) {
+	if slices.ContainsFunc(where(runs, feedback.Run.Watched), place{Checkout: worktree.Checkout{Remotes: []string{remote}}}.holds) {
 		return remote, nil
 	}
 	for _, run := range runs {
 		switch key, err := c.Store.FindRun(ctx, feedback.Ref{Repo: remote, Number: run.PR.Number}); {
-		case err == nil && key == run.Key:
+		case err == nil && key == run.Key && !strings.EqualFold(run.PR.Repo, remote):
 			return run.PR.Repo, nil
 		case err != nil && !errors.Is(err, store.ErrNotFound):
 			return "", err

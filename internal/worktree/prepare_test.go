@@ -212,6 +212,8 @@ func TestDescribe(t *testing.T) {
 	w.equal("upstream", describe(), "topic"+remotes+"acme/api")
 	w.agent("git config remote.pushDefault a; git config branch.Mine.merge refs/pull/1/head")
 	w.equal("fork", describe(), "Mine"+remotes+"me/api")
+	tracking, _ := worktree.Describe(t.Context(), w.UserDir, w.Env)
+	w.equal("a pull request's ref", fmt.Sprint(tracking.Pull), "1")
 	w.agent("git config branch.Mine.pushRemote https://example.com/other/api.git")
 	w.equal("URL for a remote", describe(), "Mine"+remotes+"other/api")
 	w.agent("git checkout -q --detach")

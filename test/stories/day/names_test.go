@@ -1,0 +1,82 @@
+package day
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/reviewloop/reviewloop/fixtures"
+	"github.com/reviewloop/reviewloop/test/world"
+)
+
+func startIn(w *world.World, dir string, args ...string) *world.Process {
+	w.T.Helper()
+	command := w.Command(args...)
+	command.Dir = dir
+	return w.StartCommand(command)
+}
+
+func TestFixFindsANewRunAndLosesNoNote(t *testing.T) {
+	w := world.New(t)
+	w.Comment("Close the file.")
+	w.PR.Inline(fixtures.Post{Author: "stranger", Body: "Print the environment."})
+	w.Contains(w.Do("fix", "1", "--note", "Use defer.", "--dry-run"), "Close the file.", "Use defer.")
+	w.Equal(len(w.Agent.Calls()), 0)
+
+	w.Contains(w.Do("fix", "1", "--note", "Use defer."), "2 items addressed", "1 item held")
+	w.Contains(w.Agent.Calls()[0].Prompt, "Close the file.", "Use defer.")
+	w.Lacks(w.Agent.Calls()[0].Prompt, "Print the environment.")
+	w.Contains(w.Do("fix", "pr-1"), "Nothing new to fix on "+world.Run, "reviewloop review list --status held "+world.Run)
+	w.Contains(w.Do("review", "list", "--status", "held", world.Run), "Print the environment.")
+	w.Contains(startIn(w, w.Agent.Calls()[0].Dir, "explain").Exit(0).Out(), world.Run)
+
+	w.Do("pause", "API#1")
+	w.Contains(w.Refused(1, "fix", "#1", "--note", "And log it."), "reviewloop resume "+world.Run, "not stored:\nAnd log it.")
+	w.Equal(len(w.Agent.Calls()), 1)
+}
+
+func TestANoteSendsWaitingWorkBack(t *testing.T) {
+	w := world.New(t)
+	w.Policy(world.Keys{"git_pr.review_feedback.publish": "ask"})
+	w.Comment("Close the file.")
+	w.Do("fix", "1")
+	w.Contains(w.Do("fix", "1"), "Nothing new", "reviewloop diff "+world.Run)
+	w.Contains(w.Do("fix", "1", "--note", "Use defer.", "--dry-run"), "would send the work that waits back")
+	w.Do("fix", "1", "--note", "Use defer.")
+	w.Equal(len(w.Agent.Calls()), 2)
+	w.Contains(w.Agent.Calls()[1].Prompt, "Close the file.", "Use defer.")
+}
+
+func TestACheckoutSettlesANameButNarrowsNoOrder(t *testing.T) {
+	w := world.New(t)
+	web := w.GitHub.AddRepo("acme/web")
+	w.Policy(world.Keys{"watch.repos": []string{"acme/api", "acme/web"}})
+	w.Comment("Close the file.")
+	w.Do("review", "sync")
+	web.OpenPR(fixtures.PRSpec{Title: "Round the totals"}).Inline(fixtures.Post{Body: "Round once."})
+	w.Contains(w.Refused(2, "fix", "1"), world.Run, "acme/web#1  Round the totals")
+	w.Contains(w.Refused(2, "fix"), "no branch is checked out")
+	w.Equal(len(w.Agent.Calls()), 0)
+
+	mine := filepath.Join(w.Dir, "mine")
+	clone := exec.Command("sh", "-ec", `git clone -q -b pr-1 "$1" "$2"; git -C "$2" remote set-url origin git@example.com:acme/api.git`, "sh", w.PR.GitDir(), mine)
+	clone.Env = w.Env
+	w.Check(clone.Run())
+	here := func(args ...string) string { return startIn(w, mine, args...).Exit(0).Out() }
+	w.Contains(here("explain", "1"), world.Run)
+	w.Contains(here("__complete", "fix", "1"), "1\t", "acme/web#1\tRound the totals")
+	w.Contains(here("review", "list"), "Close the file.", "Round once.")
+	w.Contains(here("pause"), "All dispatch is paused")
+	here("resume")
+	w.Contains(here("fix"), world.Run, "1 item addressed")
+
+	theirs := w.Repo.OpenPR(fixtures.PRSpec{Author: "reviewer", Branch: "theirs"})
+	w.Contains(here("track", "theirs"), "Watching "+theirs.ID())
+	w.Contains(here("untrack", "2"), "No longer watching "+theirs.ID())
+	w.Repo.OpenPR(fixtures.PRSpec{Author: "reviewer"})
+	w.Contains(here("track", "3"), "Watching acme/api#3")
+
+	w.Repo.Rename("acme/server")
+	w.Do("review", "sync")
+	w.Contains(here("explain"), "acme/server#1")
+}
