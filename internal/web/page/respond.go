@@ -23,6 +23,14 @@ type route func(*http.Request) (any, error)
 type done struct {
 	Message string `json:"message"`
 	Order   int    `json:"order,omitempty"`
+	// Undo is the request that takes the action back, if one does.
+	Undo *request `json:"undo,omitempty"`
+}
+
+// request is a POST to one of the page's routes.
+type request struct {
+	Path string         `json:"path"`
+	Body map[string]any `json:"body"`
 }
 
 // refusal is an error with a status of its own, and any typed text to hand back.
