@@ -31,6 +31,9 @@ func (a *app) diffCommand() *cobra.Command {
 		for _, write := range proposal.Writes {
 			a.printWrite(state, write)
 		}
+		for _, answer := range proposal.Answers {
+			a.printQuoted("The agent's answer to “"+safetext.Line(answer.Item.Body, lineWidth/2)+"”, which is not posted:", answer.Text)
+		}
 		if proposal.Diff == "" {
 			a.printf("The agent changed no code.\n")
 		}
@@ -70,8 +73,12 @@ func (a *app) printWrite(state *feedback.State, write feedback.Write) {
 		feedback.WriteReply: "Reply in " + thread + ":", feedback.WriteComment: "Comment on the pull request:",
 		feedback.WriteResolve: "Resolve " + thread + ".", feedback.WriteRerequest: "Ask " + strings.Join(write.Reviewers, ", ") + " to look again.",
 	}
-	a.printf("%s\n", a.style.Bold(heading[write.Kind]))
-	for line := range strings.Lines(safetext.Terminal(strings.TrimSpace(strings.TrimSuffix(write.Body, write.Marker)))) {
+	a.printQuoted(heading[write.Kind], strings.TrimSuffix(write.Body, write.Marker))
+}
+
+func (a *app) printQuoted(heading, text string) {
+	a.printf("%s\n", a.style.Bold(heading))
+	for line := range strings.Lines(safetext.Terminal(strings.TrimSpace(text))) {
 		a.printf("  │ %s\n", strings.TrimSuffix(line, "\n"))
 	}
 	a.printf("\n")

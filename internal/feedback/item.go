@@ -193,5 +193,8 @@ func (i *Item) Settled() bool {
 	return i.Status == Addressed || i.Status == Answered || i.Status == Declined
 }
 
+// Public reports whether somebody wrote the item on GitHub, so that it can be answered there.
+func (i *Item) Public() bool { return i.Source != Typed && !i.Repair() }
+
 // Personal reports whether a person wrote the item or vouched for it.
 func (i *Item) Personal() bool { return !i.Author.Bot || i.Verdict == Approved }

@@ -42,8 +42,11 @@ type ItemDetail struct {
 	Check   string           `json:"check,omitempty"`
 	Label   *feedback.Label  `json:"label"`
 	Verdict feedback.Verdict `json:"verdict"`
-	// Dispatch is the last one that was given this text.
+	// Verdicts names those that can be given now.
+	Verdicts []string `json:"verdicts"`
+	// Dispatch is the last one that was given this text, and Reply what its agent said, if its work counts or waits.
 	Dispatch string       `json:"dispatch"`
+	Reply    string       `json:"reply"`
 	History  []ItemChange `json:"history,omitempty"`
 }
 
@@ -61,6 +64,8 @@ type ReplyDetail struct {
 	Body   string    `json:"body"`
 	At     time.Time `json:"at"`
 	Posted bool      `json:"posted"`
+	// Items holds those that it answers.
+	Items []int64 `json:"items"`
 }
 
 // DispatchDetail is one execution of the agent.
@@ -108,9 +113,10 @@ func ReadDetail(ctx context.Context, c *core.Core, state *feedback.State) (RunDe
 		}
 		detail.Items = append(detail.Items, shown)
 	}
+	answered := itemsByMarker(state)
 	for _, reply := range state.Replies {
 		body := strings.TrimSpace(strings.TrimSuffix(reply.Body, reply.Marker))
-		detail.Replies = append(detail.Replies, ReplyDetail{reply.ThreadID, body, reply.CreatedAt, reply.SourceID != ""})
+		detail.Replies = append(detail.Replies, ReplyDetail{reply.ThreadID, body, reply.CreatedAt, reply.SourceID != "", append([]int64{}, answered[reply.Marker]...)})
 	}
 	for _, dispatch := range state.Dispatches {
 		detail.Dispatches = append(detail.Dispatches, dispatchDetail(dispatch))
@@ -119,6 +125,25 @@ func ReadDetail(ctx context.Context, c *core.Core, state *feedback.State) (RunDe
 	status.DispatchesLeft = max(p.For(run.PR.Repo).ReviewFeedback.MaxDispatchesPerDay-decide.NewLedger(p, usage, now).Today(run.Key), 0)
 	detail.RunOverview = runOverview(c, status, state)
 	return detail, nil
+}
+
+// itemsByMarker returns the items that each dispatch's replies would be about. A revert's are those of its fix.
+func itemsByMarker(state *feedback.State) map[string][]int64 {
+	items := map[string][]int64{}
+	for _, dispatch := range state.Dispatches {
+		batch := dispatch.Batch
+		if dispatch.Undoes != "" {
+			batch = state.Dispatch(dispatch.Undoes).Batch
+		}
+		for _, sent := range batch {
+			claim, _ := dispatch.Claim(sent.Item)
+			if item := state.Item(sent.Item); item != nil && item.Public() && claim.Outcome != feedback.ClaimNeedsHuman {
+				marker := feedback.ReplyMarker(dispatch.ID, item.ThreadID)
+				items[marker] = append(items[marker], item.ID)
+			}
+		}
+	}
+	return items
 }
 
 func runState(run feedback.Run) string {
@@ -136,7 +161,7 @@ func runState(run feedback.Run) string {
 func itemDetail(state *feedback.State, item *feedback.Item) ItemDetail {
 	detail := ItemDetail{
 		Listed: item.Listed(state.Run.ID()), Bot: item.Author.Bot, Place: item.Place(), DiffHunk: item.DiffHunk,
-		Thread: item.ThreadID, Outdated: item.Outdated, WrittenAt: item.WrittenAt, Verdict: item.Verdict,
+		Thread: item.ThreadID, Outdated: item.Outdated, WrittenAt: item.WrittenAt, Verdict: item.Verdict, Verdicts: verdictsOn(state, item),
 	}
 	if item.Source == feedback.FailedCheck {
 		_, detail.Check = item.RepairOf()
@@ -146,6 +171,9 @@ func itemDetail(state *feedback.State, item *feedback.Item) ItemDetail {
 	}
 	if dispatch := state.DispatchOf(item); dispatch != nil {
 		detail.Dispatch = dispatch.ID
+		if claim, _ := dispatch.Claim(item.ID); dispatch.Outcome == feedback.Completed || dispatch.Outcome == "" {
+			detail.Reply = claim.Reply
+		}
 	}
 	return detail
 }

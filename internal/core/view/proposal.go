@@ -17,9 +17,9 @@ import (
 type Proposal struct {
 	Dispatch *feedback.Dispatch
 	Diff     string
-	// Writes and Replies are set only while the dispatch waits for a person.
-	Writes  []feedback.Write
-	Replies []Reply
+	// The rest is set only while the dispatch waits for a person. Answers are the agent's words that are for the user alone.
+	Writes           []feedback.Write
+	Replies, Answers []Reply
 }
 
 // ReadProposal returns the work of a run's last dispatch.
@@ -57,15 +57,17 @@ func ReadProposal(ctx context.Context, c *core.Core, run feedback.Run) (proposal
 			proposal.Writes[i].Sign(settings.ReplyFooter)
 		}
 		for _, item := range settled {
-			if claim, _ := last.Claim(item.ID); item.Source != feedback.Typed && !item.Repair() && item.Status != feedback.New && item.Status != feedback.Held {
+			if claim, _ := last.Claim(item.ID); item.Public() && item.Settled() {
 				proposal.Replies = append(proposal.Replies, Reply{item, claim.Reply})
+			} else if claim.Reply != "" {
+				proposal.Answers = append(proposal.Answers, Reply{item, claim.Reply})
 			}
 		}
 	}
 	return proposal, err
 }
 
-// Reply is the agent's part of what would be posted about an item, which a person may reword.
+// Reply is what the agent says about an item.
 type Reply struct {
 	Item *feedback.Item
 	Text string

@@ -17,6 +17,7 @@ type proposal struct {
 	Diff     string  `json:"diff"`
 	Writes   []write `json:"writes"`
 	Replies  []reply `json:"replies"`
+	Answers  []reply `json:"answers"`
 	// Unposted holds the replies that are in no write, such as an answer that was emptied.
 	Unposted []reply `json:"-"`
 }
@@ -30,7 +31,7 @@ type write struct {
 	Replies []reply `json:"-"`
 }
 
-// reply is the agent's part of what would be posted about an item.
+// reply is what the agent says about an item.
 type reply struct {
 	Dispatch string `json:"-"`
 	Run      string `json:"-"`
@@ -38,6 +39,8 @@ type reply struct {
 	Author   string `json:"author"`
 	Place    string `json:"place"`
 	Text     string `json:"text"`
+	// About is the start of the item's text.
+	About string `json:"-"`
 }
 
 func (p *page) proposal(ctx context.Context, state *feedback.State) (*proposal, error) {
@@ -45,7 +48,7 @@ func (p *page) proposal(ctx context.Context, state *feedback.State) (*proposal, 
 	if err != nil {
 		return nil, refusal{error: err, status: http.StatusConflict}
 	}
-	shown := &proposal{Dispatch: work.Dispatch.ID, Diff: work.Diff, Writes: []write{}, Replies: []reply{}}
+	shown := &proposal{Dispatch: work.Dispatch.ID, Diff: work.Diff, Writes: []write{}, Replies: []reply{}, Answers: []reply{}}
 	for _, w := range work.Writes {
 		one := write{Kind: w.Kind, Body: strings.TrimSpace(strings.TrimSuffix(w.Body, w.Marker)), Reviewers: w.Reviewers}
 		if at := slices.IndexFunc(state.Items, func(i *feedback.Item) bool { return i.ThreadID == w.ThreadID }); at >= 0 {
@@ -53,11 +56,17 @@ func (p *page) proposal(ctx context.Context, state *feedback.State) (*proposal, 
 		}
 		shown.Writes = append(shown.Writes, one)
 	}
-	for _, r := range work.Replies {
-		one := reply{
+	replyOf := func(r view.Reply) reply {
+		return reply{
 			Dispatch: shown.Dispatch, Run: state.Run.ID(), Item: r.Item.ID, Author: r.Item.Author.String(), Place: r.Item.Place(),
-			Text: safetext.Redact(r.Text, p.core.Secrets()...),
+			Text: safetext.Redact(r.Text, p.core.Secrets()...), About: r.Item.Body,
 		}
+	}
+	for _, r := range work.Answers {
+		shown.Answers = append(shown.Answers, replyOf(r))
+	}
+	for _, r := range work.Replies {
+		one := replyOf(r)
 		shown.Replies = append(shown.Replies, one)
 		if at := slices.IndexFunc(work.Writes, func(w feedback.Write) bool { return w.Body != "" && w.ThreadID == r.Item.ThreadID }); at >= 0 {
 			shown.Writes[at].Replies = append(shown.Writes[at].Replies, one)
