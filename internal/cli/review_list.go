@@ -45,7 +45,9 @@ func (a *app) listCommand() *cobra.Command {
 				case len(items) == 0:
 					fmt.Fprintln(a.stderr, "No items. `reviewloop review sync` reads GitHub now.")
 				}
-				a.printItems(items, full)
+				if a.printItems(items, full); status == feedback.Held && len(items) > 0 {
+					fmt.Fprintln(a.stderr, "Decide with `reviewloop review approve ID` or `reviewloop review ignore ID`.")
+				}
 				return nil
 			})
 		},

@@ -52,6 +52,9 @@ func (r *Run) notices() []notice {
 	// Held items alert whatever the rules say, or a busy run would hide them.
 	if held := r.State.With(feedback.Held); len(held) > 0 {
 		message, next := r.explainHeld()
+		if len(held) == 1 { // The alert quotes it.
+			next = "reviewloop review approve " + held[0].Exact()
+		}
 		notices = append(notices, notice{intents.EscalateGuidance, message, next, held, ""})
 	}
 	if items := r.screen.Review.ResolvedUnanswered(); len(items) > 0 {

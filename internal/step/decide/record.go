@@ -151,13 +151,9 @@ func (r *Run) waiting(source feedback.Source) []*feedback.Item {
 	return slices.DeleteFunc(r.State.With(feedback.New), func(item *feedback.Item) bool { return item.Source != source })
 }
 
+// explainHeld leads to the items' text, since status and the report show none, and nobody should approve it unread.
 func (r *Run) explainHeld() (reason, next string) {
-	held := r.State.With(feedback.Held)
-	next = r.command("review list --status held")
-	if len(held) == 1 {
-		next = "reviewloop review approve " + held[0].Exact()
-	}
-	return feedback.Count(len(held), "item") + " held for you to approve or ignore", next
+	return feedback.Count(len(r.State.With(feedback.Held)), "item") + " held for you to approve or ignore", r.command("review list --status held")
 }
 
 func (r *Run) explainWaiting() (reason, next string) {
