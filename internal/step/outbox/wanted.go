@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -56,12 +57,20 @@ func (w *Writes) obsolete(state *feedback.State, write feedback.Write) string {
 // errAssist is why a write rests. It goes out if the mode becomes auto again.
 var errAssist = errors.New("the mode is assist, so the reply to an automatic dispatch waits")
 
-// withheld reports whether a write is automatic work, which the switch to assist has stopped.
-func (w *Writes) withheld(state *feedback.State, entry store.Entry) bool {
-	if !state.Run.Watched() || entry.Write.Kind == feedback.WriteReact || screen.For(w.Policy(), state, w.Now()).Automatic() {
-		return false
-	}
-	return !slices.ContainsFunc(state.Dispatches, func(d *feedback.Dispatch) bool {
+// withheld returns errAssist if a write is automatic work, which the switch to assist has stopped.
+func (w *Writes) withheld(state *feedback.State, entry store.Entry) error {
+	ordered := slices.ContainsFunc(state.Dispatches, func(d *feedback.Dispatch) bool {
 		return d.SettledAt.Equal(entry.CreatedAt) && (d.Ordered || d.Released)
 	})
+	if ordered || !state.Run.Watched() || entry.Write.Kind == feedback.WriteReact {
+		return nil
+	}
+	screened := screen.For(w.Policy(), state, w.Now())
+	if screened.Automatic() {
+		return nil
+	}
+	if screened.AutoWhen.WhyAssist() != "" {
+		return fmt.Errorf("%w until auto_when holds for %s", errAssist, state.Run.ID())
+	}
+	return errAssist
 }

@@ -187,11 +187,15 @@ func (w *Writes) current(ctx context.Context, entry store.Entry) (*feedback.Stat
 // unlessWithheld returns the stored run, or errAssist.
 func (w *Writes) unlessWithheld(ctx context.Context, entry store.Entry) (*feedback.State, error) {
 	state, err := w.Store.State(ctx, entry.Run)
-	if err != nil || !w.withheld(state, entry) {
-		return state, err
+	if err != nil {
+		return nil, err
+	}
+	why := w.withheld(state, entry)
+	if why == nil {
+		return state, nil
 	}
 	_, err = w.Store.ClearAlert(ctx, lateCause(entry), nil)
-	return nil, cmp.Or(err, w.Store.Postpone(ctx, time.Time{}, errAssist.Error(), entry.ID), errAssist)
+	return nil, cmp.Or(err, w.Store.Postpone(ctx, time.Time{}, why.Error(), entry.ID), why)
 }
 
 func (w *Writes) finish(ctx context.Context, run feedback.Run, entry store.Entry, sourceID, givenUp string) error {
