@@ -40,6 +40,10 @@ func TestABadConditionFooterOrDigestIsRefusedWithItsLine(t *testing.T) {
 		feedback("auto_when: run.complete"):                            "run.complete is not available here",
 		"repos: [{repo: a/b, review_feedback: {auto_when: pr.label}}]": "p.yaml:2: repos[0].review_feedback.auto_when: unknown fact pr.label; did you mean pr.labels?",
 		feedback("reply_footer: " + strings.Repeat("x", 1001)):         "the limit is 1000",
+		feedback("auto_when: pr.title"):                                `as in pr.base == "main"`,
+		`alerts: {digest: "8:00"}`:                                     "write a cron line",
+		feedback("mode: auto, auto_when: "):                            `auto_when: has no value; write "" for none`,
+		`alerts: {digest: 8am}`:                                        "write a cron line",
 		`alerts: {digest: "0 8 30 2 *"}`:                               "p.yaml:2: alerts.digest: \"0 8 30 2 *\" never comes round",
 	} {
 		if _, err := policy.Parse([]byte("\n"+text), "p.yaml"); !strings.Contains(fmt.Sprint(err), want) {

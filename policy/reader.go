@@ -9,6 +9,8 @@ import (
 
 	"github.com/knadh/koanf/v2"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/reviewloop/reviewloop/rules"
 )
 
 const (
@@ -216,13 +218,14 @@ func (r *reader) blank(k *key, path string) any {
 		return reflect.Zero(k.kind).Interface()
 	}
 	usual := reflect.ValueOf(r.defaults.Get(path))
-	if isNothing(usual) {
+	limits := k.name == rules.AutoWhenName // Without its condition, every run would be in auto mode.
+	if isNothing(usual) && !limits {
 		return nil
 	}
 	advice := "give it one"
 	if k.isList() {
 		advice = "write [] for none"
-	} else if form := k.tag.Get("as"); form == "listen" || form == "glob" || form == "env" || k.name == "fallback" {
+	} else if form := k.tag.Get("as"); form == "listen" || form == "glob" || form == "env" || k.name == "fallback" || limits {
 		advice = `write "" for none`
 	}
 	if usual.IsValid() {

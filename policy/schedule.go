@@ -15,6 +15,9 @@ import (
 
 const scheduleExamples = `write "@every 15s" or a cron line such as "*/5 9-17 * * 1-5"`
 
+// timeOfDay matches 8:00 and 8am, which would otherwise be taken for intervals that lack a unit.
+var timeOfDay = regexp.MustCompile(`^\d\d?(?::\d\d| ?[ap]m|:\d\d ?[ap]m)$`)
+
 // parseSchedule stands between the user and the cron library, which rounds
 // intervals silently, panics on a lone time zone and accepts 30 February.
 func parseSchedule(text string) (cron.Schedule, error) {
@@ -35,6 +38,8 @@ func parseSchedule(text string) (cron.Schedule, error) {
 	case strings.EqualFold(fields[0], "@every") || strings.EqualFold(fields[0], "every"):
 		return interval(strings.Join(fields[1:], " "))
 	case strings.HasPrefix(line, "@"):
+	case timeOfDay.MatchString(line):
+		return nil, fmt.Errorf(`%.40q is no schedule; for a time of day, write a cron line such as "30 8 * * *", which is 8:30`, text)
 	case len(fields) <= 2 && !strings.Contains(line, "*"):
 		return interval(strings.Join(fields, " "))
 	case len(fields) != 5:

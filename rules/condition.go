@@ -58,7 +58,7 @@ func explain(err error) string {
 	}
 	switch {
 	case strings.HasPrefix(message, "expected bool"):
-		return "must be true or false; compare the value with something, as in feedback.new > 0"
+		return `must be true or false; compare the value with something, as in pr.base == "main"`
 	case strings.Contains(message, "mismatched types") && strings.Contains(message, "time.Duration"):
 		place += `; write a length of time as duration("30s")`
 	case strings.Contains(message, `Operator("=")`):

@@ -44,7 +44,12 @@ func (a *app) policyCheckCommand() *cobra.Command {
 			if !policyExists(file) {
 				verdict = "There is no policy at " + file + ", so the defaults apply"
 			}
-			a.printf("%s: %s mode, %s.\n", verdict, p.GitPR.ReviewFeedback.Mode, countConditions(p))
+			settings := p.GitPR.ReviewFeedback
+			mode := settings.Mode + " mode"
+			if settings.Mode == policy.Auto && settings.AutoWhen != "" {
+				mode += " where " + plain(settings.AutoWhen)
+			}
+			a.printf("%s: %s, %s.\n", verdict, mode, countConditions(p))
 			return nil
 		},
 	}
