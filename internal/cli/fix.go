@@ -20,7 +20,8 @@ func (a *app) fixCommand() *cobra.Command {
 		Use:   "fix [RUN]",
 		Short: "Read a run's feedback now, and send what is new to the agent",
 		Long: `Read the pull request, send its new items to the agent, and wait for the result. This is your order,
-so it works in assist mode, outside the cap and the quiet period. Held items stay held.
+so it works in assist mode, outside the cap and the quiet period. Held items stay held. If an agent is
+at work already, this waits for its result too.
 
 A note goes along as one more item, and is not posted. If work waits for you, the note sends it back to the agent.`,
 		Example: `  reviewloop fix           # in the pull request's checkout

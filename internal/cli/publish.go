@@ -105,7 +105,7 @@ func (a *app) publishCommand() *cobra.Command {
 this tries again. Work that holds one of your secrets is never published: send it back, or discard it.`,
 		Example: "  reviewloop diff acme/api#12\n  reviewloop publish acme/api#12",
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		return a.sayHowItEnds(ctx, c, state, func() error { return c.Publish(ctx, state.Run, leave) })
+		return c.Publish(ctx, state.Run, leave)
 	})
 	command.Flags().BoolVar(&leave.TokenShapes, "allow-token-shapes", false, "publish although something in it looks like a secret token")
 	command.Flags().BoolVar(&leave.Unchecked, "allow-unchecked", false, "publish although it could not be checked whole")
@@ -119,6 +119,6 @@ func (a *app) discardCommand() *cobra.Command {
 		Long:    "Push and post nothing. The work is kept under a backup ref, and its items are held for you.",
 		Example: "  reviewloop discard acme/api#12",
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		return a.sayHowItEnds(ctx, c, state, func() error { return c.Discard(ctx, state.Run, "") })
+		return c.Discard(ctx, state.Run, "")
 	})
 }

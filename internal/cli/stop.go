@@ -22,7 +22,7 @@ func (a *app) stopCommand() *cobra.Command {
 		Long:    "End the agent and all that it started. Nothing is pushed, its work is kept under a backup ref, and its items are held for you.",
 		Example: "  reviewloop stop acme/api#12",
 	}, core.Options{AnyPolicy: true}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		if err := a.sayHowItEnds(ctx, c, state, func() error { return c.Stop(ctx, state.Run) }); err != nil {
+		if err := c.Stop(ctx, state.Run); err != nil {
 			return err
 		}
 		if c.Policies == nil {
@@ -32,29 +32,6 @@ func (a *app) stopCommand() *cobra.Command {
 		}
 		return nil
 	})
-}
-
-// sayHowItEnds steps in on a run's dispatch, and reports its end even if a running operator was the one to settle it.
-func (a *app) sayHowItEnds(ctx context.Context, c *core.Core, before *feedback.State, stepIn func() error) error {
-	report, reported := c.Dispatcher.Report, false
-	c.Dispatcher.Report = func(event feedback.Event) {
-		reported = true
-		report(event)
-	}
-	err := stepIn()
-	if reported || before.Unsettled() == nil || ctx.Err() != nil {
-		return err
-	}
-	after, readErr := c.Store.State(ctx, before.Run.Key)
-	if readErr != nil {
-		return errors.Join(err, readErr)
-	}
-	for _, dispatch := range after.Dispatches {
-		if dispatch.ID == before.Unsettled().ID && dispatch.Stage == feedback.Settled {
-			report(feedback.Event{Time: dispatch.SettledAt, Kind: feedback.EventSettle, Run: after.Run.ID(), Message: dispatch.Reason})
-		}
-	}
-	return err
 }
 
 func (a *app) takeoverCommand() *cobra.Command {
@@ -69,12 +46,8 @@ set to command, a shell opens instead of a session.
 Push what you want to keep before you resume the run: the next dispatch starts from the
 pull request's head, and moves anything else in reviewloop's worktree to a backup ref.`,
 		Example: "  reviewloop takeover acme/api#12\n  reviewloop resume acme/api#12",
-	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		err := a.sayHowItEnds(ctx, c, state, func() (err error) {
-			handover, err = c.Takeover(ctx, state.Run)
-			return err
-		})
-		if err == nil {
+	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) (err error) {
+		if handover, err = c.Takeover(ctx, state.Run); err == nil {
 			a.printf("%s is paused. Its worktree is %s\nWhen you are done: %s\n", state.Run.ID(), handover.Dir, a.suggest("reviewloop resume "+state.Run.ID()))
 		}
 		return err

@@ -30,8 +30,8 @@ func (c *Core) Fix(ctx context.Context, name Name, note string) (Fixed, error) {
 	}
 	run := runs[0]
 	if note == "" {
-		ordered, err := c.Dispatch(ctx, runs)
-		return Fixed{run, ordered > 0}, errors.Join(syncErr, err)
+		ordered, err := c.sendNew(ctx, run)
+		return Fixed{run, ordered}, errors.Join(syncErr, err)
 	}
 	if err := c.Dispatcher.CheckAgent(run); err != nil {
 		return Fixed{Run: run}, errors.Join(syncErr, err)
@@ -43,6 +43,19 @@ func (c *Core) Fix(ctx context.Context, name Name, note string) (Fixed, error) {
 		err = fmt.Errorf("%w\nYour note is kept; send it with: %s", err, c.WithPolicy("reviewloop fix "+run.ID()))
 	}
 	return Fixed{run, chosen}, errors.Join(syncErr, err)
+}
+
+// sendNew sends a run's new items and waits for the result, also for those that the operator has sent already.
+func (c *Core) sendNew(ctx context.Context, run feedback.Run) (bool, error) {
+	state, err := c.Store.State(ctx, run.Key)
+	if err != nil {
+		return false, err
+	}
+	items := state.With(feedback.New)
+	if atWork(state.Unsettled()) && !c.DryRun {
+		items = append(items, state.With(feedback.Queued)...)
+	}
+	return len(items) > 0, c.send(ctx, run, items)
 }
 
 // chooseAndSend stores a choice of items, and then sends them and waits for the result. It reports whether the choice was stored.
@@ -61,13 +74,17 @@ func (c *Core) chooseAndSend(ctx context.Context, run feedback.Run, choose func(
 		c.Report(feedback.Event{Time: c.Now(), Kind: feedback.EventDispatch, Run: run.ID(), Message: "would send the work that waits back to the agent, with your note"})
 		return true, nil
 	case sentBack:
-		if err := c.Follow(ctx, run.Key); err != nil {
-			return true, err
+		if _, err := c.Dispatcher.Advance(ctx, run.Key); err != nil {
+			return true, fmt.Errorf("%w\nYour note is kept; send it with: %s", err, c.WithPolicy("reviewloop fix "+run.ID()))
 		}
 	}
+	return true, c.send(ctx, run, items)
+}
+
+func (c *Core) send(ctx context.Context, run feedback.Run, items []*feedback.Item) error {
 	var ids []int64
 	for _, item := range items {
 		ids = append(ids, item.ID)
 	}
-	return true, errors.Join(c.order(ctx, run, ids, anyItem), c.finishOrders(ctx))
+	return errors.Join(c.order(ctx, run, ids, anyItem), c.finishOrders(ctx))
 }

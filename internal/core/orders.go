@@ -32,6 +32,15 @@ func checkTyped(what, text string) error {
 	return nil
 }
 
+// checkSending says why the user's words could plainly not be dispatched, before anything is changed for them.
+func (c *Core) checkSending(run feedback.Run, what, text string) error {
+	err := cmp.Or(checkTyped(what, text), c.Dispatcher.CheckAgent(run))
+	if err == nil {
+		_, err = c.GitHub.Token()
+	}
+	return err
+}
+
 // Iterate dispatches the user's own words on a run, and waits for the result.
 func (c *Core) Iterate(ctx context.Context, name Name, text string) error {
 	if err := checkTyped("the feedback", text); err != nil {
@@ -54,10 +63,7 @@ func (c *Core) Iterate(ctx context.Context, name Name, text string) error {
 
 // Type stores the user's words as an item of the run, unless it is plain that they could not be dispatched.
 func (c *Core) Type(ctx context.Context, run feedback.Run, text string) (id int64, err error) {
-	if err := cmp.Or(checkTyped("the feedback", text), c.Dispatcher.CheckAgent(run)); err != nil {
-		return 0, err
-	}
-	if _, err := c.GitHub.Token(); err != nil {
+	if err := c.checkSending(run, "the feedback", text); err != nil {
 		return 0, err
 	}
 	p, now := c.Policy(), c.Now()
@@ -136,15 +142,27 @@ func (c *Core) dispatch(ctx context.Context, runs []feedback.Run, wanted dispatc
 
 // order sends each of the items once, in as many dispatches as they need.
 func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64, wanted dispatch.Order) error {
+	before, err := c.Store.State(ctx, run.Key)
+	if err != nil {
+		return err
+	}
 	var failures []error
-	limited := map[string]bool{}
+	limited, past := map[string]bool{}, map[string]bool{}
+	for _, d := range before.Dispatches {
+		past[d.ID] = d.Stage == feedback.Settled
+	}
 	for waited := false; len(ids) > 0; {
 		started, err := c.Dispatcher.Start(ctx, run.Key, func(item *feedback.Item) bool { return slices.Contains(ids, item.ID) && wanted(item) })
+		if err != nil {
+			if other := c.takenBy(ctx, run.Key, ids, past); other != nil {
+				c.Log.Info("the feedback was sent already; waiting for the result", "run", run.ID())
+				started, err = other, nil
+			}
+		}
 		var refusal *decide.Refusal
 		switch {
 		case errors.Is(err, dispatch.ErrNothingToSend):
-			// The operator may have taken them first.
-			return errors.Join(append(failures, c.Follow(ctx, run.Key))...)
+			return errors.Join(failures...)
 		case errors.As(err, &refusal) && refusal.Transient():
 			if !waited {
 				c.Log.Info("waiting: "+refusal.Reason, "run", run.ID())
@@ -153,7 +171,8 @@ func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64, wanted 
 		case refusal != nil && refusal.Next != "":
 			err = c.Suggesting(refusal)
 		case err == nil:
-			if err = c.Follow(ctx, run.Key); err != nil {
+			past[started.ID] = true
+			if err = c.seeThrough(ctx, run.Key, started.ID); err != nil {
 				break
 			}
 			if !limited[started.Agent] && c.fallsBack(ctx, run.Key, started.ID) {
@@ -170,6 +189,23 @@ func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64, wanted 
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// takenBy returns the dispatch, if any, in which the operator or another command has sent one of the items first.
+func (c *Core) takenBy(ctx context.Context, key int64, ids []int64, past map[string]bool) *feedback.Dispatch {
+	state, err := c.Store.State(ctx, key)
+	if err != nil {
+		return nil
+	}
+	for _, d := range slices.Backward(state.Dispatches) {
+		if !past[d.ID] && slices.ContainsFunc(d.Batch, func(sent feedback.BatchItem) bool {
+			item := state.Item(sent.Item)
+			return slices.Contains(ids, sent.Item) && item != nil && item.Revision == sent.Revision && item.Status != feedback.New
+		}) {
+			return d
+		}
+	}
+	return nil
 }
 
 // fallsBack reports whether a dispatch only met a limit, and a fallback is known to be free for its batch.
@@ -242,6 +278,18 @@ func (c *Core) Follow(ctx context.Context, key int64) error {
 		return fmt.Errorf("%w; the dispatch goes on, and the operator or `%s` will settle it", err, c.WithPolicy("reviewloop review sync"))
 	}
 	return nil
+}
+
+// seeThrough follows a dispatch, and reports its end even if a running operator was the one to settle it.
+func (c *Core) seeThrough(ctx context.Context, key int64, id string) error {
+	if err := c.Follow(ctx, key); err != nil {
+		return err
+	}
+	state, err := c.Store.State(ctx, key)
+	if err == nil {
+		c.Dispatcher.ReportEnd(state, state.Dispatch(id))
+	}
+	return err
 }
 
 // failureOf returns an error if a dispatch left its work undone.

@@ -33,7 +33,14 @@ func (c *Core) stop(state *feedback.State) error {
 
 // instruct stores a person's word on the unsettled dispatch, and sees it carried out.
 func (c *Core) instruct(ctx context.Context, run feedback.Run, word func(*feedback.State) error) error {
-	if err := c.Store.Update(ctx, run.Key, word); err != nil {
+	var id string
+	err := c.Store.Update(ctx, run.Key, func(state *feedback.State) error {
+		if d := state.Unsettled(); d != nil {
+			id = d.ID
+		}
+		return word(state)
+	})
+	if err != nil {
 		return err
 	}
 	if c.Policies == nil {
@@ -44,7 +51,7 @@ func (c *Core) instruct(ctx context.Context, run feedback.Run, word func(*feedba
 		}
 		return c.Runner.Stop(ctx, state.LastDispatch().Job)
 	}
-	return errors.Join(c.Follow(ctx, run.Key), c.finishOrders(ctx))
+	return errors.Join(c.seeThrough(ctx, run.Key, id), c.finishOrders(ctx))
 }
 
 // NoDispatch is the error for a run that has nothing to show yet.

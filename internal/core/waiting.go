@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,7 +92,7 @@ func discard(state *feedback.State, id string) error {
 
 // Revise sends the work that waits back to the agent, which carries on from it with the note, and waits for the result.
 func (c *Core) Revise(ctx context.Context, run feedback.Run, id, note string) error {
-	if err := cmp.Or(checkTyped("the note", note), c.Dispatcher.CheckAgent(run)); err != nil {
+	if err := c.checkSending(run, "the note", note); err != nil {
 		return err
 	}
 	_, err := c.chooseAndSend(ctx, run, func(state *feedback.State, usage feedback.Usage) ([]*feedback.Item, error) {
@@ -154,7 +153,7 @@ func (c *Core) Undo(ctx context.Context, run feedback.Run, id string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.Follow(ctx, run.Key), c.finishOrders(ctx)); err != nil {
+	if err := errors.Join(c.seeThrough(ctx, run.Key, undo.ID), c.finishOrders(ctx)); err != nil {
 		return err
 	}
 	return c.failureToPush(ctx, run, undo.ID)

@@ -70,6 +70,8 @@ type Dispatcher struct {
 	Report func(feedback.Event)
 	// DryRun leaves worktrees and agents alone. The store must then be a copy.
 	DryRun bool
+
+	ended recentEnds
 }
 
 // lock takes the run's lock, which the kernel releases if this process dies.

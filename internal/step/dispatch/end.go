@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
@@ -48,8 +49,41 @@ func (s *settling) end(ctx context.Context, ending feedback.Ending) error {
 	if err != nil {
 		return err
 	}
-	s.Report(event)
+	s.reportOnce(s.dispatch.ID, event)
 	return nil
+}
+
+// ReportEnd reports how a dispatch ended, for one that another process has settled.
+func (d *Dispatcher) ReportEnd(state *feedback.State, dispatch *feedback.Dispatch) {
+	if dispatch == nil || dispatch.Stage != feedback.Settled || d.DryRun {
+		return
+	}
+	var items []*feedback.Item
+	for _, sent := range dispatch.Batch {
+		if item := state.Item(sent.Item); item != nil {
+			items = append(items, item)
+		}
+	}
+	d.reportOnce(dispatch.ID, feedback.Event{
+		Time: dispatch.SettledAt, Kind: feedback.EventSettle, Run: state.Run.ID(), Intent: dispatch.Intent,
+		Message: dispatch.Reason, Answers: answersToTyped(dispatch, items),
+	})
+}
+
+// recentEnds holds the ids of the latest dispatches whose end this process has reported.
+type recentEnds struct {
+	sync.Mutex
+	ids []string
+}
+
+func (d *Dispatcher) reportOnce(id string, end feedback.Event) {
+	const remembered = 1000
+	d.ended.Lock()
+	defer d.ended.Unlock()
+	if ids := d.ended.ids; !slices.Contains(ids, id) {
+		d.ended.ids = append(ids[max(len(ids)-remembered, 0):], id)
+		d.Report(end)
+	}
 }
 
 func answersToTyped(dispatch *feedback.Dispatch, settled []*feedback.Item) (answers []string) {

@@ -3,6 +3,8 @@ package day
 import (
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/reviewloop/reviewloop/fixtures"
@@ -45,6 +47,31 @@ func TestANoteSendsWaitingWorkBack(t *testing.T) {
 	w.Do("fix", "1", "--note", "Use defer.")
 	w.Equal(len(w.Agent.Calls()), 2)
 	w.Contains(w.Agent.Calls()[1].Prompt, "Close the file.", "Use defer.")
+}
+
+func TestFixAndReviseTellTheOutcomeWhoeverSettlesIt(t *testing.T) {
+	w := world.New(t)
+	w.Auto(world.Keys{"feedback.publish": "ask"})
+	w.Comment("Close the file.")
+	w.Tick()
+
+	offline := w.Command("revise", "1", "--note", "Use defer.")
+	offline.Env = append(slices.Clone(offline.Env), "GH_TOKEN=", "GH_ENTERPRISE_TOKEN=")
+	w.Contains(w.StartCommand(offline).Exit(1).Err(), "gh auth login")
+	w.Equal(w.Statuses(), "queued")
+
+	w.Auto(nil)
+	w.Agent.Script(fixtures.AgentScript{Wait: true})
+	w.Start("operator")
+	revise := w.Start("revise", "1", "--note", "Use defer.")
+	w.Until("the agent to start", func() bool { return len(w.Agent.Calls()) == 2 })
+	fix := w.Start("fix", "1")
+	w.Until("fix to wait too", func() bool { return strings.Contains(fix.Err(), "sent already") })
+	w.Agent.Release()
+	for _, command := range []*world.Process{revise, fix} { // Only one of the three processes settles it.
+		w.Equal(strings.Count(command.Exit(0).Out(), "2 items addressed"), 1)
+	}
+	w.Equal(len(w.Agent.Calls()), 2)
 }
 
 func TestACheckoutSettlesANameButNarrowsNoOrder(t *testing.T) {
