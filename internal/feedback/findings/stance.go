@@ -73,8 +73,12 @@ func Answer(text string) string {
 }
 
 func objects(prose, itsWords string) bool {
-	return objecting.MatchString(itsWords) && objecting.MatchString(words(withoutTalkOfCode(prose)))
+	return objecting.MatchString(itsWords) && objecting.MatchString(words(withoutTalkOfCode(eagerness.ReplaceAllString(prose, "."))))
 }
+
+// eagerness matches a "wait" that asks nobody to. "This can't wait" and "we can't wait for the lock" are no such.
+var eagerness = regexp.MustCompile(`(?im)(?:^|[.,!:;)]|[^\x00-\x7f]|\b(?:i|and))\s*(?:really |just )?can(?:['’]?t|not| hardly) wait(?: (?:to|for|until|till)\b|\s*(?:[^\w\s]|$))|` +
+	`\bwe can(?:['’]?t|not) wait to\b|\b(?:worth|sorry for|sorry about) the (?:long )?wait\b`)
 
 var politeNo = regexp.MustCompile(`(?i)^no (?:worries|problem|objections?|further comments)\b`)
 

@@ -19,6 +19,19 @@ func TestAPersonsStance(t *testing.T) {
 	}
 }
 
+func TestEagernessIsNoObjection(t *testing.T) {
+	const objection = "an objection"
+	for text, want := range map[string]string{
+		"Can't wait!": "", "Nice, I can’t wait to use this": "", "🎉 cant wait for the release": "", "We cannot wait to ship it.": "", "Worth the wait.": "",
+		"Can't wait, but don't push yet.": objection, "Can't wait to see it. Wait for CI first.": objection, "Wait!": objection,
+		"This can't wait.": objection, "We can't wait for the lock here.": objection,
+	} {
+		if got := Answer(text); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestNamedFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"Fixed in abc1234: the length is checked now.":                     "abc1234",
