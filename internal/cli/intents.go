@@ -137,7 +137,10 @@ func (a *app) eval(ctx context.Context, p *policy.Policy, all []eval.Case, noun 
 	if len(cases) == 0 {
 		return fmt.Errorf("the part %s has none of the %s; leave out --part", options.part, feedback.Count(len(all), "comment"))
 	}
-	progress, end := a.evalProgress()
+	progress, end := func(int, int) {}, func() {}
+	if !p.Operator.LLM.BuiltIn() { // That one takes no time.
+		progress, end = a.evalProgress()
+	}
 	scores, err := eval.Trial{Policy: p, Batch: options.batch, Getenv: a.env.Get, Now: a.now, Progress: progress, Sleep: clock.Sleep}.Run(ctx, cases)
 	end()
 	if ctx.Err() != nil && err != nil {
