@@ -1,6 +1,7 @@
 package day
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -8,9 +9,12 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/reviewloop/reviewloop/fixtures"
 	"github.com/reviewloop/reviewloop/internal/core/report"
+	"github.com/reviewloop/reviewloop/internal/home"
+	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/test/world"
 )
 
@@ -67,7 +71,36 @@ func TestTheReportTellsOfTheNightEverywhere(t *testing.T) {
 	w.Contains(get("/report?since=7d", http.StatusOK), "pushed "+fix[:7], "&lt;b&gt;", "coderabbitai[bot]")
 	w.Contains(get("/api/report?since=-1h", http.StatusBadRequest), "12h or 2d, or a date")
 	w.Equal(world.Decode[report.Report](w, get("/api/report", http.StatusOK)).PullRequests, world.Decode[report.Report](w, w.Do("report", "--json")).PullRequests)
+}
 
-	operator.Kill()
-	w.Until("a single tick sends one too", func() bool { return strings.Contains(strings.Join(w.Tick(), " "), "report") })
+func TestADigestThatWasSleptThroughGoesOnce(t *testing.T) {
+	w := world.New(t)
+	// Its next time is hours away, whenever the test runs.
+	line := fmt.Sprintf("CRON_TZ=UTC 0 %d * * *", (time.Now().UTC().Hour()+12)%24)
+	w.Policy(world.Keys{"alerts.digest": line, "operator.schedule": "@every 1h"})
+	w.Equal(len(w.Tick()), 0)
+
+	h, err := home.Find(w.Env)
+	w.Check(err)
+	s, err := store.Open(t.Context(), h.Database())
+	w.Check(err)
+	defer s.Close()
+	sleepThreeDays := func() {
+		then := time.Now().AddDate(0, 0, -3)
+		w.Check(s.Put(t.Context(), "digest", map[string]any{"schedule": line, "after": then, "since": then}))
+	}
+
+	sleepThreeDays()
+	w.Equal(w.Tick(), []string{"report"})
+	w.Equal(len(w.Tick()), 0)
+	w.Equal(len(w.Slack.Messages()), 1)
+
+	w.Comment("Close the file.")
+	operator := w.Start("operator")
+	w.Until("its first tick has alerted", func() bool { return len(w.Slack.Messages()) == 2 })
+	sleepThreeDays()
+	w.Until("it sends the digest between ticks", func() bool { return len(w.Slack.Messages()) == 3 })
+	w.Check(operator.Process.Signal(os.Interrupt))
+	w.Equal(strings.Count(operator.Exit(0).Out(), "reviewloop report --since"), 1)
+	w.Lacks(strings.Join(w.Tick(), " "), "report")
 }
