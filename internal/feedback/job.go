@@ -55,6 +55,8 @@ type RemoteJob struct {
 
 // AgentTask is the agent's part of a job.
 type AgentTask struct {
+	// Entry is set for an agent that is configured under agents, where a remedy then points.
+	Entry bool `json:"-"`
 	// Kind is the policy's agent.kind.
 	Kind    string   `json:"kind"`
 	Command []string `json:"command,omitempty"`

@@ -119,7 +119,7 @@ func (w *worker) agentConfig(repo, name string) (*dispatch.AgentConfig, error) {
 		return nil, fmt.Errorf("its policy has no agent named %.64q; add one under agents", name)
 	}
 	config := dispatch.AgentConfigFor(p, repo, w.Executable)
-	config.Agent = named.Agent
+	config.Name, config.Agent = named.Name, named.Agent
 	// An agent that could push might do so after its dispatch has moved on.
 	config.Agent.GitHubAccess, config.Home = false, w.userHome
 	return config, nil

@@ -18,12 +18,12 @@ func (e *exam) agents(ctx context.Context) (results []Result) {
 	}
 	seen := map[string]bool{}
 	for _, settings := range e.allAgents() {
-		key := fmt.Sprintf("%#v", dispatch.AgentTask(settings, ""))
+		key := fmt.Sprintf("%#v", dispatch.AgentTask(settings.Agent, ""))
 		if seen[key] {
 			continue
 		}
 		seen[key] = true
-		for _, result := range append([]Result{e.agent(ctx, settings)}, e.gaps(settings)...) {
+		for _, result := range append([]Result{e.agent(ctx, settings)}, e.gaps(settings.Agent)...) {
 			if !slices.Contains(results, result) {
 				results = append(results, result)
 			}
@@ -32,15 +32,16 @@ func (e *exam) agents(ctx context.Context) (results []Result) {
 	return append(results, e.unguarded()...)
 }
 
-func (e *exam) agent(ctx context.Context, settings policy.Agent) Result {
-	task, env := dispatch.AgentTask(settings, ""), agent.Scrub(e.Env, e.policy.SecretEnv(), settings.GitHubAccess)
+func (e *exam) agent(ctx context.Context, settings policy.NamedAgent) Result {
+	task, env := dispatch.AgentTask(settings.Agent, ""), agent.Scrub(e.Env, e.policy.SecretEnv(), settings.GitHubAccess)
 	task.Questions, task.BudgetUSD = []string{"reviewloop", "mcp"}, e.policy.Agent.DailyBudgetUSD // Each brings flags with it.
+	task.Entry = dispatch.IsEntry(settings.Name)
 	run := func(argv []string) (string, string, error) { return execute(ctx, env, argv) }
 	about, err := "", agent.CheckFlags(task, env, run)
 	if err == nil {
 		about, err = agent.CheckLogin(task, env, run)
 	}
-	switch {
+	switch err = dispatch.OfAgent(settings.Name, err); {
 	case err == nil:
 		return Result{Status: OK, Message: about}
 	case errors.Is(err, agent.ErrLoginUnknown):

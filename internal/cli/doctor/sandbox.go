@@ -55,7 +55,7 @@ func (e *exam) judgeSandbox(system string, probed error) []Result {
 	clash := e.where(func(agent policy.Agent) bool { return isOn(agent) && agent.GitHubAccess })
 	var login error
 	for _, agent := range e.allAgents() {
-		if isOn(agent) {
+		if isOn(agent.Agent) {
 			login = cmp.Or(login, loginInKeychain(system, agent.Kind, e.Env))
 		}
 	}

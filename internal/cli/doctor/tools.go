@@ -98,10 +98,10 @@ func (e *exam) placedAgents() (agents []placedAgent) {
 }
 
 // allAgents returns the agents that run on this machine.
-func (e *exam) allAgents() (agents []policy.Agent) {
+func (e *exam) allAgents() (agents []policy.NamedAgent) {
 	for _, placed := range e.placedAgents() {
 		if !placed.remote {
-			agents = append(agents, placed.Agent)
+			agents = append(agents, placed.NamedAgent)
 		}
 	}
 	return agents

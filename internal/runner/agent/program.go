@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,16 +12,20 @@ import (
 
 // resolve returns the task's command with an absolute program, which no branch can shadow.
 func resolve(task feedback.AgentTask, env []string) ([]string, error) {
-	argv, remedy := slices.Clone(task.Command), "install it, or give its absolute path in agent.command"
+	key := "agent.command"
+	if task.Entry {
+		key = "the entry's command"
+	}
+	argv, remedy := slices.Clone(task.Command), "install it, or give its absolute path in "+key
 	if kind, ok := builtIns[task.Kind]; ok {
 		if len(argv) == 0 && task.Kind != kindACP {
-			argv, remedy = []string{task.Kind}, "install it with `"+kind.install+"`, or give its absolute path in agent.command"
+			argv, remedy = []string{task.Kind}, "install it with `"+kind.install+"`, or give its absolute path in "+key
 		}
 	} else if task.Kind != kindCommand {
 		return nil, fmt.Errorf("unknown agent kind %q: set agent.kind to claude, codex, gemini, opencode, copilot, acp or command", task.Kind)
 	}
 	if len(argv) == 0 || argv[0] == "" {
-		return nil, errors.New("agent.command is empty: name the program to run")
+		return nil, fmt.Errorf("%s is empty: name the program to run", key)
 	}
 	if rest, ok := strings.CutPrefix(argv[0], "~/"); ok && getenv(env, "HOME") != "" {
 		argv[0] = filepath.Join(getenv(env, "HOME"), rest)
@@ -31,11 +34,11 @@ func resolve(task feedback.AgentTask, env []string) ([]string, error) {
 	switch {
 	case filepath.IsAbs(name):
 		if !isExecutable(name) {
-			return nil, fmt.Errorf("the agent %s is missing or not executable: correct agent.command, or chmod +x the file", name)
+			return nil, fmt.Errorf("the agent %s is missing or not executable: correct %s, or chmod +x the file", name, key)
 		}
 		return argv, nil
 	case strings.Contains(name, "/"):
-		return nil, fmt.Errorf("agent.command %q is a relative path, which would run a file from the pull request's branch: give an absolute path", name)
+		return nil, fmt.Errorf("%s %q is a relative path, which would run a file from the pull request's branch: give an absolute path", key, name)
 	}
 	for _, dir := range absolutePath(env) {
 		if argv[0] = filepath.Join(dir, name); isExecutable(argv[0]) {

@@ -16,6 +16,8 @@ import (
 
 // AgentConfig is what one machine's policy brings to a job: the agent, its prompt and the commands.
 type AgentConfig struct {
+	// Name is that of an entry under agents. It is empty or policy.DefaultAgent for the agent section.
+	Name      string
 	Agent     policy.Agent
 	SecretEnv []string
 	// Executable is the reviewloop binary, through which the agent asks the user.
@@ -33,11 +35,26 @@ func AgentConfigFor(p *policy.Policy, repo, executable string) *AgentConfig {
 }
 
 // Check loads the prompt's template, and says why the agent could not be started, if it could not.
-func (k *AgentConfig) Check(env []string) (err error) {
+func (k *AgentConfig) Check(env []string) error { return OfAgent(k.Name, k.check(env)) }
+
+// OfAgent names the entry under agents that an error is about.
+func OfAgent(name string, err error) error {
+	if err == nil || !IsEntry(name) {
+		return err
+	}
+	return fmt.Errorf("the entry %s under agents: %w", name, err)
+}
+
+// IsEntry reports whether an agent's name is that of an entry under agents.
+func IsEntry(name string) bool { return name != "" && name != policy.DefaultAgent }
+
+func (k *AgentConfig) check(env []string) (err error) {
 	if k.template, err = prompt.LoadTemplate(k.Agent.PromptTemplate); err != nil {
 		return err
 	}
-	if err := agent.Check(AgentTask(k.Agent, ""), env); err != nil {
+	task := AgentTask(k.Agent, "")
+	task.Entry = IsEntry(k.Name)
+	if err := agent.Check(task, env); err != nil {
 		return err
 	}
 	if sandboxed(k.Agent) && k.Agent.GitHubAccess {

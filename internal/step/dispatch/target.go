@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -45,7 +44,7 @@ func (d *Dispatcher) targetOf(run feedback.Run, userDir, queue, name string) tar
 	p, repo := d.Policy(), run.PR.Repo
 	config := AgentConfigFor(p, repo, d.Executable)
 	agent, known := p.AgentsFor(repo).Named(name)
-	config.Agent, config.Home = agent.Agent, d.Home
+	config.Name, config.Agent, config.Home = agent.Name, agent.Agent, d.Home
 	return target{
 		queue: queue, silence: p.For(repo).Runner.HeartbeatTimeout,
 		agent: agent.Name, dropped: !known, config: config, tree: d.AgentTree(run, userDir, name),
@@ -95,9 +94,6 @@ func (d *Dispatcher) prepare(ctx context.Context, state *feedback.State, agent s
 	run, merges := state.Run, slices.ContainsFunc(state.With(feedback.New), isConflict)
 	target = d.targetOf(run, run.Worktree, QueueFor(d.Policy(), run), agent)
 	if err := target.checkAgent(); err != nil {
-		if agent != policy.DefaultAgent {
-			err = fmt.Errorf("the entry %s under agents: %w", agent, err)
-		}
 		return target, err
 	}
 	target.tree, target.head, target.merges = d.online(run, target.tree), run.PR.Head, merges

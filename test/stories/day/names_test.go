@@ -74,6 +74,16 @@ func TestFixAndReviseTellTheOutcomeWhoeverSettlesIt(t *testing.T) {
 	w.Equal(len(w.Agent.Calls()), 2)
 }
 
+func TestAMissingCommandNamesItsEntry(t *testing.T) {
+	w := world.New(t)
+	w.Policy(world.Keys{"agents": []world.Keys{{"name": "quick", "when": "true", "command": []string{filepath.Join(w.Dir, "gone")}}}})
+	w.Comment("Close the file.")
+	for _, said := range []string{w.Refused(1, "fix", "1"), w.Start("doctor").Exit(1).Out()} {
+		w.Contains(strings.Join(strings.Fields(said), " "), "the entry quick under agents", "correct the entry's command")
+		w.Lacks(said, "agent.command")
+	}
+}
+
 func TestACheckoutSettlesANameButNarrowsNoOrder(t *testing.T) {
 	w := world.New(t)
 	web := w.GitHub.AddRepo("acme/web")
