@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/reviewloop/reviewloop/fixtures"
+	"github.com/reviewloop/reviewloop/internal/cli/demo"
 	"github.com/reviewloop/reviewloop/internal/runner"
 	"github.com/reviewloop/reviewloop/internal/runner/sandbox"
 )
@@ -11,6 +12,9 @@ import (
 func runInternal(args []string) (code int, ran bool) {
 	if len(args) > 2 && args[0] == sandbox.InitCommand {
 		return sandbox.Init(args[1], args[2:]), true
+	}
+	if len(args) == 1 && args[0] == demo.AgentCommand {
+		return demo.RunAgent(), true
 	}
 	if len(args) != 2 {
 		return 0, false

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/home"
-	"github.com/reviewloop/reviewloop/internal/questions"
 )
 
 // Serve keeps an operator and its page running on simulated reviews until ctx ends, and leaves nothing behind.
@@ -42,7 +41,6 @@ func Serve(ctx context.Context, options Options) (err error) {
 	s.heading("The page is at:")
 	s.quote(link)
 	s.say(fmt.Sprintf("That address signs one browser in. For another: REVIEWLOOP_HOME=%q reviewloop open\nCtrl-C ends the demo, and removes all of it.\n", s.dir))
-	go s.ask(ctx)
 	for s.output.Scan() {
 		s.quote(s.output.Text())
 	}
@@ -62,19 +60,6 @@ func (s *stage) signInLink(ctx context.Context) (string, error) {
 		return bytes.HasPrefix(link, []byte("http"))
 	})
 	return strings.TrimSpace(string(link)), err
-}
-
-// ask stands in for an agent that wants the user's word on a review.
-func (s *stage) ask(ctx context.Context) {
-	h, err := home.Find(s.environment())
-	if err != nil {
-		return
-	}
-	question := questions.Question{Kind: questions.Feedback, Run: s.second.ID(), Text: selfReview}
-	_ = waitFor(ctx, func() bool {
-		_, err := questions.Client{Home: h}.Ask(ctx, question)
-		return !errors.Is(err, questions.ErrNoOperator)
-	})
 }
 
 // stopAgents ends the agents that are at work, which would outlive their operator.

@@ -105,6 +105,8 @@ func (s *stage) startOperator(ctx context.Context) error {
 	s.prompt("reviewloop operator")
 	operator := s.command(ctx, "operator")
 	operator.Stderr = &s.operatorLog
+	// An operator that is killed leaves its socket, which may be outside the demo's folder.
+	operator.Cancel, operator.WaitDelay = func() error { return operator.Process.Signal(syscall.SIGTERM) }, 10*time.Second
 	output, err := operator.StdoutPipe()
 	if err == nil {
 		err = operator.Start()
