@@ -10,26 +10,18 @@ import (
 	"testing"
 
 	"github.com/go-rod/rod/lib/input"
-	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/reviewloop/reviewloop/fixtures"
 	"github.com/reviewloop/reviewloop/internal/home"
 	"github.com/reviewloop/reviewloop/internal/questions"
-	"github.com/reviewloop/reviewloop/test/browser"
 	"github.com/reviewloop/reviewloop/test/world"
 )
 
 // One browser serves all of the scenes, since starting it is the costly part.
 func TestAPersonRunsTheLoopFromThePage(t *testing.T) {
 	w := world.New(t)
-	page, err := browser.Start(t).Page(proto.TargetCreateTarget{})
-	w.Check(err)
-	s, shown := serve(w, world.Keys{"feedback.publish": "ask"}), tab{Page: page, w: w}
-	shown.visit(s.link)
-	w.Until("the browser is signed in", func() bool {
-		ready, err := page.Eval(`() => document.readyState == "complete" && !!document.getElementById("needs")`)
-		return err == nil && ready.Value.Bool()
-	})
+	s := serve(w, world.Keys{"feedback.publish": "ask"})
+	shown := open(w, s.link)
 	for _, scene := range []func(*site, tab){markupStaysText, aVerdictIsOnTheTextThatWasRead, questionsAreAnswered, workIsPublished, anAgentIsStopped, theOperatorGoesAway} {
 		scene(s, shown)
 	}
@@ -50,7 +42,7 @@ func markupStaysText(s *site, tab tab) {
 	s.Equal(tab.eval(`() => [window.ran, document.querySelectorAll("main :is(script, img, #live, [href^=javascript])").length].join()`), ",0")
 	s.Equal(fetched.Load(), int32(0))
 
-	s.Check(tab.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: 380, Height: 500}))
+	tab.resize(380, 500)
 	s.Equal(tab.eval(`() => document.documentElement.scrollWidth <= innerWidth`), "true")
 	s.Check(tab.Keyboard.Type('j'))
 	s.Equal(tab.eval(`() => document.activeElement.id`), "item-1")
@@ -59,7 +51,7 @@ func markupStaysText(s *site, tab tab) {
 	tab.until("the runs are filtered", func() bool { return !strings.Contains(tab.text("#runs"), markup) })
 	s.Contains(tab.text("#runs"), world.Run)
 
-	s.Check(tab.element("#item-1 [formaction$=ignore]").Click(proto.InputMouseButtonLeft, 1))
+	tab.click("#item-1 [formaction$=ignore]")
 	tab.see("#needs", "Nothing needs you")
 	s.Equal(s.Statuses(), "ignored")
 }

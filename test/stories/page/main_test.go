@@ -7,9 +7,12 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/proto"
 
+	"github.com/reviewloop/reviewloop/test/browser"
 	"github.com/reviewloop/reviewloop/test/world"
 )
 
@@ -101,25 +104,67 @@ func (t tab) until(what string, holds func() bool) {
 	})
 }
 
+func (t tab) atRest(selector string) bool {
+	return t.eval(`async s => {
+		const {tooSoon} = await import("/assets/presses.js");
+		const element = document.querySelector(s);
+		return !!element && !tooSoon(element, true, performance.now());
+	}`, selector) == "true"
+}
+
+// element waits for an element that has been in its place long enough for a press on it to count.
 func (t tab) element(selector string) *rod.Element {
 	t.w.T.Helper()
-	t.until(selector+" is there", func() bool { return t.eval(`s => !!document.querySelector(s)`, selector) == "true" })
+	t.until(selector+" is there", func() bool { return t.atRest(selector) })
 	element, err := t.Element(selector)
 	t.w.Check(err)
 	return element
 }
 
-// press focuses a form's button and presses Enter, once the form has its last answer.
+// open signs a new browser in.
+func open(w *world.World, link string) tab {
+	page, err := browser.Start(w.T).Page(proto.TargetCreateTarget{})
+	w.Check(err)
+	t := tab{Page: page, w: w}
+	t.visit(link)
+	w.Until("the browser is signed in", func() bool {
+		ready, err := page.Eval(`() => document.readyState == "complete" && !!document.getElementById("needs")`)
+		return err == nil && ready.Value.Bool()
+	})
+	return t
+}
+
+// press focuses a form's button and presses Enter, once the form has its last answer and the button is no longer new.
 func (t tab) press(form, label string) {
 	t.w.T.Helper()
 	t.until(form+" offers "+label, func() bool {
-		return t.eval(`(form, label) => {
-			const button = [...document.querySelectorAll(form + " button")].find(b => b.textContent.startsWith(label) && !b.form.ariaBusy);
+		return t.eval(`async (form, label) => {
+			const {tooSoon} = await import("/assets/presses.js");
+			const button = [...document.querySelectorAll(form + " button")].find(b => b.textContent.startsWith(label) && !b.closest("[aria-busy]"));
 			button?.focus();
-			return !!button;
+			return !!button && !tooSoon(button, false, performance.now());
 		}`, form, label) == "true"
 	})
 	t.w.Check(t.Keyboard.Type('\r'))
+}
+
+// aim scrolls to an element and returns its middle, once it is uncovered and at rest.
+func (t tab) aim(selector string) proto.Point {
+	t.w.T.Helper()
+	t.until(selector+" can be pressed", func() bool {
+		t.eval(`s => document.querySelector(s)?.scrollIntoView({block: "nearest"})`, selector)
+		return t.atRest(selector) && t.isAt(selector+":not([aria-busy] *)", t.middle(selector))
+	})
+	return t.middle(selector)
+}
+
+func (t tab) click(selector string) {
+	t.w.T.Helper()
+	pointer("mouse")(t, t.aim(selector), time.Now())
+}
+
+func (t tab) resize(width, height int) {
+	t.w.Check(t.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height}))
 }
 
 func (t tab) write(selector, text string) {

@@ -6,6 +6,8 @@ export const replaced = /** @type {WeakSet<HTMLFormElement>} */ (new WeakSet());
 
 /** @param {Node} node */
 function keyOf(node) {
+  // A button that says or does something else is another button, and inherits neither focus nor trust.
+  if (node instanceof HTMLButtonElement) return `${node.getAttribute("formaction") ?? node.form?.getAttribute("action")} ${node.textContent}`;
   return node instanceof Element ? node.id || `${node.nodeName}.${node.classList[0] ?? ""}` : node.nodeName;
 }
 
@@ -29,6 +31,7 @@ function morphAttributes(shown, fresh) {
   if (fresh.hasAttribute("data-urgent") && !shown.hasAttribute("data-urgent")) shown.setAttribute("open", "");
   for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
+    if (name === "tabindex" && shown === document.activeElement) continue;
     if (name === "open" || name === "aria-busy" || name === "style" || value === shown.getAttribute(name)) continue;
     if (value === null) shown.removeAttribute(name);
     else shown.setAttribute(name, value);
@@ -76,9 +79,7 @@ export function morph(shown, fresh) {
     if (fresh.data.startsWith(shown.data)) shown.appendData(fresh.data.slice(shown.length));
     else shown.data = fresh.data;
   } else if (shown instanceof Element && fresh instanceof Element) {
-    const follows = shown.matches(".log") && shown.scrollTop + shown.clientHeight >= shown.scrollHeight - 4;
     morphAttributes(shown, fresh);
     morphChildren(shown, fresh);
-    if (follows) shown.scrollTop = shown.scrollHeight;
   }
 }

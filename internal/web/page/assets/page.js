@@ -1,14 +1,14 @@
 // Keeps the page live, sends its forms to the JSON routes, and adds a few keys.
+import { byId, change } from "./change.js";
+import { keepDraft, restoreDrafts } from "./drafts.js";
+import { step } from "./focus.js";
 import { edited, morph, replaced } from "./morph.js";
+import { guardPresses } from "./presses.js";
+import { add, fail, hush, offeredUndo, say } from "./toast.js";
 
 const POLL_MS = 1500;
 const HIDDEN_POLL_MS = 15000;
 const PATIENCE_MS = 10000;
-/** A click this soon after a form slid under the pointer was aimed at something else. */
-const REACTION_MS = 600;
-
-/** @param {string} id */
-const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 // Signing in hands over the key that actions need. Unlike a cookie, what is stored here stays with this port.
 if (location.hash.startsWith("#key=")) {
@@ -22,23 +22,24 @@ let turn = 0;
 let shownTurn = 0;
 let timer = 0;
 let filterTimer = 0;
-let pointer = { x: -1, y: -1 };
-let slidAt = -Infinity;
 
-const formAtPointer = () => document.elementFromPoint(pointer.x, pointer.y)?.closest("form");
-const stops = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-stop]")]);
+/** @param {Element[]} unfollowed The logs in which the person has scrolled up. */
+function followLogs(unfollowed) {
+  for (const log of document.querySelectorAll(".log")) if (!unfollowed.includes(log)) log.scrollTop = log.scrollHeight;
+}
 
 /** @param {string} html */
 function show(html) {
   const fresh = new DOMParser().parseFromString(html, "text/html");
   const live = fresh.getElementById("live");
   if (!live) return;
-  const aimedAt = formAtPointer();
-  const focusedAt = stops().findIndex((stop) => stop.contains(document.activeElement));
+  const unfollowed = [...document.querySelectorAll(".log")].filter((log) => log.scrollTop + log.clientHeight < log.scrollHeight - 4);
   document.title = fresh.title;
-  morph(byId("live"), live);
-  if (formAtPointer() && formAtPointer() !== aimedAt) slidAt = performance.now();
-  if (focusedAt >= 0 && document.activeElement === document.body) (stops()[focusedAt] ?? stops().at(-1))?.focus({ preventScroll: true });
+  change(() => {
+    morph(byId("live"), live);
+    restoreDrafts();
+  });
+  followLogs(unfollowed);
 }
 
 /** @returns {Promise<string>} What keeps the page from being up to date, or "". */
@@ -71,30 +72,34 @@ async function refresh() {
   const began = performance.now();
   const trouble = await load();
   if (mine !== turn) return;
-  if (byId("away").textContent !== trouble) byId("away").textContent = trouble;
+  if (byId("away").textContent !== trouble) change(() => (byId("away").textContent = trouble));
   // A large home is asked less often, so that an open tab costs the operator little.
   const pause = Math.min(Math.max(POLL_MS, 20 * (performance.now() - began)), 5000);
   timer = setTimeout(refresh, document.hidden ? HIDDEN_POLL_MS : pause);
 }
 
-let toastTimer = 0;
-
-/**
- * @param {string} text
- * @param {boolean} failed A failure stays until it is closed.
- */
-function say(text, failed) {
-  clearTimeout(toastTimer);
-  byId("said").textContent = text;
-  byId("toast").className = text && (failed ? "bad" : "good");
-  if (text && !failed) toastTimer = setTimeout(say, 4000, "", false);
+/** @param {HTMLTextAreaElement} field */
+function typed(field) {
+  keepDraft(field);
+  if (!field.value.trim() || !edited(field)) version = ""; // What stayed only for its draft can go now.
 }
 
-/** @param {HTMLTextAreaElement} field */
-function keepDraft(field) {
-  if (edited(field)) sessionStorage.setItem(field.id, field.value);
-  else sessionStorage.removeItem(field.id);
-  if (!field.value || !edited(field)) version = ""; // What stayed only for its draft can go now.
+/**
+ * Sends an action, and says what came of it.
+ * @param {import("./toast.js").Action} action
+ * @returns {Promise<boolean>} Whether it was done. It rejects if the operator does not answer.
+ */
+async function post({ path, body }) {
+  const response = await fetch(path, {
+    method: "POST",
+    headers: { "Content-Type": "application/json", "Reviewloop-Key": localStorage.getItem("key") ?? "" },
+    body: JSON.stringify(body),
+  });
+  /** @type {{message?: string, error?: string, undo?: import("./toast.js").Action}} */
+  const answer = await response.json().catch(() => ({}));
+  if (response.ok) say({ text: answer.message ?? "Done.", undo: answer.undo });
+  else fail(answer.error ?? `The operator answered ${response.status}.`);
+  return response.ok;
 }
 
 /**
@@ -107,19 +112,11 @@ async function send(form, button) {
   for (const name of ["version", "item"]) if (name in body) body[name] = Number(body[name]);
   if ("approved" in body) body.approved = body.approved === "true";
   for (const tick of form.querySelectorAll("input")) if (tick.checked) body[tick.name] = true;
-  const response = await fetch(button.getAttribute("formaction") ?? form.action, {
-    method: "POST",
-    headers: { "Content-Type": "application/json", "Reviewloop-Key": localStorage.getItem("key") ?? "" },
-    body: JSON.stringify(body),
-  });
-  /** @type {{message?: string, error?: string}} */
-  const answer = await response.json().catch(() => ({}));
-  if (!response.ok) return say(answer.error ?? `The operator answered ${response.status}.`, true);
-  say(answer.message ?? "Done.", false);
+  if (!(await post({ path: button.getAttribute("formaction") ?? form.action, body }))) return;
   for (const field of form.querySelectorAll("textarea")) {
     if (field.value !== body[field.name]) continue; // They have typed on.
     if (field.hasAttribute("data-stored")) field.defaultValue = field.value;
-    form.reset();
+    change(() => form.reset());
   }
 }
 
@@ -128,8 +125,9 @@ document.addEventListener("reset", ({ target }) => {
   if (!(target instanceof HTMLFormElement)) return;
   for (const field of target.querySelectorAll("textarea")) {
     field.value = field.defaultValue;
-    keepDraft(field);
+    typed(field);
   }
+  if (target.closest("[data-gone]")) refresh();
 });
 
 function unsavedReply() {
@@ -142,36 +140,50 @@ document.addEventListener("submit", async (event) => {
   const form = event.target;
   const button = event.submitter;
   if (!(form instanceof HTMLFormElement) || !(button instanceof HTMLButtonElement) || form.ariaBusy) return;
-  if (replaced.delete(form)) return say("This changed while it was on your screen. Read it again, then press once more.", true);
+  if (replaced.delete(form)) return fail("This changed while it was on your screen. Read it again, then press once more.");
   const unsaved = button.hasAttribute("data-posts-replies") && unsavedReply();
   if (unsaved) {
     unsaved.closest("details")?.setAttribute("open", "");
     unsaved.focus();
-    return say("Nothing was published, since your edit of a reply is not saved. Save or cancel it first.", true);
+    return fail("Nothing was published, since your edit of a reply is not saved. Save or cancel it first.");
   }
   form.ariaBusy = "true";
-  await send(form, button).catch(() => say("The operator did not answer, so this may not have been done. What you typed is still here.", true));
+  await send(form, button).catch(() => fail("The operator did not answer, so this may not have been done. What you typed is still here."));
   await refresh();
   form.ariaBusy = null;
 });
 
-document.addEventListener("click", (event) => {
-  if (!(event.target instanceof Element)) return;
-  if (event.target.closest("#toast button")) say("", false);
-  if (!event.target.closest("form button") || event.detail === 0) return;
-  if (event.detail > 1) event.preventDefault();
-  else if (performance.now() - slidAt < REACTION_MS) {
-    event.preventDefault();
-    say("The page moved just as you clicked, so nothing was done.", true);
-  }
-});
-
-for (const moved of /** @type {const} */ (["pointermove", "pointerdown"])) {
-  document.addEventListener(moved, (event) => (pointer = { x: event.clientX, y: event.clientY }));
+async function undo() {
+  const action = offeredUndo();
+  const toast = byId("toast");
+  if (!action || toast.ariaBusy) return;
+  toast.ariaBusy = "true";
+  await post(action).catch(() => say({ text: "The operator did not answer, so this may not have been undone.", failed: true, undo: action }));
+  toast.ariaBusy = null;
+  await refresh();
 }
 
+/** @param {HTMLTextAreaElement} field */
+async function copy(field) {
+  try {
+    await navigator.clipboard.writeText(field.value);
+    say({ text: "Copied." });
+  } catch {
+    field.select();
+    fail("The browser does not let this page copy, so the text is selected for you to copy.");
+  }
+}
+
+guardPresses(() => add("The page had just changed, so that press did nothing. Look, then press again."));
+byId("take-back").addEventListener("click", undo);
+byId("hush").addEventListener("click", hush);
+document.addEventListener("click", ({ target }) => {
+  const field = target instanceof HTMLButtonElement && target.name === "copy" && target.form?.querySelector("textarea");
+  if (field) copy(field);
+});
+
 document.addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLTextAreaElement) keepDraft(target);
+  if (target instanceof HTMLTextAreaElement) typed(target);
   if (target instanceof HTMLInputElement && target.id === "filter") {
     history.replaceState(null, "", target.value ? `?q=${encodeURIComponent(target.value)}` : location.pathname);
     clearTimeout(filterTimer);
@@ -179,22 +191,16 @@ document.addEventListener("input", ({ target }) => {
   }
 });
 
-/** @param {number} by */
-function step(by) {
-  const all = stops();
-  const at = all.findIndex((stop) => stop.contains(document.activeElement));
-  all[at < 0 ? 0 : at + by]?.focus();
-}
-
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
   const modified = event.ctrlKey || event.metaKey;
-  if (key === "Escape") say("", false);
+  if (key === "Escape") hush();
   if (target instanceof HTMLTextAreaElement || target instanceof HTMLInputElement) {
     const button = target.form?.querySelector("button");
-    if (key === "Enter" && modified && button) target.form?.requestSubmit(button);
+    if (key === "Enter" && modified && button?.type === "submit") target.form?.requestSubmit(button);
   } else if (!modified && !event.altKey) {
-    if (key === "j" || key === "k") step(key === "j" ? 1 : -1);
+    if (key === "j" || key === "k") step(key === "j");
+    if (key === "u" && !event.repeat) undo();
     if (key === "/" && byId("filter")) {
       event.preventDefault();
       byId("filter").focus();
@@ -204,10 +210,6 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 
-for (const field of document.querySelectorAll("textarea")) {
-  const draft = sessionStorage.getItem(field.id);
-  if (draft !== null) field.value = draft;
-  if (edited(field)) field.closest("details")?.setAttribute("open", "");
-}
-for (const log of document.querySelectorAll(".log")) log.scrollTop = log.scrollHeight;
+restoreDrafts();
+followLogs([]);
 timer = setTimeout(refresh, POLL_MS);
