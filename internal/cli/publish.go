@@ -14,13 +14,14 @@ import (
 )
 
 func (a *app) diffCommand() *cobra.Command {
-	return a.runCommand(&cobra.Command{
+	var id string
+	command := a.runCommand(&cobra.Command{
 		Use:     "diff [RUN]",
 		Short:   "Show the agent's changes, and the replies that would go with them",
 		Long:    "Show what a run's last dispatch changed. While it waits for you, why it does and its replies are shown too.",
 		Example: "  reviewloop diff acme/api#12",
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		proposal, err := view.ReadProposal(ctx, c, state.Run)
+		proposal, err := view.ReadProposal(ctx, c, state.Run, id)
 		if err != nil {
 			return err
 		}
@@ -47,6 +48,8 @@ func (a *app) diffCommand() *cobra.Command {
 		}
 		return nil
 	})
+	command.Flags().StringVar(&id, "dispatch", "", "show the dispatch with this `ID`, such as a discarded one, and not the last")
+	return command
 }
 
 func (a *app) printHolds(holds []feedback.Hold) {
@@ -113,12 +116,28 @@ this tries again. Work that holds one of your secrets is never published: send i
 }
 
 func (a *app) discardCommand() *cobra.Command {
-	return a.runCommand(&cobra.Command{
-		Use:     "discard [RUN]",
-		Short:   "Drop the work that waits for you",
-		Long:    "Push and post nothing. The work is kept under a backup ref, and its items are held for you.",
-		Example: "  reviewloop discard acme/api#12",
+	var undo bool
+	command := a.runCommand(&cobra.Command{
+		Use:   "discard [RUN]",
+		Short: "Drop the work that waits for you",
+		Long: `Push and post nothing. The work is kept under a backup ref, and its items are held for you.
+You can undo this until another dispatch starts, or one of the items is edited or judged.`,
+		Example: "  reviewloop discard acme/api#12\n  reviewloop discard acme/api#12 --undo",
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		return c.Discard(ctx, state.Run, "")
+		run := state.Run
+		if undo {
+			err := c.RestoreWork(ctx, run, "")
+			if err == nil {
+				a.printf("The work on %s waits for you again; see: %s\n", run.ID(), c.WithPolicy("reviewloop diff "+run.ID()))
+			}
+			return err
+		}
+		err := c.Discard(ctx, run, "")
+		if err == nil {
+			a.hintUndo(c, "reviewloop discard "+run.ID()+" --undo")
+		}
+		return err
 	})
+	command.Flags().BoolVar(&undo, "undo", false, "have the work that you discarded last wait again")
+	return command
 }

@@ -11,5 +11,5 @@ func (a *app) reviewCommand() *cobra.Command {
 		Example: `  reviewloop review sync
   reviewloop review list --status held
   reviewloop review approve 7`,
-	}, a.syncCommand(), a.listCommand(), a.approveCommand(), a.ignoreCommand(), a.triageCommand())
+	}, a.syncCommand(), a.listCommand(), a.approveCommand(), a.ignoreCommand(), a.restoreCommand(), a.triageCommand())
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,11 +45,39 @@ func (a *app) ignoreCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
 				items, err := c.Ignore(command.Context(), itemIDs(args))
+				if a.printItems(items, false); len(items) > 0 {
+					undo := "reviewloop review restore"
+					for _, item := range items {
+						undo += " " + strconv.FormatInt(item.ID, 10)
+					}
+					a.hintUndo(c, undo)
+				}
+				return err
+			})
+		},
+	}
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "restore ID...",
+		Short: "Undo your ignoring of items",
+		Long: `Make items again what they were before you ignored them: held, declined, or approved with your note.
+This approves nothing. An item that was edited or judged since is refused.`,
+		Example: "  reviewloop review restore 8",
+		Args:    needIDs,
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.with(command.Context(), core.Options{}, func(c *core.Core) error {
+				items, err := c.RestoreItems(command.Context(), itemIDs(args))
 				a.printItems(items, false)
 				return err
 			})
 		},
 	}
+}
+
+func (a *app) hintUndo(c *core.Core, command string) {
+	fmt.Fprintf(a.stderr, "To undo this: %s\n", c.WithPolicy(command))
 }
 
 func needIDs(_ *cobra.Command, args []string) error {

@@ -60,6 +60,11 @@ func (c *Core) Ignore(ctx context.Context, seen []Seen) ([]feedback.Listed, erro
 	return c.judge(ctx, seen, func(state *feedback.State, item *feedback.Item) error { return state.Dismiss(item, c.Now()) })
 }
 
+// RestoreItems undoes Ignore: each item is again what it was.
+func (c *Core) RestoreItems(ctx context.Context, seen []Seen) ([]feedback.Listed, error) {
+	return c.judge(ctx, seen, func(state *feedback.State, item *feedback.Item) error { return state.RestoreItem(item, c.Now()) })
+}
+
 // judge gives a verdict on all of the items, or on none.
 func (c *Core) judge(ctx context.Context, seen []Seen, verdict func(*feedback.State, *feedback.Item) error) (judged []feedback.Listed, err error) {
 	var keys []int64
@@ -79,7 +84,10 @@ func (c *Core) judge(ctx context.Context, seen []Seen, verdict func(*feedback.St
 				continue
 			}
 			if one.Version != 0 && one.Version != item.Version {
-				return fmt.Errorf("item %d was edited after you read it; read it again with: reviewloop review list --full %s", item.ID, state.Run.ID())
+				return feedback.Advice{
+					Err:     fmt.Errorf("item %d was edited after you read it", item.ID),
+					Command: "read it again with: reviewloop review list --full " + state.Run.ID(), Control: "read it again",
+				}
 			}
 			if err := verdict(state, item); err != nil {
 				return err

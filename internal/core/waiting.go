@@ -53,7 +53,10 @@ func (c *Core) failureToPush(ctx context.Context, run feedback.Run, id string) e
 	}
 	switch d := state.Dispatch(id); {
 	case d.Stage == feedback.Awaiting:
-		return fmt.Errorf("nothing was pushed: %s\nNext: %s", d.WhyWaiting(), c.Choices(run, d)[0])
+		return feedback.Advice{
+			Err:     fmt.Errorf("nothing was pushed: %s", d.WhyWaiting()),
+			Command: "go on with: " + c.Choices(run, d)[0], Control: "the choices are under its diff",
+		}
 	case d.Undoes != "" && !d.Pushed():
 		return fmt.Errorf("the fix on %s was not undone: %s", run.ID(), d.Reason)
 	}
@@ -88,6 +91,23 @@ func discard(state *feedback.State, id string) error {
 		state.Unsettled().Cancel = feedback.Discarded
 	}
 	return err
+}
+
+// RestoreWork undoes Discard: the same work waits again. The id, if set, is that of the dispatch that the person saw.
+func (c *Core) RestoreWork(ctx context.Context, run feedback.Run, id string) error {
+	state, err := c.Store.State(ctx, run.Key)
+	if err != nil {
+		return err
+	}
+	if d := state.Unsettled(); d != nil && d.Cancel == feedback.Discarded { // It is under way, or was cut short.
+		if _, err := c.Dispatcher.Advance(ctx, run.Key); err != nil {
+			return err
+		}
+	}
+	if err := c.Dispatcher.Restore(ctx, run.Key, id); err != nil {
+		return err
+	}
+	return c.finishOrders(ctx)
 }
 
 // Revise sends the work that waits back to the agent, which carries on from it with the note, and waits for the result.
@@ -170,18 +190,27 @@ func checkUndo(state *feedback.State, id string) error {
 func checkAwaiting(run feedback.Run, d *feedback.Dispatch, id string) error {
 	switch {
 	case d == nil:
-		return fmt.Errorf("nothing waits to be published on %s; `reviewloop status` shows what does", run.ID())
+		return feedback.Advice{
+			Err:     fmt.Errorf("nothing waits to be published on %s", run.ID()),
+			Command: "`reviewloop status` shows what does", Control: "its dispatches show what became of the work",
+		}
 	case d.Stage != feedback.Awaiting:
 		return StillAtWork(run)
 	case d.Cancel != "":
-		return fmt.Errorf("the work on %s is being %s already; `reviewloop review sync` finishes that", run.ID(), d.Cancel)
+		return feedback.Advice{Err: fmt.Errorf("the work on %s is being %s already", run.ID(), d.Cancel), Command: "`reviewloop review sync` finishes that"}
 	case id != "" && id != d.ID:
-		return fmt.Errorf("other work waits on %s than the one that you saw; look again with: reviewloop diff %[1]s", run.ID())
+		return feedback.Advice{
+			Err:     fmt.Errorf("other work waits on %s than the one that you saw", run.ID()),
+			Command: "look again with: reviewloop diff " + run.ID(), Control: "read its diff first",
+		}
 	}
 	return nil
 }
 
 // StillAtWork is the error for a run whose dispatch has nothing to show yet.
 func StillAtWork(run feedback.Run) error {
-	return fmt.Errorf("the dispatch on %s is still at work; follow it with: reviewloop logs -f %[1]s", run.ID())
+	return feedback.Advice{
+		Err:     fmt.Errorf("the dispatch on %s is still at work", run.ID()),
+		Command: "follow it with: reviewloop logs -f " + run.ID(), Control: "its log is on the run's page",
+	}
 }

@@ -77,6 +77,9 @@ type Dispatch struct {
 	// Released is a person's leave to publish, and Cancel the outcome that it is to end with instead.
 	Released bool
 	Cancel   Outcome
+	// Discard is set while it is discarded, and Restored once a discard has been undone.
+	Discard  *Discard
+	Restored bool
 	// Stuck is why settling cannot go on at present, and StuckSince since when.
 	Stuck      Obstacle
 	StuckSince time.Time

@@ -168,6 +168,8 @@ type Item struct {
 	Hold    string
 	Label   Label
 	Verdict Verdict
+	// Prior is set while the user's ignoring of it can be undone.
+	Prior *Prior
 	// Note is the user's instruction to the agent about this item.
 	Note string
 	// Announced holds the intents under which this revision was alerted.

@@ -139,7 +139,7 @@ func (s *State) update(item *Item, content Content, written time.Time, intake In
 	if was.Stance == OwnFix || was.Stance == "" && item.Status == Ignored && (content.Stance == Agrees || content.Stance == Objects) {
 		item.Stance = was.Stance
 	}
-	if item.Verdict == Approved {
+	if item.approvedOnce() {
 		item.Body = was.Body // Only the very text that was approved reaches the agent.
 	}
 	if was.Resolved != content.Resolved || was.Minimized != content.Minimized {
@@ -168,6 +168,8 @@ func (s *State) beginRevision(item *Item, written, now time.Time) {
 func (i *Item) voidApproval() {
 	if i.Verdict == Approved {
 		i.Verdict = ""
+	} else if i.approvedOnce() {
+		i.Prior = nil
 	}
 }
 

@@ -28,18 +28,15 @@ func (s *State) Settle(ending Ending, retry Retry, now time.Time) []*Item {
 	if dispatch == nil {
 		return nil
 	}
+	if ending.Outcome == Discarded {
+		s.noteDiscard(dispatch, now)
+	}
 	dispatch.Stage, dispatch.Outcome, dispatch.Reason, dispatch.SettledAt = Settled, ending.Outcome, ending.Reason, now
 	dispatch.Stuck, dispatch.StuckSince = Obstacle{}, time.Time{}
 
 	if dispatch.Undoes != "" && ending.Proof != "" {
 		s.carryProofs(dispatch)
 		return s.settleUndo(dispatch, now)
-	}
-	for _, item := range s.With(New) {
-		// Discarding has done what such a comment asked for.
-		if ending.Outcome == Discarded && s.Run.IsViewer(item.Author) && dispatch.HeldFor(CauseSaid.About(item.Key)) {
-			item.Verdict = Dismissed
-		}
 	}
 	var settled []*Item
 	for _, batchItem := range dispatch.Batch {

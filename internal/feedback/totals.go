@@ -47,11 +47,13 @@ func (t *Totals) Add(dispatch *Dispatch, changes []Change) {
 	if t.Agents == nil && (t.CostUSD > 0 || t.Tokens > 0) { // From a release that had only the one agent.
 		t.Agents = map[string]Cost{"default": {t.CostUSD, t.Tokens}}
 	}
-	t.Dispatches[dispatch.Outcome]++
-	if result := dispatch.Result; result != nil {
-		t.CostUSD, t.Tokens = t.CostUSD+result.CostUSD, t.Tokens+result.Tokens
+	// Restored work was counted when it was discarded. Counters never fall, so only another ending is added.
+	if !dispatch.Restored || dispatch.Outcome != Discarded {
+		t.Dispatches[dispatch.Outcome]++
 	}
-	t.Agents = AddCost(t.Agents, dispatch)
+	if result := dispatch.Result; result != nil && !dispatch.Restored {
+		t.CostUSD, t.Tokens, t.Agents = t.CostUSD+result.CostUSD, t.Tokens+result.Tokens, AddCost(t.Agents, dispatch)
+	}
 	for _, change := range changes {
 		if change.Status == Addressed {
 			took := max(change.At.Sub(change.Item.WrittenAt), 0)

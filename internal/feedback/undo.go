@@ -13,9 +13,15 @@ func (s *State) FixToUndo() (*Dispatch, error) {
 	case !s.Run.PR.Open:
 		return nil, fmt.Errorf("%s is closed, so nothing is pushed to it; revert the fix by hand", run)
 	case dispatch != nil && dispatch.Stage == Awaiting:
-		return nil, fmt.Errorf("work on %s waits for you; publish or discard that first: reviewloop diff %[1]s", run)
+		return nil, Advice{
+			Err:     fmt.Errorf("work on %s waits for you", run),
+			Command: "publish or discard that first: reviewloop diff " + run, Control: "press Publish or Discard under its diff first",
+		}
 	case dispatch != nil:
-		return nil, fmt.Errorf("a dispatch is at work on %s; wait for it, or end it with: reviewloop stop %[1]s", run)
+		return nil, Advice{
+			Err:     fmt.Errorf("a dispatch is at work on %s", run),
+			Command: "wait for it, or end it with: reviewloop stop " + run, Control: "wait for it, or press Stop",
+		}
 	}
 	for _, dispatch := range slices.Backward(s.Dispatches) {
 		switch {

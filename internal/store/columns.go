@@ -46,7 +46,7 @@ func itemRow(i *feedback.Item) row {
 		{"commit_id", &i.Commit}, {"attempts", &i.Attempts}, {"retry_at", asMillis{&i.RetryAt}}, {"hold", &i.Hold},
 		{"label", asJSON{&i.Label}}, {"verdict", &i.Verdict}, {"note", &i.Note}, {"announced", asJSON{&i.Announced}},
 		{"stance", &i.Stance}, {"dismissed", &i.Dismissed}, {"blocking", &i.Blocking}, {"reopens", &i.Reopens}, {"past", asJSON{&i.Past}},
-		{"digest", &i.Digest}, {"old_side", &i.OldSide},
+		{"digest", &i.Digest}, {"old_side", &i.OldSide}, {"prior", asJSON{&i.Prior}},
 		{"body", &i.Body}, {"diff_hunk", &i.DiffHunk},
 	}
 }
@@ -62,6 +62,7 @@ func dispatchRow(d *feedback.Dispatch) row {
 		{"worktree", &d.Worktree}, {"task_queue", &d.TaskQueue}, {"github_access", &d.GitHubAccess}, {"started_at", asMillis{&d.StartedAt}},
 		{"stage", &d.Stage}, {"job", &d.Job}, {"replays", &d.Replays}, {"base", &d.Base}, {"commit_id", &d.Commit},
 		{"released", &d.Released}, {"cancel", &d.Cancel}, {"stuck", &d.Stuck.Reason}, {"stuck_cause", &d.Stuck.Cause}, {"stuck_since", asMillis{&d.StuckSince}},
+		{"discard", asJSON{&d.Discard}}, {"restored", &d.Restored},
 		{"outcome", &d.Outcome}, {"reason", &d.Reason}, {"settled_at", asMillis{&d.SettledAt}},
 		{"inspection", asJSON{&d.Inspection}}, {"holds", asJSON{&d.Holds}}, {"waived", asJSON{&d.Waived}}, {"reworded", asJSON{&d.Reworded}}, {"undoes", &d.Undoes},
 		{"proof", asJSON{&d.Proof}}, {"cost_usd", &cost}, {"result", asJSON{&d.Result}},

@@ -40,7 +40,7 @@ func (t Tree) Replay(ctx context.Context, base, commit, onto string) (string, er
 		if st, err = r.checkUsers(ctx, w.state.spared()...); err != nil {
 			return "", err
 		}
-		if st.head != commit && !last.visited(st.head) {
+		if st.head != commit && st.head != base && !last.visited(st.head) {
 			return "", blocked("your checkout %s has moved on since the fix was made; push or drop your commits", t.UserDir)
 		}
 	}

@@ -37,6 +37,7 @@ func New(c *core.Core, background func(func(context.Context))) http.Handler {
 	mux.Handle("GET /{$}", p.html("overview.html", p.overviewView))
 	mux.Handle("GET /report", p.html("report.html", p.reportView))
 	mux.Handle("GET "+runRoute, p.html("run.html", p.runView))
+	mux.Handle("GET "+runRoute+"/diff", p.html("diff.html", p.diffView))
 	mux.HandleFunc("GET /api"+runRoute+"/log", p.serveLog)
 	for pattern, route := range map[string]route{
 		"GET /api/overview":                  func(r *http.Request) (any, error) { return p.overview(r.Context()) },
@@ -47,9 +48,10 @@ func New(c *core.Core, background func(func(context.Context))) http.Handler {
 		"POST /api" + runRoute + "/iterate":  p.onRun(p.iterate),
 		"POST /api" + runRoute + "/publish":  p.onWork(p.publish),
 		"POST /api" + runRoute + "/discard":  p.onWork(p.discard),
+		"POST /api" + runRoute + "/restore":  p.onWork(p.restoreWork),
 		"POST /api" + runRoute + "/revise":   p.onWork(p.revise),
 		"POST /api" + runRoute + "/reword":   p.onWork(p.reword),
-		"POST /api" + runRoute + "/undo":     p.onRun(p.undo),
+		"POST /api" + runRoute + "/undo":     p.onWork(p.undo),
 		"POST /api" + runRoute + "/stop":     p.onRun(p.stop),
 		"POST /api" + runRoute + "/pause":    p.onRun(p.pause),
 		"POST /api" + runRoute + "/resume":   p.onRun(p.resume),
@@ -57,6 +59,7 @@ func New(c *core.Core, background func(func(context.Context))) http.Handler {
 		"POST /api/resume":                   onAll(p.resume),
 		"POST /api/items/{id}/approve":       p.approve,
 		"POST /api/items/{id}/ignore":        p.ignore,
+		"POST /api/items/{id}/restore":       p.restoreItem,
 		"POST /api/questions/{id}/answer":    p.answer,
 		"POST /api/orders/{id}/dismiss":      p.dismiss,
 	} {

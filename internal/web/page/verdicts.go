@@ -1,6 +1,7 @@
 package page
 
 import (
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -31,8 +32,22 @@ func (p *page) approve(r *http.Request) (any, error) {
 
 func (p *page) ignore(r *http.Request) (any, error) {
 	seen, _, err := readVerdict(r)
-	if err == nil {
-		_, err = p.core.Ignore(r.Context(), seen)
+	if err != nil {
+		return nil, err
 	}
-	return done{Message: "Ignored. No agent will see it."}, err
+	_, err = p.core.Ignore(r.Context(), seen)
+	undo := &request{Path: fmt.Sprintf("/api/items/%d/restore", seen[0].ID), Body: map[string]any{"version": seen[0].Version}}
+	return done{Message: "Ignored. No agent will see it.", Undo: undo}, err
+}
+
+func (p *page) restoreItem(r *http.Request) (any, error) {
+	seen, _, err := readVerdict(r)
+	if err != nil {
+		return nil, err
+	}
+	items, err := p.core.RestoreItems(r.Context(), seen)
+	if err != nil {
+		return nil, err
+	}
+	return done{Message: fmt.Sprintf("Restored. It is %s again.", items[0].Status)}, nil
 }
