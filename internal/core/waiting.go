@@ -214,3 +214,16 @@ func StillAtWork(run feedback.Run) error {
 		Command: "follow it with: reviewloop logs -f " + run.ID(), Control: "its log is on the run's page",
 	}
 }
+
+// NoSuchDispatch is the error for an id that names none of a run's dispatches.
+func NoSuchDispatch(state *feedback.State, id string) error {
+	known := "it has had none"
+	if n := len(state.Dispatches); n > 0 {
+		var ids []string
+		for _, d := range state.Dispatches[max(n-5, 0):] {
+			ids = append(ids, d.ID)
+		}
+		known = "the latest are " + strings.Join(ids, ", ")
+	}
+	return Unknown{fmt.Errorf("%s has no dispatch %q; %s", state.Run.ID(), id, known)}
+}

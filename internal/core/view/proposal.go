@@ -2,7 +2,6 @@ package view
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,33 +21,38 @@ type Proposal struct {
 	Replies, Answers []Reply
 }
 
-// ReadProposal returns the work of a run's last dispatch.
-func ReadProposal(ctx context.Context, c *core.Core, run feedback.Run) (proposal Proposal, err error) {
+// ReadProposal returns the work of the named dispatch, or with no id that of the run's last.
+func ReadProposal(ctx context.Context, c *core.Core, run feedback.Run, id string) (proposal Proposal, err error) {
 	state, err := c.Store.State(ctx, run.Key)
 	if err != nil {
 		return proposal, err
 	}
-	last := state.LastDispatch()
+	work := state.LastDispatch()
+	if id != "" {
+		work = state.Dispatch(id)
+	}
 	switch {
-	case last == nil:
+	case work == nil && id != "":
+		return proposal, core.NoSuchDispatch(state, id)
+	case work == nil:
 		return proposal, core.NoDispatch(run)
-	case last.Stage == feedback.Working:
+	case work.Stage == feedback.Working:
 		return proposal, core.StillAtWork(run)
 	}
-	proposal.Dispatch = new(*last)
+	proposal.Dispatch = new(*work)
 	ending := feedback.Ending{Outcome: feedback.Completed}
-	if last.Commit != "" && (last.Stage != feedback.Awaiting || last.HasFix()) {
-		tree := c.Dispatcher.LocalTree(run, last.Worktree)
-		if tree.Lost(ctx, last.Commit) {
-			return proposal, fmt.Errorf("the agent's commit %s is gone, since %s was deleted or replaced", feedback.ShortCommit(last.Commit), tree.GitDir())
+	if work.Commit != "" && (work.Stage != feedback.Awaiting || work.HasFix()) {
+		tree := c.Dispatcher.LocalTree(run, work.Worktree)
+		if tree.Lost(ctx, work.Commit) {
+			return proposal, dispatch.Gone(tree, work.Commit)
 		}
-		ending.Proof = last.Commit
-		proposal.Diff, err = tree.Diff(ctx, last.Base, last.Commit)
-		if proposal.Diff = withoutSecrets(proposal.Diff, c.Secrets()); last.HeldFor(feedback.CauseSecret) || last.HeldFor(feedback.CauseTokenShape) {
+		ending.Proof = work.Commit
+		proposal.Diff, err = tree.Diff(ctx, work.Base, work.Commit)
+		if proposal.Diff = withoutSecrets(proposal.Diff, c.Secrets()); work.HeldFor(feedback.CauseSecret) || work.HeldFor(feedback.CauseTokenShape) {
 			proposal.Diff = safetext.Redact(proposal.Diff)
 		}
 	}
-	if last.Stage == feedback.Awaiting && last.Undoes == "" {
+	if work.Stage == feedback.Awaiting && work.Undoes == "" {
 		// Settling this copy of the state, which is never saved, gives the very replies that publishing would.
 		settings := c.Policy().For(run.PR.Repo).ReviewFeedback
 		settled := state.Settle(ending, feedback.Retry{MaxAttempts: settings.MaxAttempts}, c.Now())
@@ -57,7 +61,7 @@ func ReadProposal(ctx context.Context, c *core.Core, run feedback.Run) (proposal
 			proposal.Writes[i].Sign(settings.ReplyFooter)
 		}
 		for _, item := range settled {
-			if claim, _ := last.Claim(item.ID); item.Public() && item.Settled() {
+			if claim, _ := work.Claim(item.ID); item.Public() && item.Settled() {
 				proposal.Replies = append(proposal.Replies, Reply{item, claim.Reply})
 			} else if claim.Reply != "" {
 				proposal.Answers = append(proposal.Answers, Reply{item, claim.Reply})

@@ -100,6 +100,19 @@ func stop(w *world) { w.change(func(s *feedback.State) { s.Unsettled().Cancel = 
 func discard(w *world) {
 	w.change(func(s *feedback.State) { s.Unsettled().Cancel = feedback.Discarded })
 }
+
+// restored has a discard carried out, and then undoes it.
+func restored(w *world) {
+	if tick(w); w.err == nil {
+		w.err = w.dispatcher().Restore(w.Context(), w.key, "")
+	}
+	if w.dead { // The user tries again, unless the work waits already.
+		if tick(w); w.state().Unsettled() == nil {
+			restored(w)
+		}
+	}
+}
+
 func publish(w *world) { w.change(func(s *feedback.State) { s.Unsettled().Release() }) }
 
 func publishOverShapes(w *world) {

@@ -99,6 +99,10 @@ var table = []row{
 	{awaiting, on{publish}, released},
 	{awaiting, on{switchedToAssist, branchMoves, publish}, ending{Outcome: Completed, Items: addressed, Branch: "start theirs fix", Pushes: 1, Writes: bothResolved, Alerts: asked}},
 	{awaiting, on{discard}, ending{Outcome: Discarded, Items: held, Branch: "start", Alerts: asked, Backup: true}},
+	{awaiting, on{publish, discard, restored}, waits(CauseAsk)},
+	{awaiting, on{discard, restored, publish}, released},
+	{awaiting, on{discard, restored, branchMoves, publish}, ending{Outcome: Completed, Items: addressed, Branch: "start theirs fix", Pushes: 1, Writes: bothResolved, Alerts: asked}},
+	{awaiting, on{discard, tick, commitLost, restored}, ending{Outcome: Discarded, Items: held, Branch: "start", Alerts: asked}},
 	{awaiting, on{stop}, ending{Outcome: Stopped, Items: held, Branch: "start", Alerts: asked, Backup: true}},
 	{awaiting, on{merged, synced}, ending{Outcome: Closed, Items: ignored, Branch: "start", Alerts: asked, Backup: true}},
 	{awaiting, on{closed, publish}, ending{Outcome: Closed, Items: ignored, Branch: "start", Alerts: asked, Backup: true}},
@@ -129,6 +133,7 @@ var table = []row{
 	{undoing, on{branchMoves}, ending{Outcome: Completed, Items: held, Branch: `start fix theirs Revert "fix"`, Pushes: 2, Writes: bothReopened}},
 	{undoing, on{sameLinesChanged}, ending{Outcome: Failed, Items: addressed, Branch: "start fix again", Pushes: 1}},
 	{undoing, on{pushRefused}, ending{Stage: Awaiting, Held: CausePushRefused, Items: addressed, Branch: "start fix", Pushes: 1, Alerts: blocked}},
+	{undoing, on{pushRefused, tick, discard, restored, pushAllowed, publish}, ending{Outcome: Completed, Items: held, Branch: undone.Branch, Pushes: 2, Writes: bothReopened, Alerts: blocked}},
 	{undoing, on{stop}, ending{Outcome: Stopped, Items: addressed, Branch: "start fix", Pushes: 1}},
 
 	{beforePush, on{}, pushed},

@@ -2,10 +2,12 @@ package page
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
@@ -43,10 +45,23 @@ type reply struct {
 	About string `json:"-"`
 }
 
+func (p *page) readProposal(ctx context.Context, state *feedback.State, id string) (view.Proposal, error) {
+	work, err := view.ReadProposal(ctx, p.core, state.Run, id)
+	if err != nil && !errors.As(err, &core.Unknown{}) {
+		err = refusal{error: err, status: http.StatusConflict}
+	}
+	return work, err
+}
+
+// proposal is the work of the run's last dispatch.
 func (p *page) proposal(ctx context.Context, state *feedback.State) (*proposal, error) {
-	work, err := view.ReadProposal(ctx, p.core, state.Run)
+	return p.proposalOf(ctx, state, "")
+}
+
+func (p *page) proposalOf(ctx context.Context, state *feedback.State, id string) (*proposal, error) {
+	work, err := p.readProposal(ctx, state, id)
 	if err != nil {
-		return nil, refusal{error: err, status: http.StatusConflict}
+		return nil, err
 	}
 	shown := &proposal{Dispatch: work.Dispatch.ID, Diff: work.Diff, Writes: []write{}, Replies: []reply{}, Answers: []reply{}}
 	for _, w := range work.Writes {
@@ -82,7 +97,7 @@ func (p *page) diffJSON(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.proposal(r.Context(), state)
+	return p.proposalOf(r.Context(), state, r.URL.Query().Get("dispatch"))
 }
 
 // waitPill names the gravest reason why work waits.
