@@ -32,6 +32,7 @@ func (d *Dispatcher) Restore(ctx context.Context, key int64, id string) error {
 		if err := state.RestoreWork(work.ID, d.Now()); err != nil {
 			return err
 		}
+		state.Run.HasFiles = true // They may have been pruned, and publishing makes them anew.
 		screen.Apply(p, state, d.Now())
 		return nil
 	})
