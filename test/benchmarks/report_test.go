@@ -29,15 +29,17 @@ func BenchmarkWeeksReport(b *testing.B) {
 	f.Check(s.Close())
 	f.Equal(world.Decode[report.Report](f.World, f.Do("report", "--since", "7d", "--json")).Total, report.Tally{Fixed: 8000, Declined: 2000})
 
-	var took []time.Duration
+	var took, cpu []time.Duration
 	for b.Loop() {
 		for range 21 {
 			began := time.Now()
-			f.Do("report", "--since", "7d")
-			took = append(took, time.Since(began))
+			ended := f.Start("report", "--since", "7d").Exit(0).ProcessState
+			took, cpu = append(took, time.Since(began)), append(cpu, ended.UserTime()+ended.SystemTime())
 		}
 	}
 	slices.Sort(took)
+	slices.Sort(cpu)
+	f.report("cpu-ms", milliseconds(cpu[len(cpu)/2]))
 	f.report("median-ms", milliseconds(took[len(took)/2]))
 }
 
