@@ -26,9 +26,9 @@ func (s *Store) ActiveSince(ctx context.Context, since time.Time) (active []Acti
 			err := rows.Scan(&state.Run.Key, asJSON{&state.Run.PR}, &state.Run.Viewer)
 			runs[state.Run.Key], keys, active = state, append(keys, state.Run.Key), append(active, Activity{state, changes})
 			return err
-		}, `SELECT key, pr, viewer FROM runs WHERE key IN (
-				SELECT run FROM items WHERE id IN (SELECT item FROM item_changes WHERE at >= ?1)
-				UNION SELECT run FROM dispatches WHERE settled_at >= ?1 OR stage != 'settled')
+		}, `SELECT key, pr, viewer FROM runs
+			WHERE EXISTS (SELECT 1 FROM dispatches WHERE run = runs.key AND (settled_at >= ?1 OR stage != 'settled'))
+				OR key IN (SELECT run FROM items WHERE id IN (SELECT item FROM item_changes WHERE at >= ?1))
 			ORDER BY repo, number`, millis(since))
 		for _, part := range []part{loadDispatches, loadItemHeads, loadChangesInto(changes)} {
 			if err == nil && len(keys) > 0 {
