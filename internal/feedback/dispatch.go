@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -103,9 +104,17 @@ func (d *Dispatch) Counts() bool { return d.Outcome.counts() }
 func (d *Dispatch) Jobs() []string {
 	jobs := []string{d.ID}
 	for replay := range d.Replays {
-		jobs = append(jobs, fmt.Sprintf("%s-replay-%d", d.ID, replay+1))
+		jobs = append(jobs, fmt.Sprint(d.ID, replayInfix, replay+1))
 	}
 	return jobs
+}
+
+const replayInfix = "-replay-"
+
+// DispatchOfJob returns the id of the dispatch that has a job.
+func DispatchOfJob(job string) string {
+	id, _, _ := strings.Cut(job, replayInfix)
+	return id
 }
 
 // Claim returns what the agent said about an item, in a person's words if they have edited the reply.

@@ -110,7 +110,7 @@ func (s *State) Reword(id int64, reply string) error {
 	switch {
 	case item == nil || item.Status != Queued:
 		return fmt.Errorf("item %d is no part of the work that waits; `reviewloop diff %s` shows its replies", id, s.Run.ID())
-	case item.Source == Typed || item.Repair() || claim.Outcome == ClaimNeedsHuman:
+	case !item.Public() || claim.Outcome == ClaimNeedsHuman:
 		return fmt.Errorf("item %d gets no reply on GitHub, so there is none to edit", id)
 	case dispatch.Reworded == nil:
 		dispatch.Reworded = map[int64]string{}

@@ -45,7 +45,7 @@ func (s *State) holdAnsweredElsewhere(snapshot Snapshot) {
 			dispatch.Cancel = Abandoned
 		}
 		for _, item := range s.Items {
-			answered := item.ThreadID == reply.ThreadID && !later(item.PublishedAt, item.EditedAt).After(reply.PublishedAt) && !item.Repair() && item.Source != Typed
+			answered := item.ThreadID == reply.ThreadID && !later(item.PublishedAt, item.EditedAt).After(reply.PublishedAt) && item.Public()
 			if answered && (item.screened() || item.Status == Queued) && item.Verdict == "" && item.Hold == "" || finished && item.Status == Queued {
 				item.Hold = reasonAnsweredElsewhere
 			}

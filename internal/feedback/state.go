@@ -60,10 +60,19 @@ type Decision struct {
 	Until time.Time
 	// Next is the command that a person would type now.
 	Next string
+	// Needs is what it leaves to a person.
+	Needs []Need
 	// Digest changes whenever the decision or its facts do, but not as time passes.
 	Digest string
 	// Record holds the facts and each rule's result as JSON. It is not loaded with the State.
 	Record []byte
+}
+
+// Need is something that only a person can do for a run. The JSON names are a storage format.
+type Need struct {
+	Intent string `json:"intent"`
+	What   string `json:"what"`
+	Next   string `json:"next,omitempty"`
 }
 
 // Item returns the item with the given id, or nil.

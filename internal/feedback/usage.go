@@ -18,7 +18,9 @@ type Use struct {
 	Agent     string
 	StartedAt time.Time
 	Ordered   bool
-	Stage     Stage
+	// Revert marks a dispatch that has no agent.
+	Revert bool
+	Stage  Stage
 	// Idle marks an unsettled dispatch that is stuck with no job or no worker, and so needs no agent's place.
 	Idle    bool
 	Outcome Outcome

@@ -72,7 +72,7 @@ func dispatchRow(d *feedback.Dispatch) row {
 func decisionRow(d *feedback.Decision) row {
 	return row{
 		{"at", asMillis{&d.At}}, {"intent", &d.Intent}, {"rule", &d.Rule}, {"reason", &d.Reason},
-		{"gate", &d.Gate}, {"until", asMillis{&d.Until}}, {"next", &d.Next}, {"digest", &d.Digest},
+		{"gate", &d.Gate}, {"until", asMillis{&d.Until}}, {"next", &d.Next}, {"needs", asJSON{&d.Needs}}, {"digest", &d.Digest},
 	}
 }
 

@@ -57,10 +57,10 @@ func loadUsage(tx *sql.Tx, since time.Time) (usage feedback.Usage, err error) {
 	}
 	err = each(tx, func(rows *sql.Rows) error {
 		var use feedback.Use
-		err := rows.Scan(&use.Run, &use.Agent, asMillis{&use.StartedAt}, &use.Ordered, &use.Stage, &use.Idle, &use.Outcome, &use.CostUSD)
+		err := rows.Scan(&use.Run, &use.Agent, asMillis{&use.StartedAt}, &use.Ordered, &use.Revert, &use.Stage, &use.Idle, &use.Outcome, &use.CostUSD)
 		usage.Recent = append(usage.Recent, use)
 		return err
-	}, `SELECT run, agent, started_at, ordered, stage, stuck != '' AND job = '' OR stuck_cause NOT IN ('', 'denied'), outcome, cost_usd FROM dispatches
+	}, `SELECT run, agent, started_at, ordered, undoes != '', stage, stuck != '' AND job = '' OR stuck_cause NOT IN ('', 'denied'), outcome, cost_usd FROM dispatches
 		WHERE seq IN (SELECT seq FROM dispatches WHERE started_at >= ? UNION SELECT seq FROM dispatches WHERE stage != 'settled')
 		ORDER BY started_at`, millis(since))
 	return usage, err

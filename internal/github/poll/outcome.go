@@ -21,6 +21,14 @@ const (
 	causeSearch = "search:"
 )
 
+// Blinds reports whether a failure's cause keeps a repository's known pull requests from being read.
+func Blinds(cause, repo string) bool {
+	if failing, one := strings.CutPrefix(cause, feedback.RepoCause); one {
+		return strings.EqualFold(failing, repo)
+	}
+	return !strings.HasPrefix(cause, causeSearch)
+}
+
 const (
 	interrupted = "the sync was interrupted"
 	// patience is how many requests in a row may find GitHub unreachable before a step gives up.

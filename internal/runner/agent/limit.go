@@ -37,15 +37,15 @@ func (l limit) pause(agent, login string, resets, now time.Time) *feedback.Pause
 			resets = now.Add(limitRetry)
 		}
 		return &feedback.Pause{
-			Reason: agent + " has reached its usage limit: wait for the reset, or raise the limit and run `reviewloop resume`",
+			Reason: agent + " has reached its usage limit: wait for the reset, or raise the limit and resume",
 			Until:  resets,
 		}
 	case loggedOut:
-		return backOff(now, loginRetry, "%s's login is missing or has expired: run `%s` or correct its API key, then `reviewloop resume`", agent, login)
+		return backOff(now, loginRetry, "%s's login is missing or has expired: run `%s` or correct its API key, then resume", agent, login)
 	case notInPlan:
-		return backOff(now, setupRetry, "your plan or key does not include %s or its model: upgrade the plan, correct agent.model or run `%s`, then `reviewloop resume`", agent, login)
+		return backOff(now, setupRetry, "your plan or key does not include %s or its model: upgrade the plan, correct agent.model or run `%s`, then resume", agent, login)
 	case providerDown:
-		return backOff(now, outageRetry, "%s's provider is overloaded or cannot be reached: wait, or check its status page and the network; `reviewloop resume` tries at once", agent)
+		return backOff(now, outageRetry, "%s's provider is overloaded or cannot be reached: wait, or check its status page and the network; resuming tries at once", agent)
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func (r *Run) Choose(batch []*feedback.Item, ledger *Ledger) Choice {
 	case first:
 	case "":
 		reason := fmt.Sprintf("the agent %s is paused, and no fallback is free: %s", first, ledger.agentPauses[first].Reason)
-		choice.Refusal = &Refusal{Limit: Paused, Reason: reason, Until: pause.Until, Next: "reviewloop resume"}
+		choice.Refusal = &Refusal{Limit: Paused, Reason: reason, Until: pause.Until, Next: "reviewloop resume", Control: resumeAll}
 	default:
 		choice.Agent, choice.Reason = free, "it stands in for "+first+", which is paused"
 	}

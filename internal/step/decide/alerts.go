@@ -37,44 +37,76 @@ func (r *Run) notices() []notice {
 	message, next := r.explain()
 	fresh := slices.DeleteFunc(r.State.With(feedback.New), (*feedback.Item).Repair)
 	switch intent := r.Verdict.Intent; {
-	case r.blocked != nil && (r.Wants || intent == intents.EscalateBlocked && r.Verdict.BuiltIn):
-		if r.blocked.Limit != Outage {
-			notices = append(notices, notice{intents.EscalateBlocked, r.blocked.Reason, r.blocked.Next, r.State.With(feedback.New), string(r.blocked.Limit)})
-		}
+	case r.blockedNotice():
+		notices = append(notices, notice{intent: intents.EscalateBlocked, message: r.blocked.Reason, next: r.blocked.Next, items: r.State.With(feedback.New), active: string(r.blocked.Limit)})
+	case r.blockedFromWork(): // An outage is alerted once for all runs.
 	case intent == intents.ReviewFeedbackReady && r.assists(), intent == intents.EscalateGuidance && !r.Verdict.BuiltIn && len(fresh) > 0:
-		notices = append(notices, notice{intent, message, next, fresh, ""})
+		notices = append(notices, notice{intent: intent, message: message, next: next, items: fresh})
 	case intent == intents.ReadyToMerge:
 		notices = append(notices, notice{intent: intent, message: message})
 	case (intent == intents.EscalateGuidance || intent == intents.EscalateBlocked) && !r.Verdict.BuiltIn:
-		notices = append(notices, notice{intent, message, next, fresh, string(intent) + " by " + r.Verdict.Rule})
+		notices = append(notices, notice{intent: intent, message: message, next: next, items: fresh, active: string(intent) + " by " + r.Verdict.Rule})
 	}
-	notices = append(notices, r.repairNotices()...)
-	// Held items alert whatever the rules say, or a busy run would hide them.
-	if held := r.State.With(feedback.Held); len(held) > 0 {
-		message, next := r.explainHeld()
-		if len(held) == 1 { // The alert quotes it.
-			next = "reviewloop review approve " + held[0].Exact()
-		}
-		notices = append(notices, notice{intents.EscalateGuidance, message, next, held, ""})
-	}
-	if items := r.screen.Review.ResolvedUnanswered(); len(items) > 0 {
-		message := items[0].Author.String() + " still requests changes, and " + feedback.Count(len(items), "thread") + " of theirs got resolved without an answer"
-		notices = append(notices, notice{intents.EscalateGuidance, message, "reviewloop review approve " + items[0].Exact(), items, ""})
-	}
-	return notices
+	// These alert whichever rule matched first, or a busy run would hide them.
+	return slices.Concat(notices, r.repairNotices(), r.heldNotices(), r.unansweredNotices())
 }
 
-// repairNotices alerts the failures that no agent will take, also where another rule matched first.
+func (r *Run) blockedFromWork() bool {
+	return r.blocked != nil && (r.Wants || r.Verdict.Intent == intents.EscalateBlocked && r.Verdict.BuiltIn)
+}
+
+func (r *Run) blockedNotice() bool { return r.blockedFromWork() && r.blocked.Limit != Outage }
+
+func (r *Run) heldNotices() []notice {
+	held := r.State.With(feedback.Held)
+	if len(held) == 0 {
+		return nil
+	}
+	message, next := r.explainHeld()
+	if len(held) == 1 { // The alert quotes it.
+		next = "reviewloop review approve " + held[0].Exact()
+	}
+	return []notice{{intent: intents.EscalateGuidance, message: message, next: next, items: held}}
+}
+
+func (r *Run) unansweredNotices() []notice {
+	items := r.screen.Review.ResolvedUnanswered()
+	if len(items) == 0 {
+		return nil
+	}
+	message := items[0].Author.String() + " still requests changes, and " + feedback.Count(len(items), "thread") + " of theirs got resolved without an answer"
+	return []notice{{intent: intents.EscalateGuidance, message: message, next: "reviewloop review approve " + items[0].Exact(), items: items}}
+}
+
+// repair is a kind of item that nobody wrote, with the key that says whether an agent takes it by itself.
+type repair struct {
+	intent  intents.Intent
+	source  feedback.Source
+	modeKey string
+}
+
+var repairs = []repair{{intents.MergeConflict, feedback.Conflict, "git_pr.conflicts.mode"}, {intents.CIFailed, feedback.FailedCheck, "git_pr.checks.mode"}}
+
+// WhyRepairWaits names the key that leaves the repair of an intent to a person although the mode is auto. It is empty for any other intent.
+func WhyRepairWaits(intent intents.Intent) string {
+	if at := slices.IndexFunc(repairs, func(kind repair) bool { return kind.intent == intent }); at >= 0 {
+		return repairs[at].modeKey + " is assist"
+	}
+	return ""
+}
+
+func (r *Run) leftToPerson(kind repair) bool {
+	return r.settings.Mode == policy.Auto && r.screen.Mode(kind.source) != policy.Auto && len(r.waiting(kind.source)) > 0
+}
+
+// repairNotices alerts the failures that no agent will take.
 func (r *Run) repairNotices() (notices []notice) {
 	if tally := r.Facts.Feedback; tally.Checks+tally.Conflicts == 0 || r.Verdict.Intent == intents.Noop && r.Verdict.Rule != "" {
 		return nil
 	}
-	for _, kind := range []struct {
-		intent intents.Intent
-		source feedback.Source
-	}{{intents.MergeConflict, feedback.Conflict}, {intents.CIFailed, feedback.FailedCheck}} {
-		if items := r.waiting(kind.source); len(items) > 0 && (r.assists() || r.screen.Mode(kind.source) != policy.Auto) {
-			notices = append(notices, notice{kind.intent, r.explainRepairs(kind.intent), r.dispatchCommand(), items, ""})
+	for _, kind := range repairs {
+		if items := r.waiting(kind.source); len(items) > 0 && (r.assists() || r.leftToPerson(kind)) {
+			notices = append(notices, notice{intent: kind.intent, message: r.explainRepairs(kind.intent), next: r.dispatchCommand(), items: items})
 		}
 	}
 	return notices

@@ -44,6 +44,9 @@ func For(p *policy.Policy, state *feedback.State, now time.Time) *Run {
 // AutoWhen returns what became of the policy's condition for auto mode.
 func (r *Run) AutoWhen() rules.ModeStep { return r.screen.AutoWhen }
 
+// PR returns the facts about the pull request, without running the rules.
+func (r *Run) PR() rules.PR { return r.screen.Facts().PR }
+
 // Evaluate runs the rules.
 func (r *Run) Evaluate(ledger *Ledger) *Run {
 	r.Facts = r.screen.Facts()
@@ -57,8 +60,8 @@ func (r *Run) Evaluate(ledger *Ledger) *Run {
 		r.blocked = r.exhausted(ledger)
 	}
 	r.applyRules()
-	repairs := r.Verdict.Intent == intents.CIFailed || r.Verdict.Intent == intents.MergeConflict
-	r.Wants = !r.assists() && (r.Verdict.Intent == intents.ReviewFeedbackReady || repairs && r.automatic())
+	repair := r.Verdict.Intent == intents.CIFailed || r.Verdict.Intent == intents.MergeConflict
+	r.Wants = !r.assists() && (r.Verdict.Intent == intents.ReviewFeedbackReady || repair && r.automatic())
 	if r.Wants {
 		r.Choice = r.Choose(r.Waiting(), ledger)
 	}

@@ -42,6 +42,8 @@ type Refusal struct {
 	// Until is when it ends, if it ends by itself. Next is the command that gets past it, if any.
 	Until time.Time
 	Next  string
+	// Control is the page's way past it, if the page has one.
+	Control string
 }
 
 func (r *Refusal) Error() string {
@@ -51,6 +53,14 @@ func (r *Refusal) Error() string {
 	return r.Reason + "; run: " + r.Next
 }
 
+// OnPage is the refusal as the page says it.
+func (r *Refusal) OnPage() string {
+	if r.Control == "" {
+		return r.Error()
+	}
+	return r.Reason + "; " + r.Control
+}
+
 // Transient reports whether an order can wait the refusal out.
 func (r *Refusal) Transient() bool { return r.Limit == Busy || r.Limit == Concurrency }
 
@@ -58,6 +68,15 @@ func (r *Refusal) Transient() bool { return r.Limit == Busy || r.Limit == Concur
 func (r *Run) Admit(ledger *Ledger) *Refusal {
 	return cmp.Or(r.unwatched(), r.assistOnly(), r.paused(ledger), r.busy(), r.exhausted(ledger), r.overBudget(ledger),
 		r.obstructedNow(), r.nothingDue(), r.Choice.Refusal, r.capped(ledger), r.crowded(ledger))
+}
+
+// RefusalOfOrder is AdmitOrder, or else that no agent is free for the new items.
+func (r *Run) RefusalOfOrder(ledger *Ledger) *Refusal {
+	refusal := r.AdmitOrder(ledger)
+	if batch := r.State.With(feedback.New); len(batch) > 0 && (refusal == nil || refusal.Transient()) {
+		return cmp.Or(r.Choose(batch, ledger).Refusal, refusal)
+	}
+	return refusal
 }
 
 // AdmitOrder is the gate for a person's order, which is outside the mode and the limits on automatic work.
@@ -84,12 +103,14 @@ func (r *Run) assistOnly() *Refusal {
 	return nil
 }
 
+const resumeAll = "press Resume all first"
+
 func (r *Run) paused(ledger *Ledger) *Refusal {
 	if pause := ledger.pauseOfAll; pause.Active(r.now) {
-		return &Refusal{Limit: Paused, Reason: "all dispatch is paused: " + pause.Reason, Until: pause.Until, Next: "reviewloop resume"}
+		return &Refusal{Limit: Paused, Reason: "all dispatch is paused: " + pause.Reason, Until: pause.Until, Next: "reviewloop resume", Control: resumeAll}
 	}
 	if pause := r.State.Run.Pause; pause.Active(r.now) {
-		return &Refusal{Limit: Paused, Reason: "this run is paused: " + pause.Reason, Until: pause.Until, Next: r.command("resume")}
+		return &Refusal{Limit: Paused, Reason: "this run is paused: " + pause.Reason, Until: pause.Until, Next: r.command("resume"), Control: "press Resume first"}
 	}
 	return nil
 }
@@ -99,11 +120,12 @@ func (r *Run) busy() *Refusal {
 	case dispatch == nil:
 		return nil
 	case dispatch.Stage == feedback.Awaiting:
-		return &Refusal{Limit: Paused, Cause: AwaitsPublish, Reason: dispatch.WhyWaiting(), Next: r.command("diff")}
-	case dispatch.TaskQueue != "":
-		return &Refusal{Limit: Busy, Reason: "a dispatch of this run is with the workers", Next: r.command("logs -f")}
+		return &Refusal{Limit: Paused, Cause: AwaitsPublish, Reason: dispatch.Doing(), Next: r.command("diff"), Control: "that comes first"}
+	case dispatch.Job == "":
+		return &Refusal{Limit: Busy, Reason: dispatch.Doing()}
+	default:
+		return &Refusal{Limit: Busy, Reason: dispatch.Doing(), Next: r.command("logs -f"), Control: "its log is on the run's page"}
 	}
-	return &Refusal{Limit: Busy, Reason: "an agent is at work on this run", Next: r.command("logs -f")}
 }
 
 // exhausted returns what stops automatic work on this run until a person steps in, or a day has passed.
@@ -161,7 +183,10 @@ func (r *Run) stuck() *Refusal {
 	case dispatch == nil || dispatch.Stuck.Reason == "":
 	case dispatch.Stuck.IsOutage():
 		return &Refusal{Limit: Outage, Cause: dispatch.Stuck.Cause, Reason: dispatch.Stuck.Reason}
-	case r.now.Sub(dispatch.StuckSince) >= stuckAfter:
+	case r.now.Sub(dispatch.StuckSince) < stuckAfter:
+	case dispatch.PushWaits():
+		return &Refusal{Limit: Stuck, Reason: dispatch.Doing(), Next: r.command("stop")}
+	default:
 		return &Refusal{Limit: Stuck, Reason: "the dispatch cannot be settled, and is tried again on every tick: " + dispatch.Stuck.Reason, Next: r.command("stop")}
 	}
 	return nil

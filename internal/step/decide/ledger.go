@@ -27,6 +27,8 @@ type Ledger struct {
 	Spent float64
 	// SpentBy divides it by agent.
 	SpentBy map[string]float64
+	// UnknownCosts counts the dispatches of that time whose agent has finished, and reported no cost.
+	UnknownCosts int
 }
 
 // NewLedger sums up the usage since Horizon.
@@ -43,6 +45,9 @@ func NewLedger(p *policy.Policy, usage feedback.Usage, now time.Time) *Ledger {
 		if age < day {
 			ledger.Spent += use.CostUSD
 			ledger.SpentBy[use.Agent] += use.CostUSD
+			if use.CostUSD == 0 && use.Stage != feedback.Working && use.Counts() && !use.Revert {
+				ledger.UnknownCosts++
+			}
 		}
 		if use.Ordered || !use.Counts() {
 			continue

@@ -45,6 +45,7 @@ func (r *Run) obstacleIsObsolete() bool {
 
 func (r *Run) decision() feedback.Decision {
 	decision := r.inWords()
+	decision.Needs = r.needs(decision)
 	decision.Digest = r.digest(decision)
 	return decision
 }
@@ -79,7 +80,7 @@ func (r *Run) digest(decision feedback.Decision) string {
 	digest := fnv.New64a()
 	tally, pr := r.Facts.Feedback, r.Facts.PR
 	pr.BotReviewingFor = 0
-	fmt.Fprintln(digest, decision.Intent, decision.Rule, decision.Reason, decision.Gate, decision.Next, decision.Until.Unix())
+	fmt.Fprintln(digest, decision.Intent, decision.Rule, decision.Reason, decision.Gate, decision.Next, decision.Until.Unix(), decision.Needs)
 	fmt.Fprintln(digest, r.Facts.Run, pr, r.Facts.Policy, tally.AutoRepairs, tally.Unlabelled, tally.More, tally.Objections, r.pausedWithWork(), r.Verdict.Failures())
 	if step := r.AutoWhen(); step.When != "" {
 		fmt.Fprintln(digest, step)
@@ -120,7 +121,7 @@ func (r *Run) explain() (reason, next string) {
 	case intent == intents.EscalateBlocked && r.blocked != nil:
 		reason, next = r.blocked.Reason, r.blocked.Next
 	case intent == intents.EscalateGuidance && r.Facts.Run.AwaitingPublish:
-		reason, next = r.State.Unsettled().WhyWaiting(), r.command("diff")
+		reason, next = r.State.Unsettled().Doing(), r.command("diff")
 	case intent == intents.EscalateGuidance:
 		reason, next = r.explainHeld()
 	default:
@@ -130,6 +131,13 @@ func (r *Run) explain() (reason, next string) {
 }
 
 func (r *Run) explainRepairs(intent intents.Intent) string {
+	if slices.ContainsFunc(repairs, func(kind repair) bool { return kind.intent == intent && r.leftToPerson(kind) }) {
+		return r.nameRepairs(intent) + "; " + WhyRepairWaits(intent) + ", so that waits for you"
+	}
+	return r.nameRepairs(intent)
+}
+
+func (r *Run) nameRepairs(intent intents.Intent) string {
 	if intent == intents.MergeConflict {
 		return "the branch conflicts with " + r.State.Run.PR.Base
 	}

@@ -19,8 +19,13 @@ const quietPeriodsAtMost = 6
 // Waits lists what an evaluated run's feedback is waiting for, before the gate is asked.
 func (r *Run) Waits() (waits []Refusal) {
 	tally, pr := r.Facts.Feedback, r.Facts.PR
+	for _, kind := range repairs {
+		if r.leftToPerson(kind) {
+			waits = append(waits, Refusal{Limit: Mode, Reason: r.explainRepairs(kind.intent)})
+		}
+	}
 	if r.Wants || r.ByOwnRule() {
-		return nil // The user's own rule takes the place of these.
+		return waits // The user's own rule takes the place of these.
 	}
 	if tally.Unlabelled > 0 {
 		waits = append(waits, Refusal{Limit: Label, Reason: "the model has yet to label " + feedback.Count(tally.Unlabelled, "item")})

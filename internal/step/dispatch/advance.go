@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,11 +14,15 @@ import (
 )
 
 // Follow advances a run's dispatch until it is settled, waits for a person, or cannot go on.
+// If another takes its place meanwhile, that is left to whoever started it.
 func (d *Dispatcher) Follow(ctx context.Context, key int64) error {
-	for {
+	for first := ""; ; {
 		job, err := d.Advance(ctx, key)
 		if job == "" || err != nil {
 			return err
+		}
+		if first = cmp.Or(first, feedback.DispatchOfJob(job)); first != feedback.DispatchOfJob(job) {
+			return nil
 		}
 		// Advancing meets an outage too, and stores it.
 		if err := d.Runner.Await(ctx, job); err != nil && !isOutage(err) {
@@ -134,7 +139,7 @@ func (s *settling) step(ctx context.Context) error {
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Stranded, Reason: dispatch.Result.Failure})
 	case dispatch.Result.Failure != "":
 		return s.fail(ctx, dispatch.Result.Failure)
-	case !dispatch.HasFix() && !dispatch.HasAnswers():
+	case !dispatch.HasFix() && !s.state.HasAnswersToPost(): // Nothing leaves this machine, so nothing needs leave.
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Completed})
 	case !pr.Open:
 		return s.closed(ctx)
@@ -260,6 +265,9 @@ func (s *settling) cancel(ctx context.Context) error {
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Discarded, Reason: "you discarded the agent's work"})
 	case feedback.Revised:
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Revised, Reason: "you sent the agent's work back"})
+	}
+	if s.dispatch.Stage == feedback.Publishing || s.dispatch.Released {
+		return s.end(ctx, feedback.Ending{Outcome: feedback.Stopped, Reason: "you called off the push"})
 	}
 	return s.end(ctx, feedback.Ending{Outcome: feedback.Stopped, Reason: "you stopped the agent"})
 }

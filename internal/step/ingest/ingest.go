@@ -74,14 +74,16 @@ func intakeSignature(p *policy.Policy) string {
 	return signature
 }
 
+// FailureCause begins the cause of the alert for a sync's failure, and is a storage format.
+const FailureCause = "sync: "
+
 // reportSyncFailures alerts once for each cause, and again when a sync shows that it is over.
 func (s *Step) reportSyncFailures(ctx context.Context, outcome feedback.SyncOutcome) error {
-	const prefix = "sync: "
 	now, failing := s.Now(), map[string]feedback.Alert{}
 	for _, failure := range outcome.Failures {
 		failing[failure.Cause] = feedback.Alert{Time: now, Intent: string(intents.EscalateBlocked), Message: "cannot read feedback: " + failure.Err.Error()}
 	}
-	raised, err := s.Store.ReconcileAlerts(ctx, prefix, failing, func(cause string, _ time.Time) (bool, *feedback.Alert) {
+	raised, err := s.Store.ReconcileAlerts(ctx, FailureCause, failing, func(cause string, _ time.Time) (bool, *feedback.Alert) {
 		message := "reading GitHub works again"
 		if repo, ok := strings.CutPrefix(cause, feedback.RepoCause); ok {
 			message = "reading " + repo + " no longer fails"

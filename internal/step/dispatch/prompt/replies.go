@@ -41,7 +41,7 @@ type Answer struct {
 func Replies(in Answers) []feedback.Write {
 	var public, threaded, loose []Answer
 	for _, answer := range in.Items {
-		if answer.Item.Source != feedback.Typed && !answer.Item.Repair() {
+		if answer.Item.Public() {
 			public = append(public, answer)
 		}
 	}
