@@ -113,6 +113,24 @@ func (c *Core) Reconsider(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return c.redecide(ctx, states)
+}
+
+// reconsiderRun is Reconsider for a run whose dispatch has just begun. If that fails, the next tick makes up for it.
+func (c *Core) reconsiderRun(ctx context.Context, key int64) {
+	if c.DryRun {
+		return
+	}
+	states, err := c.ScreenedAmong(ctx, []int64{key})
+	if err == nil {
+		err = c.redecide(ctx, states)
+	}
+	if err != nil && ctx.Err() == nil {
+		c.Log.Warn("could not bring the run's decision up to date", "error", err)
+	}
+}
+
+func (c *Core) redecide(ctx context.Context, states []*feedback.State) error {
 	round, err := c.ApplyRules(ctx, states)
 	if err != nil {
 		return err

@@ -56,7 +56,8 @@ func (c *Core) Iterate(ctx context.Context, name Name, text string) error {
 	}
 	err = c.order(ctx, state.Run, []int64{id}, anyItem)
 	if errors.As(err, new(*decide.Refusal)) {
-		err = fmt.Errorf("%w\nYour feedback is kept as item %d; send it with: %s", err, id, c.WithPolicy("reviewloop fix "+state.Run.ID()))
+		kept := fmt.Errorf("%w\nYour feedback is kept as item %d", err, id)
+		err = feedback.Advice{Err: kept, Command: "send it with: " + c.WithPolicy("reviewloop fix "+state.Run.ID()), Control: "Dispatch sends it"}
 	}
 	return errors.Join(err, c.finishOrders(ctx))
 }
@@ -172,6 +173,7 @@ func (c *Core) order(ctx context.Context, run feedback.Run, ids []int64, wanted 
 			err = c.Suggesting(refusal)
 		case err == nil:
 			past[started.ID] = true
+			c.reconsiderRun(ctx, run.Key)
 			if err = c.seeThrough(ctx, run.Key, started.ID); err != nil {
 				break
 			}
@@ -227,7 +229,7 @@ func (c *Core) RefusalOfOrder(ctx context.Context, state *feedback.State) (*deci
 	if err != nil {
 		return nil, err
 	}
-	return c.gateOrder(state, usage), nil
+	return c.Suggesting(decide.For(p, state, now).RefusalOfOrder(decide.NewLedger(p, usage, now))), nil
 }
 
 func (c *Core) gateOrder(state *feedback.State, usage feedback.Usage) *decide.Refusal {
@@ -267,53 +269,6 @@ func (c *Core) SettleFinished(ctx context.Context) error {
 		err = errors.Join(err, advanceErr)
 	}
 	return err
-}
-
-// Follow sees a run's dispatch through, until it is settled or waits for a person.
-func (c *Core) Follow(ctx context.Context, key int64) error {
-	if c.DryRun {
-		return nil
-	}
-	if err := c.Dispatcher.Follow(ctx, key); err != nil {
-		return fmt.Errorf("%w; the dispatch goes on, and the operator or `%s` will settle it", err, c.WithPolicy("reviewloop review sync"))
-	}
-	return nil
-}
-
-// seeThrough follows a dispatch, and reports its end even if a running operator was the one to settle it.
-func (c *Core) seeThrough(ctx context.Context, key int64, id string) error {
-	if err := c.Follow(ctx, key); err != nil {
-		return err
-	}
-	state, err := c.Store.State(ctx, key)
-	if err == nil {
-		c.Dispatcher.ReportEnd(state, state.Dispatch(id))
-	}
-	return err
-}
-
-// failureOf returns an error if a dispatch left its work undone.
-func (c *Core) failureOf(ctx context.Context, key int64, id string) error {
-	state, err := c.Store.State(ctx, key)
-	if err != nil {
-		return err
-	}
-	done := state.Dispatch(id)
-	if done.Stage == feedback.Awaiting {
-		c.Report(feedback.Event{Time: c.Now(), Kind: feedback.EventSettle, Run: state.Run.ID(), Message: done.WhyWaiting() + "; see: " + c.WithPolicy("reviewloop diff "+state.Run.ID())})
-	}
-	failed := slices.ContainsFunc(done.Batch, func(batchItem feedback.BatchItem) bool {
-		item := state.Item(batchItem.Item)
-		claim, _ := done.Claim(batchItem.Item)
-		return item.Attempts > 0 && (item.Status == feedback.New || item.Status == feedback.Held) && claim.Outcome != feedback.ClaimNeedsHuman
-	})
-	if done.Outcome == feedback.Withdrawn || done.Outcome == feedback.Revised {
-		return fmt.Errorf("%s: %s", state.Run.ID(), done.Reason)
-	}
-	if done.Stage == feedback.Settled && (done.Outcome != feedback.Completed || failed) {
-		return fmt.Errorf("%s: the dispatch did not deal with all of its feedback; see: %s", state.Run.ID(), c.WithPolicy("reviewloop logs "+state.Run.ID()))
-	}
-	return nil
 }
 
 // finishOrders posts the replies and updates the decisions, as the operator would.

@@ -26,7 +26,10 @@ func (c *Core) stop(state *feedback.State) error {
 	if d := state.Unsettled(); d != nil {
 		d.Cancel = feedback.Stopped
 	} else if !calledOff {
-		return fmt.Errorf("no agent is at work on %s; to keep one from starting, run: reviewloop pause %[1]s", state.Run.ID())
+		return feedback.Advice{
+			Err:     fmt.Errorf("no agent is at work on %s", state.Run.ID()),
+			Command: "to keep one from starting, run: reviewloop pause " + state.Run.ID(), Control: "Pause keeps one from starting",
+		}
 	}
 	return nil
 }
@@ -56,7 +59,7 @@ func (c *Core) instruct(ctx context.Context, run feedback.Run, word func(*feedba
 
 // NoDispatch is the error for a run that has nothing to show yet.
 func NoDispatch(run feedback.Run) error {
-	return fmt.Errorf("%s has had no dispatch yet; start one with: reviewloop fix %[1]s", run.ID())
+	return feedback.Advice{Err: fmt.Errorf("%s has had no dispatch yet", run.ID()), Command: "start one with: reviewloop fix " + run.ID()}
 }
 
 // Logs copies a dispatch's logs, and with follow goes on until its job has ended. They hold other people's text.
