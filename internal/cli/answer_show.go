@@ -24,9 +24,3 @@ func (a *app) printQuestion(q questions.Question) {
 	}
 	a.printf("\n%s %s\n%s\n", questionHeading(q, a.style, a.now()), a.style.Dim("(question "+q.ID+")"), quoted.String())
 }
-
-func (p *statusPage) questions(waiting []questions.Question) {
-	for _, q := range waiting {
-		p.line("  %s: “%s”\n    Next: reviewloop answer --id %s", questionHeading(q, p.style, p.now), safetext.Line(q.Text, lineWidth), q.ID)
-	}
-}

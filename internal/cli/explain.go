@@ -55,14 +55,17 @@ func (a *app) printVerdict(e view.Explanation) {
 			a.printf("  Waiting: %s\n", plain(wait.Reason))
 		}
 	}
+	for _, problem := range e.Problems {
+		a.printf("  %s\n", a.style.Red("Problem: "+plain(problem)))
+	}
 	if e.Next != "" {
 		a.printf("  Next: %s\n", e.Next)
 	}
 	if !e.DecidedAt.IsZero() {
 		a.printf("  Decided %s ago, in %s mode. A decision is stored only when it changes.\n", decide.Span(a.now().Sub(e.DecidedAt).Round(time.Second)), e.Mode)
 	}
-	if !e.ReadAt.IsZero() {
-		a.printf("  Its comments were last read from GitHub %s ago.\n", decide.Span(a.now().Sub(e.ReadAt).Round(time.Second)))
+	if !e.SyncedAt.IsZero() {
+		a.printf("  Its comments were last read from GitHub %s ago.\n", decide.Span(a.now().Sub(e.SyncedAt).Round(time.Second)))
 	}
 	for _, note := range e.Notes {
 		a.printf("  %s\n", a.style.Yellow(plain(note)))

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -37,7 +36,7 @@ func (a *app) statusCommand() *cobra.Command {
 					return a.printJSON(status)
 				}
 				page := statusPage{style: a.style, now: a.now(), suggest: a.suggest}
-				page.needsYou(status)
+				page.needsYou(status.Needs)
 				page.feedback(status)
 				page.operator(status)
 				page.agents(status.Agents)
@@ -62,26 +61,24 @@ func (p *statusPage) line(format string, args ...any) { fmt.Fprintf(p, format+"\
 // plain keeps a reason, which may quote others, on its line.
 func plain(text string) string { return safetext.Line(text, 10*lineWidth) }
 
-func (p *statusPage) needsYou(status view.Status) {
-	if len(status.Problems)+len(status.Questions) == 0 && status.Pause == nil && !slices.ContainsFunc(status.Runs, func(run view.RunStatus) bool { return run.NeedsYou }) {
+func (p *statusPage) needsYou(needs []view.Need) {
+	if len(needs) == 0 {
 		p.line("Nothing needs you.\n")
 		return
 	}
 	p.line("%s", p.style.Bold("Needs you:"))
-	p.questions(status.Questions)
-	for _, problem := range status.Problems {
-		p.line("  %s", p.style.Red(plain(problem)))
-	}
-	if pause := status.Pause; pause != nil {
-		p.line("  All dispatch is paused%s: %s\n    Next: %s", p.lasting(pause.Until), plain(pause.Reason), p.suggest("reviewloop resume"))
-	}
-	for _, intent := range []intents.Intent{intents.EscalateBlocked, ""} {
-		for _, run := range status.Runs {
-			if run.NeedsYou && (run.Intent == string(intents.EscalateBlocked)) == (intent != "") {
-				p.line("  %s  %s", p.style.Bold(run.ID), p.reason(run))
-				p.next(run)
-			}
+	for _, need := range needs {
+		switch need.Kind {
+		case view.NeedAnswer:
+			p.line("  %s: “%s”", questionHeading(*need.Question, p.style, p.now), safetext.Line(need.Question.Text, lineWidth))
+		case view.NeedRepair:
+			p.line("  %s", p.style.Red(plain(need.What)))
+		case view.NeedResume:
+			p.line("  %s", p.style.Yellow(safetext.Sentence(decide.Refusal{Reason: plain(need.What), Until: need.Until}.Timed(p.now))))
+		default:
+			p.line("  %s  %s", p.style.Bold(need.Run), p.reason(need.What, need.Until))
 		}
+		p.line("    Next: %s", plain(need.Next))
 	}
 	p.line("")
 }
@@ -93,20 +90,8 @@ func (p *statusPage) lasting(until time.Time) string {
 	return " for another " + decide.Span(until.Sub(p.now).Round(time.Second))
 }
 
-func (p *statusPage) reason(run view.RunStatus) string {
-	if !run.Until.After(p.now) {
-		return plain(run.Reason)
-	}
-	return fmt.Sprintf("%s; next slot in %s", plain(run.Reason), decide.Span(run.Until.Sub(p.now).Round(time.Second)))
-}
-
-func (p *statusPage) next(run view.RunStatus) {
-	if run.Next != "" {
-		p.line("    Next: %s", run.Next)
-	}
-	if command := run.HeldCommand(); command != "" {
-		p.line("    %s held: %s", feedback.Count(run.Feedback[feedback.Held], "item"), p.suggest(command))
-	}
+func (p *statusPage) reason(reason string, until time.Time) string {
+	return decide.Refusal{Limit: decide.Cap, Reason: plain(reason), Until: until}.Timed(p.now)
 }
 
 func (p *statusPage) feedback(status view.Status) {
@@ -148,18 +133,22 @@ func (p *statusPage) run(run view.RunStatus, status view.Status) {
 		facts = append(facts, "agent "+run.Agent)
 	}
 	if run.CostUSD > 0 {
-		facts = append(facts, fmt.Sprintf("$%.2f", run.CostUSD)+costsByAgent(run.Costs))
+		facts = append(facts, feedback.Spending(run.CostUSD, run.UnknownCosts > 0)+costsByAgent(run.Costs))
 	}
 	if run.Tokens > 0 {
 		facts = append(facts, feedback.Count(int(run.Tokens), "token"))
 	}
-	if status.Mode == policy.Auto && run.LastDispatch != "" {
+	if run.WhyAssist != "" {
+		facts = append(facts, "in assist by auto_when")
+	} else if status.Mode == policy.Auto && run.LastDispatch != "" {
 		facts = append(facts, feedback.Count(run.DispatchesLeft, "dispatch")+" left today")
 	}
 	p.line("  %s  %s", p.style.Bold(run.ID), strings.Join(facts, " · "))
 	if !run.NeedsYou && run.Feedback[feedback.New]+run.Feedback[feedback.Queued] > 0 {
-		p.line("    %s", p.reason(run))
-		p.next(run)
+		p.line("    %s", p.reason(run.Reason, run.Until))
+		if run.Next != "" {
+			p.line("    Next: %s", run.Next)
+		}
 	}
 	if run.LastDispatch != "" {
 		p.line("    %s", p.style.Dim("Last dispatch: "+plain(run.LastDispatch)))
@@ -173,7 +162,7 @@ func costsByAgent(costs map[string]feedback.Cost) string {
 	}
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(costs)) {
-		parts = append(parts, fmt.Sprintf("%s $%.2f", name, costs[name].USD))
+		parts = append(parts, name+" "+feedback.Spending(costs[name].USD, costs[name].USD == 0))
 	}
 	return " (" + strings.Join(parts, ", ") + ")"
 }
@@ -216,10 +205,12 @@ func (p *statusPage) operator(status view.Status) {
 	if status.Mode == policy.Auto {
 		p.line("Cap:       %d of %d used in the last %s; %d of %d agents at work", limits.CapUsed, limits.Cap, limits.Interval, limits.Working, limits.MaxConcurrent)
 	}
-	switch {
+	switch spent := feedback.Spending(limits.SpentUSD, limits.UnknownCosts > 0); {
+	case limits.BudgetUSD > 0 && limits.UnknownCosts > 0:
+		p.line("Cost:      %s in the last 24 hours; the budget of $%.2f does not count %s with no reported cost", spent, limits.BudgetUSD, feedback.Count(limits.UnknownCosts, "dispatch"))
 	case limits.BudgetUSD > 0:
 		p.line("Cost:      $%.2f in the last 24 hours; $%.2f of $%.2f left", limits.SpentUSD, max(limits.BudgetUSD-limits.SpentUSD, 0), limits.BudgetUSD)
 	case limits.SpentUSD > 0:
-		p.line("Cost:      $%.2f in the last 24 hours", limits.SpentUSD)
+		p.line("Cost:      %s in the last 24 hours", spent)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 )
 
@@ -27,7 +28,17 @@ func (a *app) stopCommand() *cobra.Command {
 		}
 		if c.Policies == nil {
 			a.printf("The agent on %s was told to stop. Its dispatch is settled once the policy can be read.\n", state.Run.ID())
-		} else {
+			return nil
+		}
+		after, err := c.Store.State(ctx, state.Run.Key)
+		switch {
+		case err != nil:
+			return err
+		case after.Unsettled() != nil:
+			a.printf("Another dispatch has begun on %s, with what was waiting.\n", state.Run.ID())
+		case view.UpNext(c, after) != "":
+			a.printf("No agent is at work on %s now, but %s. To hold that back: %s\n", state.Run.ID(), view.UpNext(c, after), a.suggest("reviewloop pause "+state.Run.ID()))
+		default:
 			a.printf("No agent is at work on %s now.\n", state.Run.ID())
 		}
 		return nil

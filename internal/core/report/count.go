@@ -56,7 +56,7 @@ func count(run store.Activity, covered span) (map[*feedback.Item]*Tally, []Reply
 		if len(steps) == 0 {
 			continue
 		}
-		c.countObjection(item, steps[0])
+		c.countObjection(item, steps)
 		for at := 1; at < len(steps); at++ {
 			c.countWork(item, steps[at-1].Status, steps[at:])
 		}
@@ -86,8 +86,10 @@ func (c *counter) stepsOf(item *feedback.Item) (steps []feedback.Change, closedA
 }
 
 // countObjection counts a comment that asks for more after a fix, against the finding that was fixed.
-func (c *counter) countObjection(item *feedback.Item, first feedback.Change) {
-	if !c.holds(first.At) || first.Status == feedback.Ignored {
+func (c *counter) countObjection(item *feedback.Item, steps []feedback.Change) {
+	first := steps[0]
+	// A comment is new until the model has labelled it, also if it only says thanks.
+	if !c.holds(first.At) || first.Status == feedback.Ignored || steps[len(steps)-1].Cause == feedback.CauseModel {
 		return
 	}
 	fixed, follows := c.lastFix[item.ThreadID]

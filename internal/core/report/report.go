@@ -24,8 +24,8 @@ type Report struct {
 	OperatorRunning bool      `json:"operator_running"`
 	LastSync        time.Time `json:"last_sync,omitzero"`
 
-	Needs []Need `json:"needs_you"`
-	Total Tally  `json:"total"`
+	Needs []view.Need `json:"needs_you"`
+	Total Tally       `json:"total"`
 	Cost
 	PullRequests []PullRequest `json:"pull_requests"`
 	Reviewers    []Reviewer    `json:"reviewers"`
@@ -89,7 +89,7 @@ func Read(ctx context.Context, c *core.Core, since time.Time) (Report, error) {
 	if err = cmp.Or(err, statusErr); err != nil {
 		return Report{}, err
 	}
-	r.OperatorRunning, r.LastSync, r.Needs = status.OperatorRunning, status.LastSync, needsOf(status, c.WithPolicy)
+	r.OperatorRunning, r.LastSync, r.Needs = status.OperatorRunning, status.LastSync, status.Needs
 	r.add(active, covered)
 	return r, nil
 }
@@ -104,7 +104,7 @@ func (r *Report) add(active []store.Activity, covered span) {
 		var tallies map[*feedback.Item]*Tally
 		tallies, pr.Replies = count(run, covered)
 		for item, tally := range tallies {
-			if pr.Tally = pr.plus(*tally); !item.Repair() && item.Source != feedback.Typed {
+			if pr.Tally = pr.plus(*tally); item.Public() {
 				reviewers[item.Author] = reviewers[item.Author].plus(*tally)
 			}
 		}

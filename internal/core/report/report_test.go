@@ -8,7 +8,6 @@ import (
 
 	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
-	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/store"
 )
@@ -45,7 +44,17 @@ func TestWhatBecomesOfAFix(t *testing.T) {
 		"reopened by mistake":    {func(n *night) { n.resolve(1, true); n.resolve(1, false); n.resolve(1, true) }, Tally{Fixed: 1}, pushed},
 		"its author comes back":  {func(n *night) { n.say(alice, "t", ""); n.say(alice, "t", "") }, Tally{Fixed: 1, Disputed: 1}, pushed},
 		"its author thanks":      {func(n *night) { n.say(alice, "t", "thanks") }, Tally{Fixed: 1, Noise: 1}, pushed},
-		"a stranger objects":     {func(n *night) { n.say(feedback.Actor{Login: "x"}, "t", "") }, Tally{Fixed: 1, Held: 1}, pushed},
+		"the model finds it is thanks": {func(n *night) {
+			n.say(alice, "t", "")
+			n.must(n.Store.Upsert(n.Context(), n.read, func(s *feedback.State) error {
+				s.Screen(func(*feedback.Item) feedback.Ruling {
+					return feedback.Ruling{Status: feedback.Ignored, Cause: feedback.CauseModel}
+				}, n.now)
+				return nil
+			}))
+			n.pass(time.Minute)
+		}, Tally{Fixed: 1, Noise: 1}, pushed},
+		"a stranger objects": {func(n *night) { n.say(feedback.Actor{Login: "x"}, "t", "") }, Tally{Fixed: 1, Held: 1}, pushed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := newNight(t)
@@ -99,28 +108,8 @@ func TestWorkThatWaitsIsNoFixAndIsPaidForOnce(t *testing.T) {
 	n.equal([]any{r.Total, r.Cost}, []any{Tally{Fixed: 1}, Cost{}})
 }
 
-func TestNeedsComeByUrgencyEachWithItsNextStep(t *testing.T) {
-	var got []string
-	for _, need := range needsOf(view.Status{
-		Problems: []string{"the token has expired"}, Pause: &feedback.Pause{Reason: "lunch"}, Questions: []questions.Question{{ID: "q1"}},
-		Runs: []view.RunStatus{
-			{ID: "a/b#1", NeedsYou: true, Intent: "ready_to_merge", URL: "https://example.com/1"},
-			{ID: "a/b#2", NeedsYou: true, Intent: "noop", Feedback: map[feedback.Status]int{feedback.Held: 2}},
-			{ID: "a/b#3", NeedsYou: true, Intent: "escalate_blocked", Next: "reviewloop logs"},
-			{ID: "a/b#4", Intent: "review_feedback_ready"},
-		},
-	}, func(command string) string { return command }) {
-		words := strings.Fields(need.Next)
-		got = append(got, need.Kind+": "+strings.Join(words[:min(len(words), 2)], " "))
-	}
-	want := "question: reviewloop answer, problem: reviewloop doctor, pause: reviewloop resume, escalate_blocked: reviewloop logs, held: reviewloop review, ready_to_merge: https://example.com/1"
-	if strings.Join(got, ", ") != want {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestLongListsAreBounded(t *testing.T) {
-	r := Report{Needs: make([]Need, 100), PullRequests: make([]PullRequest, 100), Reviewers: make([]Reviewer, 100)}
+	r := Report{Needs: make([]view.Need, 100), PullRequests: make([]PullRequest, 100), Reviewers: make([]Reviewer, 100)}
 	r.PullRequests[0].Replies = make([]Reply, 100)
 	text := r.Text(safetext.Style{})
 	if strings.Count(text, "\n") > 40 || strings.Count(text, " more") != 4 {

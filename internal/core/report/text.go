@@ -46,18 +46,11 @@ func summary(tally Tally, cost Cost) string {
 			parts = append(parts, fmt.Sprint(count.N, " ", count.Words))
 		}
 	}
-	switch {
-	case cost.USD > 0 && cost.Unknown > 0:
-		parts = append(parts, "at least "+dollars(cost.USD))
-	case cost.USD > 0:
-		parts = append(parts, dollars(cost.USD))
-	case cost.Unknown > 0:
-		parts = append(parts, "cost unknown")
+	if spent := feedback.Spending(cost.USD, cost.Unknown > 0); spent != "" {
+		parts = append(parts, spent)
 	}
 	return strings.Join(parts, " · ")
 }
-
-func dollars(usd float64) string { return fmt.Sprintf("$%.2f", max(usd, 0.01)) }
 
 // Summary is the totals and the cost on one line.
 func (r Report) Summary() string { return summary(r.Total, r.Cost) }
@@ -65,7 +58,7 @@ func (r Report) Summary() string { return summary(r.Total, r.Cost) }
 // Summary is the counts and the cost on one line.
 func (p PullRequest) Summary() string { return summary(p.Tally, p.Cost) }
 
-// Events says on one inert line each what was pushed, then what went otherwise, then what the agent replied.
+// Events says on one inert line each what was pushed, and then what went otherwise.
 func (p PullRequest) Events() (lines []string) {
 	var agents []string
 	commits := map[string][]string{}
@@ -89,17 +82,16 @@ func (p PullRequest) Events() (lines []string) {
 		}
 		lines = slices.Insert(lines, at, "pushed "+list+" by "+agent)
 	}
-	for _, reply := range p.Replies {
-		line := string(reply.Status) + " " + safetext.Line(reply.Author, titleWidth)
-		if reply.Place != "" {
-			line += " on " + safetext.Line(reply.Place, titleWidth)
-		}
-		if reply.Text != "" {
-			line += ": “" + safetext.Line(reply.Text, quoteWidth) + "”"
-		}
-		lines = append(lines, line)
-	}
 	return lines
+}
+
+// Heading says on one inert line what became of whose finding.
+func (r Reply) Heading() string {
+	line := string(r.Status) + " " + safetext.Line(r.Author, titleWidth)
+	if r.Place != "" {
+		line += " on " + safetext.Line(r.Place, titleWidth)
+	}
+	return line
 }
 
 // agent names the default agent by its kind, since the user gave it no name.
@@ -126,6 +118,8 @@ func (d Dispatch) words() string {
 		return d.agent() + " is at work"
 	case string(feedback.Awaiting):
 		return "work by " + d.agent() + " waits for you, and is not pushed"
+	case string(feedback.Revised):
+		return "a draft by " + d.agent() + " was sent back, to be carried on from"
 	case string(feedback.Publishing):
 		return "a commit is being published"
 	}
@@ -216,6 +210,13 @@ func (t *text) pullRequest(pr PullRequest, style safetext.Style) {
 		t.line("    %s", summary)
 	}
 	events := pr.Events()
+	for _, reply := range pr.Replies {
+		if reply.Text == "" {
+			events = append(events, reply.Heading())
+		} else {
+			events = append(events, reply.Heading()+": “"+safetext.Line(reply.Text, quoteWidth)+"”")
+		}
+	}
 	for _, event := range events[:min(len(events), mostEvents)] {
 		t.line("    %s", event)
 	}

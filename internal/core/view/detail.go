@@ -3,11 +3,13 @@ package view
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
 	"github.com/reviewloop/reviewloop/internal/store"
 )
@@ -23,6 +25,10 @@ type RunDetail struct {
 	// Pause is what keeps this run from being dispatched, and PausedAll is set if it keeps all.
 	Pause     *feedback.Pause `json:"pause,omitempty"`
 	PausedAll bool            `json:"paused_all"`
+	// UpNext is the result of UpNext.
+	UpNext string `json:"up_next"`
+	// Questions holds what its agent waits to hear.
+	Questions []questions.Question `json:"questions"`
 	// Items, Replies and Dispatches are oldest first.
 	Items      []ItemDetail     `json:"items"`
 	Replies    []ReplyDetail    `json:"replies"`
@@ -50,6 +56,12 @@ type ItemDetail struct {
 	History  []ItemChange `json:"history,omitempty"`
 }
 
+// Why is the item's Reason without the agent's Reply, for where that is shown in full.
+func (i ItemDetail) Why() string { return strings.TrimSuffix(i.Reason, ": "+i.Reply) }
+
+// Edited reports whether its author has changed the text.
+func (i ItemDetail) Edited() bool { return i.Version > 1 && i.Source != feedback.Typed }
+
 // ItemChange is one step in an item's history.
 type ItemChange struct {
 	At     time.Time       `json:"at"`
@@ -64,8 +76,9 @@ type ReplyDetail struct {
 	Body   string    `json:"body"`
 	At     time.Time `json:"at"`
 	Posted bool      `json:"posted"`
-	// Items holds those that it answers.
-	Items []int64 `json:"items"`
+	// Dispatch made it, to answer the Items. Both are empty for any other post.
+	Dispatch string  `json:"dispatch"`
+	Items    []int64 `json:"items"`
 }
 
 // DispatchDetail is one execution of the agent.
@@ -89,18 +102,19 @@ type DispatchDetail struct {
 
 // ReadDetail adds the history of a run's items, and the limits that bear on it, to its state.
 func ReadDetail(ctx context.Context, c *core.Core, state *feedback.State) (RunDetail, error) {
-	p, now, run := c.Policy(), c.Now(), state.Run
+	run := state.Run
 	history, historyErr := c.Store.History(ctx, run.Key)
-	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
-	if err := cmp.Or(historyErr, usageErr); err != nil {
+	r, err := newReading(ctx, c)
+	if err := cmp.Or(historyErr, err); err != nil {
 		return RunDetail{}, err
 	}
+	asked, _ := splitQuestions(r.questions, run.ID())
 	detail := RunDetail{
-		Branch: run.PR.Branch, Base: run.PR.Base, State: runState(run),
+		Branch: run.PR.Branch, Base: run.PR.Base, State: runState(run), UpNext: UpNext(c, state), Questions: append([]questions.Question{}, asked...),
 		Items: []ItemDetail{}, Replies: []ReplyDetail{}, Dispatches: []DispatchDetail{},
 	}
-	for i, pause := range []feedback.Pause{run.Pause, decide.PauseOfAll(p, usage, now)} {
-		if pause.Active(now) {
+	for i, pause := range []feedback.Pause{run.Pause, decide.PauseOfAll(r.policy, r.usage, r.now)} {
+		if pause.Active(r.now) {
 			detail.Pause, detail.PausedAll = &pause, i > 0
 		}
 	}
@@ -113,23 +127,33 @@ func ReadDetail(ctx context.Context, c *core.Core, state *feedback.State) (RunDe
 		}
 		detail.Items = append(detail.Items, shown)
 	}
-	answered := itemsByMarker(state)
+	answered := subjectsByMarker(state)
 	for _, reply := range state.Replies {
-		body := strings.TrimSpace(strings.TrimSuffix(reply.Body, reply.Marker))
-		detail.Replies = append(detail.Replies, ReplyDetail{reply.ThreadID, body, reply.CreatedAt, reply.SourceID != "", append([]int64{}, answered[reply.Marker]...)})
+		body, about := strings.TrimSpace(strings.TrimSuffix(reply.Body, reply.Marker)), answered[reply.Marker]
+		detail.Replies = append(detail.Replies, ReplyDetail{reply.ThreadID, body, reply.CreatedAt, reply.SourceID != "", about.Dispatch, append([]int64{}, about.Items...)})
 	}
 	for _, dispatch := range state.Dispatches {
 		detail.Dispatches = append(detail.Dispatches, dispatchDetail(dispatch))
 	}
-	status := runStatus(c, store.Summary{State: state, Counts: counts}, now)
-	status.DispatchesLeft = max(p.For(run.PR.Repo).ReviewFeedback.MaxDispatchesPerDay-decide.NewLedger(p, usage, now).Today(run.Key), 0)
-	detail.RunOverview = runOverview(c, status, state)
+	detail.RunOverview = r.runOverview(r.runStatus(ctx, store.Summary{State: state, Counts: counts}), state)
+	detail.Refusal = decide.For(r.policy, state, r.now).RefusalOfOrder(r.ledger)
 	return detail, nil
 }
 
-// itemsByMarker returns the items that each dispatch's replies would be about. A revert's are those of its fix.
-func itemsByMarker(state *feedback.State) map[string][]int64 {
-	items := map[string][]int64{}
+// UpNext says what will follow the dispatch that is at work, or that has just ended. It is empty if nothing is known to.
+func UpNext(c *core.Core, state *feedback.State) string {
+	if slices.ContainsFunc(state.With(feedback.New), func(item *feedback.Item) bool { return item.Source == feedback.Typed }) {
+		return "your message is next"
+	}
+	if due := decide.For(c.Policy(), state, c.Now()).Due(); len(due) > 0 {
+		return "the agent gets " + feedback.Count(len(due), "new item") + " next"
+	}
+	return ""
+}
+
+// subjectsByMarker returns the dispatch and the items of each reply that may have been made. A revert's items are those of its fix.
+func subjectsByMarker(state *feedback.State) map[string]ReplyDetail {
+	subjects := map[string]ReplyDetail{}
 	for _, dispatch := range state.Dispatches {
 		batch := dispatch.Batch
 		if dispatch.Undoes != "" {
@@ -139,11 +163,11 @@ func itemsByMarker(state *feedback.State) map[string][]int64 {
 			claim, _ := dispatch.Claim(sent.Item)
 			if item := state.Item(sent.Item); item != nil && item.Public() && claim.Outcome != feedback.ClaimNeedsHuman {
 				marker := feedback.ReplyMarker(dispatch.ID, item.ThreadID)
-				items[marker] = append(items[marker], item.ID)
+				subjects[marker] = ReplyDetail{Dispatch: dispatch.ID, Items: append(subjects[marker].Items, item.ID)}
 			}
 		}
 	}
-	return items
+	return subjects
 }
 
 func runState(run feedback.Run) string {

@@ -21,11 +21,11 @@ import (
 
 // Explain reads a run's last decision back, and adds what the run waits for now. It changes nothing and does not ask GitHub.
 func Explain(ctx context.Context, c *core.Core, runKey int64) (Explanation, error) {
-	p, now := c.Policy(), c.Now()
+	r, readingErr := newReading(ctx, c)
+	p, now := r.policy, r.now
 	state, stateErr := c.Store.Decided(ctx, runKey)
-	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
 	readAt, readErr := c.Store.ReadAt(ctx, runKey)
-	if err := cmp.Or(stateErr, usageErr, readErr); err != nil {
+	if err := cmp.Or(readingErr, stateErr, readErr); err != nil {
 		return Explanation{}, err
 	}
 	run, decision := state.Run, state.Decision
@@ -38,7 +38,7 @@ func Explain(ctx context.Context, c *core.Core, runKey int64) (Explanation, erro
 		Run: run.ID(), URL: run.PR.URL, Title: run.PR.Title, Mode: cmp.Or(record.Facts.Policy.Mode, p.For(run.PR.Repo).ReviewFeedback.Mode),
 		Intent: cmp.Or(decision.Intent, string(intents.Noop)), Rule: decision.Rule, Reason: cmp.Or(decision.Reason, "not decided yet"), Next: decision.Next,
 		DecidedAt: decision.At, ReadAt: readAt, OperatorRunning: c.OperatorRunning(), Notes: []string{},
-		AutoWhen: explainAutoWhen(record, decision.At), Rules: explainRules(record, book, decision.At), Gate: explainGate(record, decision, now),
+		AutoWhen: explainAutoWhen(record, decision.At), Rules: explainRules(record, book, decision.At), Gate: explainGate(record, book, decision, now),
 		Items: explainItems(state), Checks: explainChecks(p, run), Mergeable: cmp.Or(run.PR.Mergeable, "unknown"),
 	}
 	if record.Omitted > 0 {
@@ -52,9 +52,10 @@ func Explain(ctx context.Context, c *core.Core, runKey int64) (Explanation, erro
 	if err := e.addGuards(state); err != nil {
 		return Explanation{}, err
 	}
-	present, ledger := decide.All(p, []*feedback.State{state}, usage, now)[0], decide.NewLedger(p, usage, now)
-	e.addPresent(present, ledger, now)
-	e.addAgent(p.AgentsFor(run.PR.Repo), present, ledger, now)
+	present := decide.All(p, []*feedback.State{state}, r.usage, now)[0]
+	e.addPresent(present, r.ledger, now)
+	e.addAgent(p.AgentsFor(run.PR.Repo), present, r.ledger, now)
+	e.addProblems(r, present)
 	e.Next = c.WithPolicy(e.Next)
 	return e, nil
 }
@@ -83,6 +84,9 @@ func (e *Explanation) addPresent(present *decide.Run, ledger *decide.Ledger, now
 		e.Waits = append(e.Waits, Wait{Cause: causeOf(waits[0]), Reason: waits[0].Reason})
 		return
 	}
+	if work := present.State.Unsettled(); work != nil && work.PushWaits() { // That can begin and end between two decisions.
+		e.Reason = work.Doing()
+	}
 	waits = append(waits, present.Waits()...)
 	for _, refusal := range []*decide.Refusal{present.Blocked(), present.Refusal} {
 		if refusal != nil && !slices.ContainsFunc(waits, func(w decide.Refusal) bool { return w.Limit == refusal.Limit }) {
@@ -97,6 +101,25 @@ func (e *Explanation) addPresent(present *decide.Run, ledger *decide.Ledger, now
 	}
 	if !e.OperatorRunning {
 		e.Notes = append(e.Notes, "No operator is running, so nothing happens by itself; start one with: reviewloop operator")
+	}
+}
+
+func (e *Explanation) addProblems(r *reading, present *decide.Run) {
+	run := present.State.Run
+	if e.Problems, e.SyncedAt = []string{}, e.ReadAt; !run.Watched() {
+		return
+	}
+	if r.lastSync.After(e.ReadAt) {
+		e.SyncedAt = r.lastSync
+	}
+	for _, problem := range r.problems {
+		// An agent's limit is among the waits.
+		if blinds := problem.blinds(run.PR.Repo); blinds || problem.syncFailure == "" && problem.agent == "" {
+			e.Problems, e.Unread = append(e.Problems, problem.message), e.Unread || blinds
+		}
+	}
+	if e.Unread && e.Rule == "" && present.State.Unsettled() == nil && len(present.State.With(feedback.New)) == 0 {
+		e.Reason = "GitHub cannot be read, so it is not known whether there is new feedback"
 	}
 }
 
@@ -199,9 +222,11 @@ func explainGuard(step rules.GuardStep, values map[string]string, holds []feedba
 	return entry
 }
 
-func explainGate(record *decide.Record, decision feedback.Decision, now time.Time) ExplainedGate {
+func explainGate(record *decide.Record, book decide.RuleBook, decision feedback.Decision, now time.Time) ExplainedGate {
 	gate := ExplainedGate{Asked: record.Wants, Open: record.Wants && record.Limit == "", Limit: string(record.Limit)}
-	switch ready := decision.Intent == string(intents.ReviewFeedbackReady); {
+	repairWaits := decide.WhyRepairWaits(intents.Intent(decision.Intent))
+	ruleAssists := record.Match < len(book.Rules) && book.Rules[record.Match].Mode == policy.Assist
+	switch ready := decision.Intent == string(intents.ReviewFeedbackReady) || repairWaits != ""; {
 	case gate.Open:
 		gate.Answer = "open, so the operator dispatches"
 	case gate.Asked:
@@ -213,6 +238,8 @@ func explainGate(record *decide.Record, decision feedback.Decision, now time.Tim
 		gate.Answer = "not asked: the mode is assist, so you are alerted instead"
 	case ready && len(record.Errors) > 0:
 		gate.Answer = "not asked: a rule failed, so you are alerted instead"
+	case repairWaits != "" && !ruleAssists:
+		gate.Answer = "not asked: " + repairWaits + ", so you are alerted instead"
 	case ready:
 		gate.Answer = "not asked: the rule " + decision.Rule + " is in assist mode, so you are alerted instead"
 	default:

@@ -28,6 +28,11 @@ type Explanation struct {
 	// ReadAt is when the pull request was last read from GitHub.
 	ReadAt          time.Time `json:"read_at,omitzero"`
 	OperatorRunning bool      `json:"operator_running"`
+	// SyncedAt is ReadAt, or the later time at which a sync saw no change.
+	SyncedAt time.Time `json:"synced_at,omitzero"`
+	// Problems holds those of `status --json` that may bear on the run. Unread is set if one keeps it from being read.
+	Problems []string `json:"problems"`
+	Unread   bool     `json:"unread"`
 	// Notes say where the decision may be out of date.
 	Notes []string `json:"notes"`
 
@@ -55,7 +60,7 @@ type Explanation struct {
 
 // Wait is one cause of inaction.
 type Wait struct {
-	// Cause is closed, untracked, disabled, paused, busy, publish, label, review_bot, quiet_period, or a limit of the gate.
+	// Cause is closed, untracked, disabled, paused, busy, publish, label, review_bot, quiet_period, mode, or a limit of the gate.
 	Cause string `json:"cause"`
 	// Reason includes the time left, if there is an Until.
 	Reason string    `json:"reason"`

@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,7 +44,9 @@ func ReadProposal(ctx context.Context, c *core.Core, run feedback.Run, id string
 	ending := feedback.Ending{Outcome: feedback.Completed}
 	if work.Commit != "" && (work.Stage != feedback.Awaiting || work.HasFix()) {
 		tree := c.Dispatcher.LocalTree(run, work.Worktree)
-		if tree.Lost(ctx, work.Commit) {
+		if lost := tree.Lost(ctx, work.Commit); lost && !run.PR.Open {
+			return proposal, fmt.Errorf("%s is closed, so its work has been cleaned up; a fix that was pushed is on the pull request", run.ID())
+		} else if lost {
 			return proposal, dispatch.Gone(tree, work.Commit)
 		}
 		ending.Proof = work.Commit

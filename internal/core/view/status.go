@@ -4,9 +4,7 @@ package view
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
@@ -15,10 +13,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/github"
 	"github.com/reviewloop/reviewloop/internal/github/poll"
 	"github.com/reviewloop/reviewloop/internal/questions"
-	"github.com/reviewloop/reviewloop/internal/step/classify"
-	"github.com/reviewloop/reviewloop/internal/step/classify/linear"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
-	"github.com/reviewloop/reviewloop/internal/step/dispatch"
 	"github.com/reviewloop/reviewloop/internal/store"
 	"github.com/reviewloop/reviewloop/policy"
 )
@@ -36,6 +31,8 @@ type Status struct {
 	Pause *feedback.Pause `json:"pause,omitempty"`
 	// Agents holds the policy's agents, the default one first.
 	Agents []AgentStatus `json:"agents"`
+	// Needs holds all that waits for the user, the most urgent first.
+	Needs []Need `json:"-"`
 	// Problems holds what is wrong apart from any one run.
 	Problems []string    `json:"problems"`
 	Runs     []RunStatus `json:"runs"`
@@ -61,6 +58,8 @@ type Limits struct {
 	Working       int     `json:"working"`
 	BudgetUSD     float64 `json:"daily_budget_usd"`
 	SpentUSD      float64 `json:"spent_usd"`
+	// UnknownCosts counts the dispatches that SpentUSD lacks, since their agent reported no cost.
+	UnknownCosts int `json:"unknown_costs"`
 }
 
 // RunStatus is the state of one run.
@@ -75,12 +74,17 @@ type RunStatus struct {
 	Complete bool   `json:"complete"`
 	Paused   bool   `json:"paused"`
 
+	// WhyAssist is set if auto_when keeps the run in assist mode.
+	WhyAssist string `json:"why_assist,omitempty"`
+
 	Intent string `json:"intent"`
 	Reason string `json:"reason"`
 	// Until is when the gate's refusal ends by itself.
-	Until    time.Time               `json:"until,omitzero"`
-	Next     string                  `json:"next"`
-	NeedsYou bool                    `json:"needs_you"`
+	Until    time.Time `json:"until,omitzero"`
+	Next     string    `json:"next"`
+	NeedsYou bool      `json:"needs_you"`
+	// Needs holds all that it needs of the user, the most urgent first.
+	Needs    []Need                  `json:"needs"`
 	Feedback map[feedback.Status]int `json:"feedback"`
 
 	// Holds says why the agent's work waits for you, while it does.
@@ -93,86 +97,131 @@ type RunStatus struct {
 	Session string  `json:"session"`
 	Tokens  int64   `json:"tokens"`
 	CostUSD float64 `json:"cost_usd"`
+	// UnknownCosts counts the dispatches that CostUSD lacks.
+	UnknownCosts int `json:"unknown_costs"`
 	// Costs divides Tokens and CostUSD by agent.
 	Costs map[string]feedback.Cost `json:"costs,omitempty"`
 }
 
+// reading is what all runs are shown against.
+type reading struct {
+	*core.Core
+	policy    *policy.Policy
+	now       time.Time
+	usage     feedback.Usage
+	ledger    *decide.Ledger
+	lastSync  time.Time
+	problems  []problem
+	questions []questions.Question
+}
+
+func newReading(ctx context.Context, c *core.Core) (*reading, error) {
+	r := &reading{Core: c, policy: c.Policy(), now: c.Now()}
+	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(r.policy, r.now))
+	vitals, vitalsErr := poll.Health(ctx, c.Store)
+	problems, problemsErr := readProblems(ctx, c, usage.AgentPauses)
+	r.usage, r.ledger, r.lastSync = usage, decide.NewLedger(r.policy, usage, r.now), vitals.LastGood
+	r.questions, r.problems = readQuestions(ctx, c)
+	r.problems = append(problems, r.problems...)
+	return r, cmp.Or(usageErr, vitalsErr, problemsErr)
+}
+
 // ReadStatus reads the state of the home from the store alone.
 func ReadStatus(ctx context.Context, c *core.Core) (Status, error) {
-	p, now := c.Policy(), c.Now()
-	summaries, summariesErr := c.Store.Summaries(ctx)
-	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(p, now))
-	vitals, vitalsErr := poll.Health(ctx, c.Store)
-	quota, quotaErr := c.GitHub.Quota(ctx)
-	problems, problemsErr := readProblems(ctx, c, usage.AgentPauses)
-	if err := cmp.Or(summariesErr, usageErr, vitalsErr, quotaErr, problemsErr); err != nil {
+	r, err := newReading(ctx, c)
+	if err != nil {
 		return Status{}, err
 	}
-	ledger, shared := decide.NewLedger(p, usage, now), p.GitPR.ReviewFeedback
+	status, _, err := r.status(ctx)
+	return status, err
+}
+
+// status also returns the summary of each of its runs.
+func (r *reading) status(ctx context.Context) (Status, []store.Summary, error) {
+	summaries, summariesErr := r.Store.Summaries(ctx)
+	quota, quotaErr := r.GitHub.Quota(ctx)
+	if err := cmp.Or(summariesErr, quotaErr); err != nil {
+		return Status{}, nil, err
+	}
+	p, ledger, shared := r.policy, r.ledger, r.policy.GitPR.ReviewFeedback
 	status := Status{
-		Mode: shared.Mode, OperatorRunning: c.OperatorRunning(), LastSync: vitals.LastGood, Quota: quota, Problems: problems, Runs: []RunStatus{},
+		Mode: shared.Mode, OperatorRunning: r.OperatorRunning(), LastSync: r.lastSync, Quota: quota, Problems: []string{}, Questions: r.questions,
 		Limits: Limits{
 			Cap: shared.AutoDispatchCapPerInterval, CapUsed: ledger.InWindow(), Interval: decide.Span(shared.DispatchInterval),
-			MaxConcurrent: p.Agent.MaxConcurrent, Working: ledger.Working(), BudgetUSD: p.Agent.DailyBudgetUSD, SpentUSD: ledger.Spent,
+			MaxConcurrent: p.Agent.MaxConcurrent, Working: ledger.Working(),
+			BudgetUSD: p.Agent.DailyBudgetUSD, SpentUSD: ledger.Spent, UnknownCosts: ledger.UnknownCosts,
 		},
 	}
-	if pause := decide.PauseOfAll(p, usage, now); pause.Active(now) {
+	for _, problem := range r.problems {
+		status.Problems = append(status.Problems, problem.message)
+	}
+	if pause := decide.PauseOfAll(p, r.usage, r.now); pause.Active(r.now) {
 		status.Pause = &pause
 	}
 	for _, name := range p.AgentNames() {
 		agent := AgentStatus{Name: name, SpentUSD: ledger.SpentBy[name]}
-		if pause := usage.AgentPauses[name]; pause.Active(now) {
+		if pause := r.usage.AgentPauses[name]; pause.Active(r.now) {
 			agent.Pause = &pause
 		}
 		status.Agents = append(status.Agents, agent)
 	}
-	for _, summary := range summaries {
-		if summary.Run.Watched() || summary.Unsettled() != nil {
-			run := runStatus(c, summary, now)
-			run.LastDispatch = cmp.Or(jobNews(ctx, c, summary.Unsettled()), run.LastDispatch)
-			run.DispatchesLeft = max(p.For(summary.Run.PR.Repo).ReviewFeedback.MaxDispatchesPerDay-ledger.Today(summary.Run.Key), 0)
-			status.Runs = append(status.Runs, run)
-		}
+	summaries = slices.DeleteFunc(summaries, func(s store.Summary) bool { return !s.Run.Watched() && s.Unsettled() == nil })
+	status.Runs = make([]RunStatus, len(summaries))
+	stray := r.questions
+	for i, summary := range summaries {
+		status.Runs[i] = r.runStatus(ctx, summary)
+		_, stray = splitQuestions(stray, status.Runs[i].ID)
 	}
-	addQuestions(ctx, c, &status)
+	status.Needs = allNeeds(status, r.problems, stray, r.WithPolicy)
 	if !status.OperatorRunning {
-		return status, nil
+		return status, summaries, nil
 	}
-	file, mode, err := c.OperatorPolicy(ctx)
+	file, mode, err := r.OperatorPolicy(ctx)
 	status.OperatorPolicy, status.Mode = file, cmp.Or(mode, status.Mode)
-	return status, err
+	return status, summaries, err
 }
 
-func runStatus(c *core.Core, summary store.Summary, now time.Time) RunStatus {
-	run, decision := summary.Run, summary.Decision
+func (r *reading) runStatus(ctx context.Context, summary store.Summary) RunStatus {
+	run, decision, work := summary.Run, summary.Decision, summary.Unsettled()
 	status := RunStatus{
 		ID: run.ID(), URL: run.PR.URL, Title: run.PR.Title, Ticket: run.Ticket(), TaskType: run.TaskType, Worktree: run.Worktree,
-		Complete: summary.Unsettled() == nil, Paused: run.Pause.Active(now),
+		Complete: work == nil, Paused: run.Pause.Active(r.now),
 		Agent: summary.LastAgent(), Session: run.Sessions[cmp.Or(summary.LastAgent(), policy.DefaultAgent)].ID,
-		Intent: cmp.Or(decision.Intent, string(intents.Noop)), Reason: cmp.Or(decision.Reason, "not decided yet"), Until: decision.Until, Next: c.WithPolicy(decision.Next),
-		Feedback: make(map[feedback.Status]int, len(feedback.Statuses)),
+		Intent: cmp.Or(decision.Intent, string(intents.Noop)), Reason: cmp.Or(decision.Reason, "not decided yet"), Until: decision.Until, Next: r.WithPolicy(decision.Next),
+		Feedback:       make(map[feedback.Status]int, len(feedback.Statuses)),
+		DispatchesLeft: max(r.policy.For(run.PR.Repo).ReviewFeedback.MaxDispatchesPerDay-r.ledger.Today(run.Key), 0),
 	}
 	for _, name := range feedback.Statuses {
 		status.Feedback[name] = summary.Counts[name]
 	}
-	if d := summary.Unsettled(); d != nil && d.Stage == feedback.Awaiting {
-		status.Holds = d.Holds
+	if work != nil && work.Stage == feedback.Awaiting {
+		status.Holds = work.Holds
 	}
-	automatic := decision.Gate != ""
-	status.NeedsYou = status.Intent != string(intents.Noop) && !automatic || summary.Counts[feedback.Held] > 0
+	if work != nil && work.PushWaits() { // That can begin and end between two decisions.
+		status.Reason = work.Doing()
+	}
+	if r.policy.AutoWhen(run.PR.Repo) != nil {
+		status.WhyAssist = decide.For(r.policy, summary.State, r.now).AutoWhen().WhyAssist()
+	}
+	asked, _ := splitQuestions(r.questions, status.ID)
+	status.Needs = needsOf(summary, asked, r.WithPolicy)
+	status.NeedsYou = len(status.Needs) > 0
 	if run.Worktree == "" && run.HasFiles {
-		if tree := c.Dispatcher.LocalTree(run, ""); tree.Exists() { // Workers' jobs need none.
+		if tree := r.Dispatcher.LocalTree(run, ""); tree.Exists() { // Workers' jobs need none.
 			status.Worktree = tree.Dir()
 		}
 	}
 	for _, dispatch := range summary.Dispatches {
 		status.LastDispatch = cmp.Or(dispatch.Reason, dispatch.Stuck.Reason)
 		status.Costs = feedback.AddCost(status.Costs, dispatch)
-		if dispatch.Result != nil {
-			status.Tokens += dispatch.Result.Tokens
-			status.CostUSD += dispatch.Result.CostUSD
+		if result := dispatch.Result; result != nil {
+			status.Tokens, status.CostUSD = status.Tokens+result.Tokens, status.CostUSD+result.CostUSD
+			if result.CostUSD == 0 && dispatch.Undoes == "" && dispatch.Counts() {
+				status.UnknownCosts++
+			}
 		}
 	}
+	status.LastDispatch = cmp.Or(jobNews(ctx, r.Core, work), status.LastDispatch)
 	return status
 }
 
@@ -186,68 +235,4 @@ func jobNews(ctx context.Context, c *core.Core, d *feedback.Dispatch) string {
 		return cmp.Or(d.Stuck.Reason, whereabouts)
 	}
 	return "has ended (" + cmp.Or(result.Failure, "without a failure") + ") and is not settled yet; `reviewloop review sync` settles it, or says why it cannot"
-}
-
-// modelMended reports whether a model's failure is known to be over before the next comment shows it.
-func modelMended(c *core.Core) bool {
-	llm := c.Policy().Operator.LLM
-	if llm.Mode == policy.Off || !llm.BuiltIn() {
-		return llm.Mode == policy.Off
-	}
-	_, _, err := linear.Load(c.Home.Weights())
-	return err == nil
-}
-
-func readProblems(ctx context.Context, c *core.Core, pauses map[string]feedback.Pause) ([]string, error) {
-	problems := []string{}
-	actives, err := c.Store.ActiveAlerts(ctx, "")
-	for _, active := range actives {
-		obsolete := active.Cause == classify.FailureCause && modelMended(c)
-		if agent, limited := strings.CutPrefix(active.Cause, dispatch.LimitCause); limited {
-			names := c.Policy().AgentNames()
-			obsolete = !slices.Contains(names, agent)
-			// The alert said who carried on then, and outlasts the pause of an agent that gets no more work.
-			if pause := pauses[agent]; len(names) > 1 {
-				obsolete, active.Message = obsolete || !pause.Active(c.Now()), "the agent "+agent+" is paused: "+pause.Reason
-			}
-		}
-		if !obsolete && !strings.HasPrefix(active.Cause, store.NoticePrefix) {
-			problems = append(problems, active.Message)
-		}
-	}
-	for _, lane := range []store.Lane{store.Slack, store.Command, store.GitHub} {
-		entries, waitingErr := c.Store.Waiting(ctx, lane)
-		err = cmp.Or(err, waitingErr)
-		if at := slices.IndexFunc(entries, func(e store.Entry) bool { return e.Error != "" }); at >= 0 {
-			problems = append(problems, fmt.Sprintf("%s to %s not yet delivered: %s", feedback.Count(len(entries), "message"), lane, entries[at].Error))
-		}
-	}
-	return problems, err
-}
-
-// List returns items by id: those of one run, or with a nil run those of every
-// run but the ones that are no longer wanted. An empty status stands for all.
-func List(ctx context.Context, c *core.Core, run *feedback.Run, status feedback.Status) ([]feedback.Listed, error) {
-	runs, err := c.Store.Runs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var keys []int64
-	for _, other := range runs {
-		wanted := other.Tracking == feedback.Discovered || other.Tracking == feedback.Tracked
-		if run == nil && wanted || run != nil && run.Key == other.Key {
-			keys = append(keys, other.Key)
-		}
-	}
-	states, err := c.Store.Items(ctx, keys)
-	listed := []feedback.Listed{}
-	for _, state := range states {
-		for _, item := range state.Items {
-			if status == "" || item.Status == status {
-				listed = append(listed, item.Listed(state.Run.ID()))
-			}
-		}
-	}
-	slices.SortFunc(listed, func(a, b feedback.Listed) int { return cmp.Compare(a.ID, b.ID) })
-	return listed, err
 }

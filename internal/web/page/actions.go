@@ -1,17 +1,19 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/reviewloop/reviewloop/internal/core"
+	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/questions"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/rules"
 )
 
@@ -46,36 +48,50 @@ func onAll(do action) route {
 	}
 }
 
+// order carries out an action that may outlast its request.
 func (p *page) order(run *feedback.Run, name, text, message string, do func(context.Context) error) (any, error) {
-	return p.orders.start(order{Run: run.ID(), Action: name, Text: text}, message, func(ctx context.Context) string {
-		if err := do(ctx); err != nil {
-			return p.words(err)
+	asked := order{Run: run.ID(), Action: name, Text: text}
+	return p.orders.start(asked, message, func(ctx context.Context) ending {
+		err := do(ctx)
+		state, readErr := p.core.Store.State(ctx, run.Key)
+		if readErr != nil {
+			return ending{p.words(cmp.Or(err, readErr)), &failure{onlyCopy: true}}
 		}
-		return ""
+		unfinished, _ := errors.AsType[core.Unfinished](err)
+		switch work := state.Unsettled(); {
+		case err == nil, unfinished.Outcome == feedback.Stopped: // The person knows that they stopped it.
+			return ending{words: "Done."}
+		case errors.Is(err, core.ErrGoesOn) && work != nil && work.Stuck.Reason != "": // The run's page says so for as long as it lasts.
+			return ending{words: safetext.Sentence(work.Doing())}
+		}
+		return ending{p.words(err), failureOf(asked, err, state)}
 	})
 }
 
-// unlessStopped drops the failure of an order whose agent the person stopped, since that is no news to them.
-func (p *page) unlessStopped(ctx context.Context, run *feedback.Run, do func() error) error {
-	began := p.core.Now().Truncate(time.Millisecond)
-	err := do()
-	if state, readErr := p.core.Store.State(ctx, run.Key); err != nil && readErr == nil {
-		if last := state.LastDispatch(); last != nil && last.Outcome == feedback.Stopped && !last.StartedAt.Before(began) {
-			err = nil
-		}
+// sending is the answer to an order for the agent, which may have to wait its turn.
+func (p *page) sending(ctx context.Context, run *feedback.Run, what string) (string, error) {
+	state, err := p.core.Store.State(ctx, run.Key)
+	if err != nil {
+		return "", err
 	}
-	return err
+	refusal, err := p.core.RefusalOfOrder(ctx, state)
+	if refusal != nil && refusal.Transient() {
+		return "Waiting to send " + what + ", since " + refusal.Reason + ".", err
+	}
+	return "Sending " + what + " to the agent.", err
 }
 
-func (p *page) dispatch(_ context.Context, run *feedback.Run, _ input) (any, error) {
-	return p.order(run, "dispatch", "", "Sending it to the agent.", func(ctx context.Context) error {
-		return p.unlessStopped(ctx, run, func() error {
-			ordered, err := p.core.Dispatch(ctx, []feedback.Run{*run})
-			if ordered == 0 && err == nil {
-				err = fmt.Errorf("%s has no new feedback to send; approve an item, or write to the agent yourself", run.ID())
-			}
-			return err
-		})
+func (p *page) dispatch(ctx context.Context, run *feedback.Run, _ input) (any, error) {
+	message, err := p.sending(ctx, run, "it")
+	if err != nil {
+		return nil, err
+	}
+	return p.order(run, "dispatch", "", message, func(ctx context.Context) error {
+		ordered, err := p.core.Dispatch(ctx, []feedback.Run{*run})
+		if ordered == 0 && err == nil {
+			err = fmt.Errorf("%s has no new feedback to send; approve an item, or write to the agent yourself", run.ID())
+		}
+		return err
 	})
 }
 
@@ -90,17 +106,25 @@ func checkWords(text string) error {
 	return nil
 }
 
-func (p *page) iterate(_ context.Context, run *feedback.Run, in input) (any, error) {
-	if err := checkWords(in.Text); err != nil {
+func (p *page) iterate(ctx context.Context, run *feedback.Run, in input) (any, error) {
+	message, err := p.sending(ctx, run, "your words")
+	if err := cmp.Or(checkWords(in.Text), err); err != nil {
 		return nil, err
 	}
-	return p.order(run, "iterate", in.Text, "Sending your words to the agent.", func(ctx context.Context) error {
-		return p.unlessStopped(ctx, run, func() error { return p.core.Iterate(ctx, core.Name(run.ID()), in.Text) })
-	})
+	return p.order(run, "iterate", in.Text, message, func(ctx context.Context) error { return p.core.Iterate(ctx, core.Name(run.ID()), in.Text) })
 }
 
-func (p *page) stop(_ context.Context, run *feedback.Run, _ input) (any, error) {
-	return p.order(run, "stop", "", "Stopping the agent.", func(ctx context.Context) error { return p.core.Stop(ctx, *run) })
+func (p *page) stop(ctx context.Context, run *feedback.Run, _ input) (any, error) {
+	state, err := p.core.Store.State(ctx, run.Key)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := p.order(run, "stop", "", "Stopping.", func(ctx context.Context) error { return p.core.Stop(ctx, *run) })
+	if said, ok := answer.(done); ok && view.UpNext(p.core, state) != "" {
+		said.Message += " " + safetext.Sentence(view.UpNext(p.core, state)) + "."
+		return said, nil
+	}
+	return answer, err
 }
 
 func (p *page) pause(ctx context.Context, run *feedback.Run, in input) (any, error) {

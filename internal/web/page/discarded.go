@@ -14,26 +14,6 @@ func restorable(state *feedback.State) string {
 	return ""
 }
 
-// restorableRunView adds to a run's page the discard that can be undone.
-func (p *page) restorableRunView(r *http.Request) (any, error) {
-	value, err := p.runView(r)
-	if err != nil {
-		return nil, err
-	}
-	shown := struct {
-		runView
-		Restorable string
-	}{runView: value.(runView)}
-	if len(shown.Dispatches) > 0 && shown.Dispatches[0].Outcome == feedback.Discarded {
-		state, err := p.find(r)
-		if err != nil {
-			return nil, err
-		}
-		shown.Restorable = restorable(state)
-	}
-	return shown, nil
-}
-
 // diffView is one dispatch's changes. It is a page of its own, so that the run's page runs git for no earlier dispatch.
 type diffView struct {
 	Run, Title string

@@ -17,17 +17,17 @@ import (
 func functions(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
 		"prose": newMarkdown().render, "plain": safetext.Reveal, "web": web, "runPath": runPath,
-		"diffLines": diffLines, "hunkLines": hunkLines, "pillsOf": pillsOf, "tally": tally, "need": need,
+		"diffLines": diffLines, "hunkLines": hunkLines, "pillsOf": pillsOf, "tally": tally, "sentence": safetext.Sentence,
 		"waitPill": waitPill, "outcome": outcome,
 		"count": feedback.Count, "short": feedback.ShortCommit,
-		"gist":    func(text string) string { return safetext.Line(text, 70) },
-		"span":    func(d time.Duration) string { return decide.Span(max(d.Round(time.Second), time.Second)) },
-		"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
-		"dollars": feedback.Dollars,
-		"cost":    func(usd float64) string { return feedback.Spending(usd, usd == 0) },
-		"ago":     func(at time.Time) string { return ago(now().Sub(at)) },
-		"left":    func(until time.Time) string { return left(until.Sub(now())) },
-		"newOf":   func(counts map[feedback.Status]int) int { return counts[feedback.New] },
+		"gist":     func(text string) string { return safetext.Line(text, 70) },
+		"span":     func(d time.Duration) string { return decide.Span(max(d.Round(time.Second), time.Second)) },
+		"percent":  func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+		"dollars":  feedback.Dollars,
+		"cost":     func(usd float64) string { return feedback.Spending(usd, usd == 0) },
+		"ago":      func(at time.Time) string { return ago(now().Sub(at)) },
+		"left":     func(until time.Time) string { return left(until.Sub(now())) },
+		"spending": func(knownUSD float64, unknown int) string { return feedback.Spending(knownUSD, unknown > 0) },
 	}
 }
 
@@ -74,24 +74,6 @@ func runPath(id string) string {
 // pill is a word or two, with a class that colours it.
 type pill struct{ Tone, Text string }
 
-func need(run view.RunOverview) pill {
-	switch intents.Intent(run.Need) {
-	case view.NeedPublish:
-		return waitPill(run.Holds)
-	case intents.EscalateBlocked:
-		return pill{"bad", "Blocked"}
-	case intents.CIFailed:
-		return pill{"bad", "Checks failed"}
-	case intents.MergeConflict:
-		return pill{"bad", "Conflict"}
-	case intents.ReadyToMerge:
-		return pill{"good", "Ready to merge"}
-	case intents.ReviewFeedbackReady:
-		return pill{"info", "Feedback ready"}
-	}
-	return pill{"warn", "Your call"}
-}
-
 // outcome is how a dispatch ended, or how far it has got.
 func outcome(d view.DispatchDetail) pill {
 	switch d.Outcome {
@@ -116,15 +98,20 @@ func pillsOf(run view.RunOverview) (pills []pill) {
 			pills = append(pills, pill{tone, text})
 		}
 	}
-	ready, waits := run.Intent == string(intents.ReadyToMerge), waitPill(run.Holds)
+	ready, waits := run.Need == string(intents.ReadyToMerge), waitPill(run.Holds)
 	add(run.Intent == string(intents.EscalateBlocked), "bad", "blocked")
-	add(run.Stage == feedback.Working, "info", "agent at work")
-	add(run.Stage == feedback.Awaiting, waits.Tone, strings.ToLower(waits.Text))
-	add(run.Stage == feedback.Publishing, "info", "publishing")
+	add(run.NeedsYou && run.Needs[0].Kind == view.NeedAnswer, "warn", "asks you")
+	if work := run.Work; work != nil {
+		add(work.AwaitsPerson(), waits.Tone, strings.ToLower(waits.Text))
+		add(work.PushWaits(), "warn", "push waiting")
+		add(work.Job != "" && work.Result == nil, "info", "agent at work")
+		add(work.Result != nil && !work.AwaitsPerson() && !work.PushWaits() && work.Cancel == "", "info", "publishing")
+	}
 	add(run.Checks == string(feedback.Failing), "bad", feedback.Count(len(run.FailingChecks), "check")+" failing")
 	add(run.Checks == string(feedback.Passing) && !ready, "good", "checks pass")
 	add(run.Mergeable == feedback.Conflicting, "bad", "conflict")
 	add(ready, "good", "ready to merge")
+	add(run.WhyAssist != "", "calm", "in assist by auto_when")
 	add(run.Paused, "warn", "paused")
 	add(run.Draft, "calm", "draft")
 	return pills

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// order is an action that outlasts its request. It is listed while it runs and, if it fails, until it is dismissed.
+// order is an action that outlasts its request. It is listed while it runs and, if it fails, while that matters.
 type order struct {
 	ID     int       `json:"id"`
 	Run    string    `json:"run"`
@@ -17,6 +17,8 @@ type order struct {
 	// Text is what the person typed, so that a failure does not lose it.
 	Text  string `json:"text,omitempty"`
 	Error string `json:"error,omitempty"`
+
+	failure failure
 }
 
 // Noun is what the page calls the order.
@@ -28,6 +30,17 @@ func (o order) Noun() string {
 		return "note"
 	}
 	return o.Action
+}
+
+// needsAgent reports whether the order starts an agent, and so may have to wait for a free one.
+func (o order) needsAgent() bool {
+	return o.Action == "dispatch" || o.Action == "iterate" || o.Action == "revise"
+}
+
+// ending is what came of an order: words for its answer, which tell of a failure if there is one.
+type ending struct {
+	words   string
+	failure *failure
 }
 
 type orders struct {
@@ -42,27 +55,27 @@ type orders struct {
 // answerWithin lets an order that is refused at once be refused in its own answer.
 const answerWithin = 400 * time.Millisecond
 
-// start runs an order in the background. Do returns why it failed, or "".
-func (o *orders) start(asked order, message string, do func(context.Context) string) (any, error) {
+// start runs an order in the background. The message is the answer if it goes on for a while.
+func (o *orders) start(asked order, message string, do func(context.Context) ending) (any, error) {
 	id, err := o.add(asked)
 	if err != nil {
 		return nil, err
 	}
-	ended := make(chan string, 1)
+	ended := make(chan ending, 1)
 	o.background(func(ctx context.Context) {
-		failure := do(ctx)
-		o.end(id, failure)
-		ended <- failure
+		end := do(ctx)
+		o.end(id, end)
+		ended <- end
 	})
 	select {
 	case <-time.After(answerWithin):
 		return done{Message: message, Order: id}, nil
-	case failure := <-ended:
-		if failure != "" {
+	case end := <-ended:
+		if end.failure != nil {
 			o.dismiss(id)
-			return nil, refuse(http.StatusConflict, "%s", failure)
+			return nil, refuse(http.StatusConflict, "%s", end.words)
 		}
-		return done{Message: "Done."}, nil
+		return done{Message: end.words}, nil
 	}
 }
 
@@ -81,12 +94,14 @@ func (o *orders) add(asked order) (id int, err error) {
 	return asked.ID, nil
 }
 
-func (o *orders) end(id int, failure string) {
+func (o *orders) end(id int, end ending) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	at := slices.IndexFunc(o.all, func(one order) bool { return one.ID == id })
-	if o.all[at].Error = failure; failure == "" {
+	if end.failure == nil {
 		o.all = slices.Delete(o.all, at, at+1)
+	} else {
+		o.all[at].Error, o.all[at].failure = end.words, *end.failure
 	}
 }
 
@@ -95,15 +110,6 @@ func (o *orders) dismiss(id int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.all = slices.DeleteFunc(o.all, func(one order) bool { return one.ID == id && one.Error != "" })
-}
-
-// dismissAll forgets a run's failed orders of some actions, which a later ruling has overtaken.
-func (o *orders) dismissAll(run string, actions ...string) {
-	for _, one := range o.list(run) {
-		if slices.Contains(actions, one.Action) {
-			o.dismiss(one.ID)
-		}
-	}
 }
 
 // list returns the orders of a run, or with an empty run all.

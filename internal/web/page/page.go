@@ -36,7 +36,7 @@ func New(c *core.Core, background func(func(context.Context))) http.Handler {
 	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, r.URL.Path) })
 	mux.Handle("GET /{$}", p.html("overview.html", p.overviewView))
 	mux.Handle("GET /report", p.html("report.html", p.reportView))
-	mux.Handle("GET "+runRoute, p.html("run.html", p.restorableRunView))
+	mux.Handle("GET "+runRoute, p.html("run.html", p.runView))
 	mux.Handle("GET "+runRoute+"/diff", p.html("diff.html", p.diffView))
 	mux.HandleFunc("GET /api"+runRoute+"/log", p.serveLog)
 	for pattern, route := range map[string]route{

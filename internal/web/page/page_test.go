@@ -26,11 +26,11 @@ type stored struct {
 	runs    int
 }
 
-func newStored(t *testing.T) *stored {
+func newStored(t *testing.T, policy ...string) *stored {
 	s, dir := &stored{T: t, now: time.Now()}, t.TempDir()
 	unused := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the page asked GitHub") }))
 	t.Cleanup(unused.Close)
-	s.check(os.WriteFile(filepath.Join(dir, "policy.yaml"), fmt.Appendf(nil, "github: {api_url: %q}", unused.URL), 0o600))
+	s.check(os.WriteFile(filepath.Join(dir, "policy.yaml"), fmt.Appendf(nil, "github: {api_url: %q}\n%s", unused.URL, strings.Join(policy, "\n")), 0o600))
 	var err error
 	s.core, err = core.Open(t.Context(), core.Options{
 		Env: []string{"REVIEWLOOP_HOME=" + dir}, Token: "dummy-token", Now: func() time.Time { return s.now }, Log: slog.New(slog.DiscardHandler),
@@ -94,7 +94,7 @@ func TestChecksConflictsAndReadinessAreShown(t *testing.T) {
 	}
 	s.shows("/runs/ACME/api/2", "Merge conflict", "conflicts with its base, main")
 	s.shows("/runs/acme/api/3", "ready to merge", "lint")
-	if strings.Contains(s.shows("/runs/acme/api/4", ">merged<"), "<form") {
+	if strings.Contains(s.shows("/runs/acme/api/4", ">merged<"), " action=") {
 		t.Error("a merged run offers an action")
 	}
 }
@@ -144,7 +144,7 @@ func TestUncheckedAndStrandedWorkSayWhatTheyAre(t *testing.T) {
 func TestAnOrderRunsOnceAndItsLateFailureKeepsTheText(t *testing.T) {
 	var later func(context.Context)
 	o := &orders{background: func(do func(context.Context)) { later = do }, now: time.Now}
-	typed, fail := order{Run: "acme/api#1", Action: "iterate", Text: "My words"}, func(context.Context) string { return "no disk" }
+	typed, fail := order{Run: "acme/api#1", Action: "iterate", Text: "My words"}, func(context.Context) ending { return ending{"no disk", &failure{}} }
 	if answer, err := o.start(typed, "Sending.", fail); err != nil || answer.(done).Order != 1 {
 		t.Fatal(answer, err)
 	}

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/questions"
 	"github.com/reviewloop/reviewloop/internal/safetext"
-	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
 // route answers a request with a value to render.
@@ -65,13 +65,22 @@ func statusOf(r *http.Request, err error) int {
 
 // words is an error as the page says it: without secrets, and with the page's control in place of a command.
 func (p *page) words(err error) string {
-	text := err.Error()
-	if refused, ok := errors.AsType[*decide.Refusal](err); ok && refused.Limit == decide.Paused {
-		if text = refused.Reason; refused.Cause != decide.AwaitsPublish {
-			text += "; press Resume first"
+	return safetext.Redact(withControls(err.Error(), err), p.core.Secrets()...)
+}
+
+// withControls rewords each part of an error's text that has a form for the page.
+func withControls(text string, err error) string {
+	switch part := err.(type) { //nolint:errorlint // Each error of the tree is visited.
+	case interface{ OnPage() string }:
+		return withControls(strings.Replace(text, err.Error(), part.OnPage(), 1), errors.Unwrap(err))
+	case interface{ Unwrap() error }:
+		return withControls(text, part.Unwrap())
+	case interface{ Unwrap() []error }:
+		for _, each := range part.Unwrap() {
+			text = withControls(text, each)
 		}
 	}
-	return safetext.Redact(text, p.core.Secrets()...)
+	return text
 }
 
 func (p *page) json(answer route) http.Handler {

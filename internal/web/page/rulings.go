@@ -19,14 +19,12 @@ func (p *page) onWork(do action) route {
 }
 
 func (p *page) publish(_ context.Context, run *feedback.Run, in input) (any, error) {
-	p.orders.dismissAll(run.ID(), "undo") // A revert whose push was refused is tried again from here.
 	return p.order(run, "publish", "", "Publishing.", func(ctx context.Context) error {
 		return p.core.Publish(ctx, *run, core.Leave{Dispatch: in.Dispatch, TokenShapes: in.AllowTokenShapes, Unchecked: in.AllowUnchecked})
 	})
 }
 
 func (p *page) discard(_ context.Context, run *feedback.Run, in input) (any, error) {
-	p.orders.dismissAll(run.ID(), "publish", "undo")
 	answer, err := p.order(run, "discard", "", "Discarding.", func(ctx context.Context) error { return p.core.Discard(ctx, *run, in.Dispatch) })
 	result, _ := answer.(done)
 	if result.Order == 0 {
@@ -44,9 +42,8 @@ func (p *page) revise(_ context.Context, run *feedback.Run, in input) (any, erro
 	if err := checkWords(in.Note); err != nil {
 		return nil, err
 	}
-	p.orders.dismissAll(run.ID(), "publish")
 	return p.order(run, "revise", in.Note, "Sending the work back to the agent.", func(ctx context.Context) error {
-		return p.unlessStopped(ctx, run, func() error { return p.core.Revise(ctx, *run, in.Dispatch, in.Note) })
+		return p.core.Revise(ctx, *run, in.Dispatch, in.Note)
 	})
 }
 

@@ -15,24 +15,27 @@ import (
 
 type run struct {
 	view.RunDetail
-	waiting
+	Orders      []order          `json:"orders"`
 	Explanation view.Explanation `json:"explanation"`
 	// Undoable is the dispatch whose fix can be undone now, if there is one.
 	Undoable string `json:"undoable"`
+	// Restorable is the dispatch whose discarding can be undone now, if there is one.
+	Restorable string `json:"restorable"`
 }
 
 func (p *page) run(r *http.Request) (one run, state *feedback.State, err error) {
 	if state, err = p.find(r); err != nil {
 		return one, nil, err
 	}
+	one.Restorable = restorable(state)
 	if fix, err := state.FixToUndo(); err == nil {
 		one.Undoable = fix.ID
 	}
-	var detailErr, waitingErr error
+	var detailErr, ordersErr error
+	one.Orders, ordersErr = p.currentOrders(r.Context(), state.Run.ID())
 	one.RunDetail, detailErr = view.ReadDetail(r.Context(), p.core, state)
-	one.waiting, waitingErr = p.waiting(r.Context(), state.Run.ID())
 	one.Explanation, err = view.Explain(r.Context(), p.core, state.Run.Key)
-	return one, state, cmp.Or(detailErr, waitingErr, err)
+	return one, state, cmp.Or(detailErr, ordersErr, err)
 }
 
 func (p *page) runJSON(r *http.Request) (any, error) {
@@ -42,17 +45,43 @@ func (p *page) runJSON(r *http.Request) (any, error) {
 
 type runView struct {
 	run
+	Controls runControls
+	// Asked holds the agent's questions.
+	Asked   []card
+	Failed  []order
 	Threads []*thread
 	// Older counts the settled threads that are left out.
 	Older int
-	// Work is the unsettled dispatch. If it waits, Proposal shows it, or else NoProposal says why it cannot.
-	Work       *feedback.Dispatch
+	// Proposal shows the work that waits, or else NoProposal says why it cannot.
 	Proposal   *proposal
 	NoProposal string
 	// Last is the agent's newest dispatch, and Log the end of its log.
 	Last    string
 	Log     string
 	HasLogs bool
+}
+
+// step points to a control on the run's page.
+type step struct{ Anchor, Words string }
+
+// NextStep is what the page has in place of the explanation's command. It is nil if nothing is for the person to do.
+func (v runView) NextStep() *step {
+	switch held := slices.IndexFunc(v.Items, func(item view.ItemDetail) bool { return item.Status == feedback.Held }); {
+	case len(v.Asked) > 0:
+		return &step{"question-" + v.Asked[0].Question.ID, "Answer the agent"}
+	case v.Work != nil && v.Work.AwaitsPerson():
+		return &step{"proposal", "Review the work"}
+	case v.State != "open":
+	case v.PausedAll:
+		return &step{"resume-all", "Press Resume all"}
+	case v.Paused:
+		return &step{"resume", "Press Resume"}
+	case held >= 0:
+		return &step{fmt.Sprint("item-", v.Items[held].ID), "Approve or ignore what is held"}
+	case v.NeedsYou && v.TakesOrders() && v.Controls.New() > 0 && v.Controls.Waiting() == nil:
+		return &step{"dispatch", "Press Dispatch"}
+	}
+	return nil
 }
 
 // FixOf returns the commit that a dispatch pushed.
@@ -73,7 +102,15 @@ func (p *page) runView(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown := runView{run: one, Work: state.Unsettled(), HasLogs: state.Run.HasFiles}
+	shown := runView{run: one, Controls: runControls{one.RunOverview, one.Orders}, HasLogs: state.Run.HasFiles}
+	awaits := one.Work != nil && one.Work.AwaitsPerson()
+	shown.Failed = failedOrders(one.Orders, func(string) bool { return awaits })
+	atWork := slices.DeleteFunc(slices.Clone(one.Items), func(item view.ItemDetail) bool { return item.Status != feedback.Queued })
+	for _, need := range one.Needs {
+		if need.Kind == view.NeedAnswer {
+			shown.Asked = append(shown.Asked, card{Need: need, Items: atWork})
+		}
+	}
 	shown.Threads, shown.Older = threadsOf(one.RunDetail)
 	slices.Reverse(shown.Dispatches)
 	if last := withLog(state, ""); last != nil {
@@ -83,7 +120,7 @@ func (p *page) runView(r *http.Request) (any, error) {
 		}
 		shown.Last, shown.Log = last.ID, safetext.Terminal(tail(log.String()))
 	}
-	if one.Stage == feedback.Awaiting {
+	if awaits {
 		if shown.Proposal, err = p.proposal(r.Context(), state); err != nil {
 			shown.NoProposal = p.words(err)
 		}

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/reviewloop/reviewloop/internal/core/view"
@@ -11,7 +12,7 @@ import (
 type thread struct {
 	First *view.ItemDetail
 	Posts []post
-	// Statuses holds each status in it once, and Open is set if any is not dealt with.
+	// Statuses holds each status in it once. Open is set if any is not dealt with, or if it ends with news for the user.
 	Statuses []feedback.Status
 	Open     bool
 }
@@ -20,16 +21,22 @@ type thread struct {
 type post struct {
 	Item  *view.ItemDetail
 	Reply *view.ReplyDetail
-	// PR is the pull request's address, and Judge whether a verdict can be given.
-	PR    string
-	Judge bool
+	// PR is the pull request's address.
+	PR string
+	// Answer is what the agent said about the item, if that is in no reply and not beside a diff that waits.
+	Answer string
 }
 
 const mostSettledThreads = 100
 
 // threadsOf groups a run's items, newest thread first. The order does not depend on statuses, so nothing jumps as they change.
 func threadsOf(run view.RunDetail) (threads []*thread, leftOut int) {
-	byID := map[string]*thread{}
+	byID, byItem, replied := map[string]*thread{}, map[int64]*thread{}, map[int64]bool{}
+	for _, reply := range run.Replies {
+		for _, id := range reply.Items {
+			replied[id] = true
+		}
+	}
 	for i := range run.Items {
 		item := &run.Items[i]
 		t := byID[item.Thread]
@@ -39,20 +46,28 @@ func threadsOf(run view.RunDetail) (threads []*thread, leftOut int) {
 				byID[item.Thread] = t
 			}
 		}
-		settled := item.Status == feedback.Addressed || item.Status == feedback.Answered
-		t.Posts = append(t.Posts, post{Item: item, PR: run.URL, Judge: run.State == "open" && !settled && item.Status != feedback.Queued})
-		t.Open = t.Open || !settled && item.Status != feedback.Ignored
+		shown := post{Item: item, PR: run.URL}
+		if item.Status != feedback.Queued && (!replied[item.ID] || item.Why() != item.Reason && item.Status == feedback.Held) {
+			shown.Answer = item.Reply
+		}
+		settled := item.Status == feedback.Addressed || item.Status == feedback.Answered || item.Status == feedback.Ignored
+		latestAnswer := shown.Answer != "" && item.Source == feedback.Typed && item.Dispatch == run.Dispatches[len(run.Dispatches)-1].ID
+		byItem[item.ID], t.Posts, t.Open = t, append(t.Posts, shown), t.Open || !settled || latestAnswer
 		if !slices.Contains(t.Statuses, item.Status) {
 			t.Statuses = append(t.Statuses, item.Status)
 		}
 	}
 	for _, reply := range run.Replies {
 		if t := byID[reply.Thread]; t != nil {
-			at := slices.IndexFunc(t.Posts, func(p post) bool { return p.Item != nil && p.Item != t.First && p.Item.WrittenAt.After(reply.At) })
-			if at < 0 {
-				at = len(t.Posts)
+			t.insert(reply)
+			continue
+		}
+		for _, id := range reply.Items {
+			part, t := reply, byItem[id]
+			if len(reply.Items) > 1 && reply.Dispatch == t.First.Dispatch { // One comment answers them all, and each gets its own part.
+				part.Body = cmp.Or(t.First.Reply, reply.Body)
 			}
-			t.Posts = slices.Insert(t.Posts, at, post{Reply: &reply})
+			t.insert(part)
 		}
 	}
 	slices.Reverse(threads)
@@ -64,4 +79,12 @@ func threadsOf(run view.RunDetail) (threads []*thread, leftOut int) {
 		return !t.Open && settled > mostSettledThreads
 	})
 	return threads, max(settled-mostSettledThreads, 0)
+}
+
+func (t *thread) insert(reply view.ReplyDetail) {
+	at := slices.IndexFunc(t.Posts, func(p post) bool { return p.Item != nil && p.Item != t.First && p.Item.WrittenAt.After(reply.At) })
+	if at < 0 {
+		at = len(t.Posts)
+	}
+	t.Posts = slices.Insert(t.Posts, at, post{Reply: &reply})
 }

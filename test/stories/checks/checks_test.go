@@ -16,7 +16,7 @@ func TestARedCheckIsAlertedOnceAndThenFixed(t *testing.T) {
 	w.PR.Check(red)
 	w.Equal(w.Tick(), []string{"ci_failed"})
 	w.Equal(w.Tick(), nothing)
-	w.Contains(w.Do("status"), "1 check failed: unit", "--dispatch")
+	w.Contains(w.Do("status"), "1 check failed: unit", "reviewloop fix acme/api#1")
 	w.Contains(slack(w), "Checks failed", "1 check failed: unit")
 	w.Equal(len(w.Agent.Calls()), 0)
 
