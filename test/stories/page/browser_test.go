@@ -98,6 +98,8 @@ func questionsAreAnswered(s *site, tab tab) {
 	s.Equal(<-answer, questions.Answer{Text: "Yes.\nGo on."})
 
 	answer = ask(s.T.Context(), questions.Question{Kind: questions.Permission, Tool: "Bash", Input: []byte(`{"command":"make"}`)})
+	tab.see(card, "Allow")
+	s.Equal(tab.eval(misfits), "")
 	tab.press(card, "Allow")
 	s.Equal((<-answer).Approved, true)
 

@@ -31,8 +31,8 @@ func TestASlipCostsNothing(t *testing.T) {
 	shown.resize(390, 800)
 	w.Check(proto.EmulationSetTouchEmulationEnabled{Enabled: true}.Call(shown))
 	for _, scene := range []func(*site, tab){
-		aSecondPressApprovesNothing, aSecondEnterApprovesNothing, pauseAndResumeShareTheFocus,
-		aDraftOutlivesItsCard, aLongLogIsFollowed, onlyKeysThatWorkAreOffered,
+		aSecondPressApprovesNothing, aSecondEnterApprovesNothing, theToastHidesNoButton, theToastUndoes,
+		pauseAndResumeShareTheFocus, aDraftOutlivesItsCard, aLongLogIsFollowed, aDiscardIsUndone, aPhoneHasRoomForFingers, onlyKeysThatWorkAreOffered,
 	} {
 		scene(s, shown)
 	}
@@ -71,6 +71,39 @@ func aSecondEnterApprovesNothing(s *site, tab tab) {
 	s.Equal(s.count("held"), before-1)
 }
 
+func theToastHidesNoButton(s *site, tab tab) {
+	before := s.count("held")
+	tab.when("#toast.bad", func() { // A failure, which stays.
+		tab.eval(`() => import("/assets/toast.js").then(toast => toast.fail("It failed."))`)
+	})
+	at := tab.aim("#hush")
+	tab.eval(`(s, y) => { const box = [...document.querySelectorAll(s)].at(-1).getBoundingClientRect(); scrollBy(0, box.y + box.height / 2 - y) }`, held+" button", at.Y)
+	closed := tab.when(without("#toast.bad"), func() { finger(tab, at, time.Now()) })
+	s.Equal(tab.isAt(held+" button", at), true)
+	finger(tab, at, closed.Add(slip))
+	tab.see("#said", dropped)
+	s.Equal(s.count("held"), before)
+}
+
+func theToastUndoes(s *site, tab tab) {
+	before, card := s.Statuses(), tab.firstHeld()
+	offered := tab.when("#take-back:not([hidden])", func() { finger(tab, tab.aim(card+" [formaction$='/ignore']"), time.Now()) })
+	finger(tab, tab.middle("#take-back"), offered.Add(slip))
+	tab.see("#said", dropped)
+	s.Equal(tab.eval(misfits), "")
+	time.Sleep(5 * time.Second) // Any other good news has gone by now.
+	s.Equal(tab.text(card), "")
+	tab.when(card, func() { finger(tab, tab.aim("#take-back"), time.Now()) })
+	s.Equal(s.Statuses(), before)
+
+	for _, undo := range []func(){func() { s.Check(tab.Keyboard.Type('u')) }, func() { tab.press("#toast", "Undo") }} {
+		tab.when(without(card), func() { tab.press(card, "Ignore") })
+		next := tab.focused()
+		tab.when(card, undo)
+		s.Equal([]string{s.Statuses(), tab.focused()}, []string{before, next})
+	}
+}
+
 func pauseAndResumeShareTheFocus(s *site, tab tab) {
 	for _, page := range []struct{ path, pause, resume string }{{"/", "#pause-all", "#resume-all"}, {runPage, "#pause", "#resume"}} {
 		tab.visit(s.root + page.path)
@@ -91,10 +124,10 @@ func pauseAndResumeShareTheFocus(s *site, tab tab) {
 		tab.when(page.pause, func() { finger(tab, tab.aim(page.resume+" button"), time.Now()) })
 	}
 
-	// Ignore leaves an Approve in its form, which must not inherit the focus.
+	// The form stays, but a verdict takes reading, so none of its buttons is handed the focus.
 	item := "#" + tab.eval(`() => document.querySelector(".post:has(.primary)").id`)
-	tab.when(without(item+" [formaction$=ignore]"), func() { tab.press(item, "Ignore") })
-	s.Equal(tab.eval(`() => document.activeElement.matches("main :not(button)")`), "true")
+	tab.when(without(item+" [formaction$='/ignore']"), func() { tab.press(item, "Ignore") })
+	s.Equal(tab.eval(`s => document.activeElement.matches(s + " :not(button)")`, item), "true")
 }
 
 func aDraftOutlivesItsCard(s *site, tab tab) {
@@ -109,6 +142,7 @@ func aDraftOutlivesItsCard(s *site, tab tab) {
 		s.Contains(tab.text(".draft"), "A note for the agent", world.Run, "Rename it.")
 		s.Equal(tab.eval(`() => document.querySelector(".draft textarea").value`), draft)
 	}
+	s.Equal(tab.eval(misfits), "")
 
 	s.Check(proto.BrowserGrantPermissions{Origin: s.root, Permissions: []proto.BrowserPermissionType{"clipboardReadWrite", "clipboardSanitizedWrite"}}.Call(tab.Browser()))
 	tab.click(".draft [name=copy]")
@@ -136,6 +170,53 @@ func aLongLogIsFollowed(s *site, tab tab) {
 	s.PR.Inline(fixtures.Post{Author: "stranger", Body: "Any news?"})
 	tab.see("#threads", "Any news?")
 	s.Equal(tab.eval(log), "true,false")
+}
+
+func aDiscardIsUndone(s *site, tab tab) {
+	const discard = "#publish [formaction$=discard]"
+	// The second half of a double tap on a link lands on the page that the link opens.
+	tab.visit(s.root + runPage)
+	opened := time.UnixMilli(world.Decode[int64](s.World, tab.eval(`() => String(Math.round(performance.timeOrigin))`)))
+	tab.eval(`s => document.querySelector(s).scrollIntoView()`, discard)
+	finger(tab, tab.middle(discard), opened.Add(slip))
+	tab.see("#said", dropped)
+
+	tab.when(without("#proposal"), func() { finger(tab, tab.aim(discard), time.Now()) })
+	tab.when("#proposal", func() { finger(tab, tab.aim("#take-back"), time.Now()) })
+}
+
+// misfits lists what is too small for a finger, torn from its pair, close under its field, or too wide.
+const misfits = `() => {
+	const all = s => [...document.querySelectorAll(s)].filter(e => e.checkVisibility());
+	const box = e => e.getBoundingClientRect();
+	const field = e => e.closest("form")?.querySelector("textarea");
+	const pairs = all("button:not([hidden]) + button");
+	return Object.entries({
+		small: all("button, .button").filter(e => box(e).height < 44),
+		torn: pairs.filter(e => box(e).top != box(e.previousElementSibling).top),
+		close: pairs.filter(e => field(e) && box(e).top - box(field(e)).bottom < 12),
+		wide: all("html, #toast").filter(e => e.scrollWidth > e.clientWidth),
+	}).flatMap(([fault, found]) => found.map(e => fault + ": " + e.textContent.slice(0, 40))).join();
+}`
+
+func aPhoneHasRoomForFingers(s *site, tab tab) {
+	isAbove := func(upper, lower string) bool { return tab.middle(upper).Y < tab.middle(lower).Y }
+	for _, path := range []string{"/report", "/", runPage} {
+		tab.visit(s.root + path)
+		s.Equal(path+tab.eval(misfits), path)
+	}
+	s.Contains(tab.text("#proposal"), "Publish", "Discard")
+	s.Equal(isAbove("#decision", "#threads"), true)
+	tab.visit(s.root)
+	s.Equal(isAbove("#needs", ".vitals"), true)
+
+	tab.resize(1280, 900)
+	s.Equal(isAbove(".vitals", "#needs"), true)
+	tab.visit(s.root + runPage)
+	s.Equal(tab.eval(`() => {
+		const [work, decision, side] = ["work", "decision", "side"].map(id => document.getElementById(id).getBoundingClientRect());
+		return [decision.top - work.top, decision.left - work.right, side.left - decision.left, side.top - decision.bottom].map(Math.round).join();
+	}`), "0,24,0,24")
 }
 
 func onlyKeysThatWorkAreOffered(s *site, tab tab) {
