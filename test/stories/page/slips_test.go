@@ -38,7 +38,7 @@ func TestASlipCostsNothing(t *testing.T) {
 	}
 }
 
-func (s *site) count(status string) int { return strings.Count(s.Statuses(), status) }
+func (s *site) countHeld() int { return strings.Count(s.Statuses(), "held") }
 
 func (t tab) firstHeld() string { return "#" + t.eval(`s => document.querySelector(s).id`, held) }
 
@@ -50,29 +50,29 @@ func without(selector string) string { return "body:not(:has(" + selector + "))"
 
 func aSecondPressApprovesNothing(s *site, tab tab) {
 	for _, press := range []hand{finger, pointer("pen"), pointer("mouse")} {
-		before, card := s.count("held"), tab.firstHeld()
+		before, card := s.countHeld(), tab.firstHeld()
 		at := tab.aim(card + " .primary")
 		slid := tab.when(without(card), func() { press(tab, at, time.Now()) })
 		press(tab, at, slid.Add(slip))
 		tab.see("#said", dropped)
 		press(tab, at, slid.Add(2*slip)) // Drumming on.
 		tab.aim(held + " .primary")
-		s.Equal(s.count("held"), before-1)
+		s.Equal(s.countHeld(), before-1)
 	}
 }
 
 func aSecondEnterApprovesNothing(s *site, tab tab) {
-	before, card := s.count("held"), tab.firstHeld()
+	before, card := s.countHeld(), tab.firstHeld()
 	gone := tab.when(without(card), func() { tab.press(card, "Approve") })
 	s.Equal("#"+tab.focused(), tab.firstHeld())
 	tab.enter(gone.Add(slip), false)
 	tab.enter(gone.Add(2*slip), true)
 	tab.aim(held + " .primary")
-	s.Equal(s.count("held"), before-1)
+	s.Equal(s.countHeld(), before-1)
 }
 
 func theToastHidesNoButton(s *site, tab tab) {
-	before := s.count("held")
+	before := s.countHeld()
 	tab.when("#toast.bad", func() { // A failure, which stays.
 		tab.eval(`() => import("/assets/toast.js").then(toast => toast.fail("It failed."))`)
 	})
@@ -82,7 +82,7 @@ func theToastHidesNoButton(s *site, tab tab) {
 	s.Equal(tab.isAt(held+" button", at), true)
 	finger(tab, at, closed.Add(slip))
 	tab.see("#said", dropped)
-	s.Equal(s.count("held"), before)
+	s.Equal(s.countHeld(), before)
 }
 
 func theToastUndoes(s *site, tab tab) {
