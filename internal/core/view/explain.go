@@ -242,8 +242,16 @@ func explainGate(record *decide.Record, book decide.RuleBook, decision feedback.
 		gate.Answer = "not asked: " + repairWaits + ", so you are alerted instead"
 	case ready:
 		gate.Answer = "not asked: the rule " + decision.Rule + " is in assist mode, so you are alerted instead"
+	case record.Facts.Run.Blocked != "":
+		gate.Answer = "not asked: the run is blocked"
+	case record.Own:
+		gate.Answer = "not asked: your rule " + decision.Rule + " says " + decision.Intent
+	case record.Facts.Run.AwaitingPublish:
+		gate.Answer = "not asked: the last dispatch's work is not published yet"
+	case record.Rules != "" && !record.Facts.Run.Complete:
+		gate.Answer = "not asked: a dispatch is under way"
 	default:
-		gate.Answer = "not asked: the rules want no automatic dispatch"
+		gate.Answer = "not asked: nothing is ready for an agent"
 	}
 	return gate
 }

@@ -31,10 +31,10 @@ const mostSettledThreads = 100
 
 // threadsOf groups a run's items, newest thread first. The order does not depend on statuses, so nothing jumps as they change.
 func threadsOf(run view.RunDetail) (threads []*thread, leftOut int) {
-	byID, byItem, replied := map[string]*thread{}, map[int64]*thread{}, map[int64]bool{}
+	byID, byItem, replied := map[string]*thread{}, map[int64]*thread{}, map[subject]bool{}
 	for _, reply := range run.Replies {
 		for _, id := range reply.Items {
-			replied[id] = true
+			replied[subject{reply.Dispatch, id}] = true
 		}
 	}
 	for i := range run.Items {
@@ -46,16 +46,8 @@ func threadsOf(run view.RunDetail) (threads []*thread, leftOut int) {
 				byID[item.Thread] = t
 			}
 		}
-		shown := post{Item: item, PR: run.URL}
-		if item.Status != feedback.Queued && (!replied[item.ID] || item.Why() != item.Reason && item.Status == feedback.Held) {
-			shown.Answer = item.Reply
-		}
-		settled := item.Status == feedback.Addressed || item.Status == feedback.Answered || item.Status == feedback.Ignored
-		latestAnswer := shown.Answer != "" && item.Source == feedback.Typed && item.Dispatch == run.Dispatches[len(run.Dispatches)-1].ID
-		byItem[item.ID], t.Posts, t.Open = t, append(t.Posts, shown), t.Open || !settled || latestAnswer
-		if !slices.Contains(t.Statuses, item.Status) {
-			t.Statuses = append(t.Statuses, item.Status)
-		}
+		t.add(run, item, replied[subject{item.Dispatch, item.ID}])
+		byItem[item.ID] = t
 	}
 	for _, reply := range run.Replies {
 		if t := byID[reply.Thread]; t != nil {
@@ -79,6 +71,25 @@ func threadsOf(run view.RunDetail) (threads []*thread, leftOut int) {
 		return !t.Open && settled > mostSettledThreads
 	})
 	return threads, max(settled-mostSettledThreads, 0)
+}
+
+// subject is an item in one dispatch.
+type subject struct {
+	dispatch string
+	item     int64
+}
+
+func (t *thread) add(run view.RunDetail, item *view.ItemDetail, replied bool) {
+	shown := post{Item: item, PR: run.URL}
+	if item.Status != feedback.Queued && !replied {
+		shown.Answer = item.Reply
+	}
+	settled := item.Status == feedback.Addressed || item.Status == feedback.Answered || item.Status == feedback.Ignored
+	latestAnswer := shown.Answer != "" && item.Source == feedback.Typed && item.Dispatch == run.Dispatches[len(run.Dispatches)-1].ID
+	t.Posts, t.Open = append(t.Posts, shown), t.Open || !settled || latestAnswer
+	if !slices.Contains(t.Statuses, item.Status) {
+		t.Statuses = append(t.Statuses, item.Status)
+	}
 }
 
 func (t *thread) insert(reply view.ReplyDetail) {

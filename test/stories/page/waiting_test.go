@@ -203,7 +203,7 @@ func TestAPersonMendsPublishesAndUndoesAHeldFix(t *testing.T) {
 	tab.until("the work has gone", func() bool { return tab.text("#proposal") == "" })
 
 	w.Equal(tab.eval(`() => document.querySelector("#undo button").checkVisibility()`), "false")
-	tab.eval(`() => document.querySelector("#toast button").click()`)
+	tab.eval(`() => document.querySelector("#hush").click()`)
 	click("#undo summary")
 	tab.press("#undo", "Push a revert")
 	tab.see("#dispatches", "undone")
