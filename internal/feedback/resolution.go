@@ -49,8 +49,8 @@ func (s *State) lastSettled(thread string) *Item {
 	return nil
 }
 
-// followReopening holds what we last did in a thread that was reopened, unless a comment has come that says why.
-// Resolving the thread again takes that back.
+// followReopening holds what we last did in a thread that was reopened, unless a comment has come that says why,
+// or it was we who reopened it for an undo. Resolving the thread again takes that back.
 func (s *State) followReopening(wasResolved map[string]bool, now time.Time) {
 	resolved := s.resolvedThreads()
 	for _, item := range s.Items {
@@ -58,6 +58,7 @@ func (s *State) followReopening(wasResolved map[string]bool, now time.Time) {
 		case item.Cause == CauseReopened && item.Resolved:
 			s.restore(item, now)
 		case !wasResolved[thread] || resolved[thread] || item != s.lastSettled(thread):
+		case slices.ContainsFunc(s.Items, func(i *Item) bool { return i.ThreadID == thread && i.Cause == CauseUndone }):
 		case !slices.ContainsFunc(s.Items, func(i *Item) bool {
 			setAside := i.Verdict == Dismissed || i.Status == Held && i.SeenAt.Before(now)
 			return i.ThreadID == thread && i.Notice == "" && !i.Deleted && !i.Settled() && !setAside && i.SeenAt.After(item.SeenAt)

@@ -118,8 +118,9 @@ func (w *Writes) deliver(ctx context.Context, entry store.Entry) error {
 		_, err = w.Store.ClearAlert(context.WithoutCancel(ctx), refusedCause(state.Run, entry), nil)
 		err = errors.Join(err, w.finish(ctx, state.Run, entry, id, ""))
 	}
-	if err == nil && entry.Write.Kind == feedback.WriteResolve {
-		_ = w.Refresh(ctx, state.Run) // Only a thread that was seen resolved can be seen to be reopened. The next sync reads it too.
+	// Seeing our own change now is what tells it from a reviewer's later one. The next sync reads it too.
+	if err == nil && (entry.Write.Kind == feedback.WriteResolve || entry.Write.Kind == feedback.WriteReopen) {
+		_ = w.Refresh(ctx, state.Run)
 	}
 	return err
 }

@@ -49,3 +49,23 @@ func TestAReplyThatStillWaitsIsNotPostedAfterAnUndo(t *testing.T) {
 	s.Tick()
 	s.Equal([]any{s.Statuses(), len(s.PR.Posted()), s.comment.Resolved()}, []any{"held", 0, false})
 }
+
+func TestOurOwnReopeningDisputesNothingElseInTheThread(t *testing.T) {
+	s := begin(t, keys{"feedback.resolve": "all"}, script{Outcome: "declined", NoEdit: true})
+	s.Tick()
+	s.Agent.Script(script{File: "app.txt"})
+	s.comment.Reply(fixtures.Post{Body: "Then log the error at least."})
+	s.Tick()
+	s.Equal([]any{s.Statuses(), s.comment.Resolved()}, []any{"declined addressed", true})
+
+	s.Do("undo", world.Run)
+	s.Do("review", "ignore", "2")
+	s.Tick()
+	s.Equal([]any{s.Statuses(), s.comment.Resolved()}, []any{"declined ignored", false})
+
+	for _, resolved := range []bool{true, false} { // This time it is the reviewer.
+		s.comment.Resolve(resolved)
+		s.Do("review", "sync", "--run-id", world.Run)
+	}
+	s.Equal(s.Statuses(), "held ignored")
+}
