@@ -70,18 +70,24 @@ func (d *Dispatcher) ReportEnd(state *feedback.State, dispatch *feedback.Dispatc
 	})
 }
 
-// recentEnds holds the ids of the latest dispatches whose end this process has reported.
+// recentEnds holds the latest ends that this process has reported.
 type recentEnds struct {
 	sync.Mutex
-	ids []string
+	told []endOf
+}
+
+// endOf has the time as it is stored, since work that is discarded and restored ends again.
+type endOf struct {
+	dispatch string
+	millis   int64
 }
 
 func (d *Dispatcher) reportOnce(id string, end feedback.Event) {
 	const remembered = 1000
 	d.ended.Lock()
 	defer d.ended.Unlock()
-	if ids := d.ended.ids; !slices.Contains(ids, id) {
-		d.ended.ids = append(ids[max(len(ids)-remembered, 0):], id)
+	if told, this := d.ended.told, (endOf{id, end.Time.UnixMilli()}); !slices.Contains(told, this) {
+		d.ended.told = append(told[max(len(told)-remembered, 0):], this)
 		d.Report(end)
 	}
 }

@@ -89,7 +89,7 @@ func (s *settling) lost(ctx context.Context) error {
 	if s.state.Run.PR.Head == s.dispatch.Commit {
 		return s.conclude(ctx, nil)
 	}
-	return s.fail(ctx, fmt.Sprintf("the agent's commit %s is gone, since %s was deleted or replaced", feedback.ShortCommit(s.dispatch.Commit), s.localTree().GitDir()))
+	return s.fail(ctx, Gone(s.localTree(), s.dispatch.Commit).Error())
 }
 
 func (s *settling) endIfPushed(ctx context.Context) (proved bool, err error) {

@@ -2,6 +2,7 @@ package dispatch_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
 	. "github.com/reviewloop/reviewloop/internal/feedback" //nolint:revive // A row has to fit on a line.
@@ -186,4 +187,26 @@ func TestTable(t *testing.T) {
 	}
 	// After a crash, a push that was taken back at once cannot be told from one that was never made.
 	row{beforePush, on{branchResetAfterPush}, ending{Outcome: Failed, Items: back, Attempts: once, Branch: "start", Pushes: 1, Backup: true}}.run(t, stages, false)
+}
+
+func TestOneProcessTellsEachEndOfRestoredWorkOnce(t *testing.T) {
+	w := newStages(t).at(t, awaiting).copyTo(t, t.TempDir())
+	defer w.close()
+	operator, told := w.dispatcher(), 0
+	operator.Report = func(event Event) {
+		if event.Kind == EventSettle {
+			told++
+		}
+	}
+	for i, word := range []event{discard, discard, publish} {
+		if w.now = w.now.Add(time.Second); i > 0 {
+			w.ok(operator.Restore(w.Context(), w.key, ""))
+		}
+		word(w)
+		w.ok(operator.Follow(w.Context(), w.key))
+		state := w.state()
+		if operator.ReportEnd(state, state.LastDispatch()); told != i+1 {
+			t.Fatalf("%d ends were told of %d", told, i+1)
+		}
+	}
 }
