@@ -101,6 +101,7 @@ func (a *app) printDiff(diff string) {
 
 func (a *app) publishCommand() *cobra.Command {
 	var leave core.Leave
+	var replies bool
 	command := a.runCommand(&cobra.Command{
 		Use:   "publish [RUN]",
 		Short: "Push and answer the work that waits for you",
@@ -108,8 +109,16 @@ func (a *app) publishCommand() *cobra.Command {
 this tries again. Work that holds one of your secrets is never published: send it back, or discard it.`,
 		Example: "  reviewloop diff acme/api#12\n  reviewloop publish acme/api#12",
 	}, core.Options{}, func(ctx context.Context, c *core.Core, state *feedback.State) error {
-		return c.Publish(ctx, state.Run, leave)
+		if !replies {
+			return c.Publish(ctx, state.Run, leave)
+		}
+		err := c.PostWithheld(ctx, state.Run)
+		if err == nil {
+			a.printf("The replies on %s are no longer held back.\n", state.Run.ID())
+		}
+		return err
 	})
+	command.Flags().BoolVar(&replies, "replies", false, "push nothing, and post the replies that assist mode holds back")
 	command.Flags().BoolVar(&leave.TokenShapes, "allow-token-shapes", false, "publish although something in it looks like a secret token")
 	command.Flags().BoolVar(&leave.Unchecked, "allow-unchecked", false, "publish although it could not be checked whole")
 	return command

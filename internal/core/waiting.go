@@ -9,6 +9,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/decide"
+	"github.com/reviewloop/reviewloop/internal/store"
 )
 
 // Leave is a person's word on work that waits.
@@ -25,6 +26,24 @@ func (c *Core) Publish(ctx context.Context, run feedback.Run, leave Leave) error
 		return err
 	}
 	return c.failureToPush(ctx, run, leave.Dispatch)
+}
+
+// PostWithheld posts the replies that assist mode holds back on a run. It pushes nothing.
+func (c *Core) PostWithheld(ctx context.Context, run feedback.Run) error {
+	waiting, err := c.Store.Waiting(ctx, store.GitHub)
+	if err != nil {
+		return err
+	}
+	err = c.Store.Update(ctx, run.Key, func(state *feedback.State) error {
+		if !c.Writes.Release(state, waiting) {
+			return fmt.Errorf("assist mode holds back no reply on %s; `reviewloop status` shows what waits", run.ID())
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return c.finishOrders(ctx)
 }
 
 // release gives the leave, and notes which dispatch got it.

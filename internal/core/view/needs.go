@@ -106,6 +106,8 @@ func allNeeds(status Status, problems []problem, strayQuestions []questions.Ques
 	}
 	for _, problem := range problems {
 		switch {
+		case problem.withheldOn != "":
+			needs = append(needs, Need{Kind: NeedRepair, What: problem.message, Next: withPolicy("reviewloop publish " + problem.withheldOn + " --replies")})
 		case problem.agent == "":
 			needs = append(needs, Need{Kind: NeedRepair, What: problem.message, Next: withPolicy("reviewloop doctor")})
 		case len(status.Agents) > 1 || status.Pause == nil: // Otherwise the pause of all says the same.

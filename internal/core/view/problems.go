@@ -10,6 +10,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/github/poll"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/internal/step/classify"
 	"github.com/reviewloop/reviewloop/internal/step/classify/linear"
 	"github.com/reviewloop/reviewloop/internal/step/dispatch"
@@ -23,6 +24,8 @@ type problem struct {
 	message string
 	// agent is set if that agent has met a limit, and syncFailure to the cause if GitHub cannot be read.
 	agent, syncFailure string
+	// withheldOn is set to a run whose replies wait for a person's leave.
+	withheldOn string
 }
 
 // blinds reports whether the problem keeps a repository's pull requests from being read.
@@ -52,12 +55,42 @@ func readProblems(ctx context.Context, c *core.Core, pauses map[string]feedback.
 	}
 	for _, lane := range []store.Lane{store.Slack, store.Command, store.GitHub} {
 		entries, waitingErr := c.Store.Waiting(ctx, lane)
+		if lane == store.GitHub && waitingErr == nil {
+			var withheld []problem
+			withheld, entries, waitingErr = splitWithheld(ctx, c, entries)
+			problems = append(problems, withheld...)
+		}
 		err = cmp.Or(err, waitingErr)
 		if at := slices.IndexFunc(entries, func(e store.Entry) bool { return e.Error != "" }); at >= 0 {
 			problems = append(problems, problem{message: fmt.Sprintf("%s to %s not yet delivered: %s", feedback.Count(len(entries), "message"), lane, entries[at].Error)})
 		}
 	}
 	return problems, err
+}
+
+// splitWithheld returns a problem for each run whose replies assist mode holds back, and the writes that it does not.
+func splitWithheld(ctx context.Context, c *core.Core, entries []store.Entry) (problems []problem, others []store.Entry, err error) {
+	const quoteWidth = 100
+	states, told := map[int64]*feedback.State{}, map[int64]bool{}
+	for _, entry := range entries {
+		if states[entry.Run] == nil {
+			if states[entry.Run], err = c.Store.State(ctx, entry.Run); err != nil {
+				return nil, nil, err
+			}
+		}
+		state, write := states[entry.Run], entry.Write
+		switch why := c.Writes.Withheld(state, entry); {
+		case why == nil:
+			others = append(others, entry)
+		case write.Kind != feedback.WriteRerun && !told[entry.Run]: // In assist mode nobody waits for a rerun.
+			message := state.Run.ID() + ": " + why.Error()
+			if words := safetext.Line(strings.TrimSuffix(write.Body, write.Marker), quoteWidth); words != "" {
+				message += ": “" + words + "”"
+			}
+			problems, told[entry.Run] = append(problems, problem{message: message, withheldOn: state.Run.ID()}), true
+		}
+	}
+	return problems, others, nil
 }
 
 // modelMended reports whether a model's failure is known to be over before the next comment shows it.

@@ -54,15 +54,13 @@ func (w *Writes) obsolete(state *feedback.State, write feedback.Write) string {
 	return ""
 }
 
-// errAssist is why a write rests. It goes out if the mode becomes auto again.
+// errAssist is why a write rests. It goes out if the mode becomes auto again, or a person releases it.
 var errAssist = errors.New("the mode is assist, so the reply to an automatic dispatch waits")
 
-// withheld returns errAssist if a write is automatic work, which the switch to assist has stopped.
-func (w *Writes) withheld(state *feedback.State, entry store.Entry) error {
-	ordered := slices.ContainsFunc(state.Dispatches, func(d *feedback.Dispatch) bool {
-		return d.SettledAt.Equal(entry.CreatedAt) && (d.Ordered || d.Released)
-	})
-	if ordered || !state.Run.Watched() || entry.Write.Kind == feedback.WriteReact {
+// Withheld says why a write waits, if it is automatic work which the switch to assist has stopped.
+func (w *Writes) Withheld(state *feedback.State, entry store.Entry) error {
+	d := madeBy(state, entry)
+	if d != nil && (d.Ordered || d.Released) || !state.Run.Watched() || entry.Write.Kind == feedback.WriteReact {
 		return nil
 	}
 	screened := screen.For(w.Policy(), state, w.Now())
@@ -73,4 +71,22 @@ func (w *Writes) withheld(state *feedback.State, entry store.Entry) error {
 		return fmt.Errorf("%w until auto_when holds for %s", errAssist, state.Run.ID())
 	}
 	return errAssist
+}
+
+// Release is a person's leave for a run's withheld replies. It reports whether there were any.
+func (w *Writes) Release(state *feedback.State, waiting []store.Entry) (released bool) {
+	for _, entry := range waiting {
+		if d := madeBy(state, entry); entry.Run == state.Run.Key && d != nil && w.Withheld(state, entry) != nil {
+			d.Released, released = true, true
+		}
+	}
+	return released
+}
+
+// madeBy returns the dispatch whose settling stored a write, or nil.
+func madeBy(state *feedback.State, entry store.Entry) *feedback.Dispatch {
+	if at := slices.IndexFunc(state.Dispatches, func(d *feedback.Dispatch) bool { return d.SettledAt.Equal(entry.CreatedAt) }); at >= 0 {
+		return state.Dispatches[at]
+	}
+	return nil
 }

@@ -191,7 +191,7 @@ func (w *Writes) unlessWithheld(ctx context.Context, entry store.Entry) (*feedba
 	if err != nil {
 		return nil, err
 	}
-	why := w.withheld(state, entry)
+	why := w.Withheld(state, entry)
 	if why == nil {
 		return state, nil
 	}

@@ -105,6 +105,22 @@ func TestAWaitingReplyRestsInAssistModeAndGoesOutOnceAutoIsBack(t *testing.T) {
 	s.Equal(len(s.PR.Posted()), 1)
 }
 
+func TestTheNextStepOfAWithheldReplyPostsItAndPushesNothing(t *testing.T) {
+	s := begin(t, nil)
+	s.replyWaits()
+	s.Policy(keys{"feedback.publish": "ask"})
+	s.Comment("Close the file.")
+	s.Do("fix", world.Run)
+	head := s.PR.Head()
+	for _, shown := range []string{s.Do("status"), s.Do("report")} {
+		s.Contains(shown, "the mode is assist", head[:7], "Next: reviewloop publish "+world.Run+" --replies")
+		s.Lacks(shown, "doctor")
+	}
+	s.Do("publish", world.Run, "--replies")
+	s.Equal([]any{len(s.PR.Posted()), s.Statuses(), s.PR.Head(), s.Status().Problems}, []any{1, "addressed queued", head, []string{}})
+	s.Contains(s.Refused(1, "publish", world.Run, "--replies"), "holds back no reply")
+}
+
 func TestAWaitingReplyIsDroppedWithItsRun(t *testing.T) {
 	s := begin(t, nil)
 	s.replyWaits()
