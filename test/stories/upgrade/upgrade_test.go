@@ -72,10 +72,10 @@ func TestAHomeThatTheReleaseLeftInMidWorkCarriesOn(t *testing.T) {
 	m := s.leaveMidWork()
 	s.Equal(s.Statuses(), "addressed held queued addressed queued queued")
 	s.Equal(m.unreplied.Posted(), []fixtures.Posted{})
-	items, unpublished := s.Items(), m.awaiting.Head()
+	items, unpublished, needing := s.Items(), m.awaiting.Head(), s.needingYou()
 
 	s.upgrade()
-	s.Equal(s.Items(), items)
+	s.Equal([]any{s.Items(), s.needingYou(), len(needing)}, []any{items, needing, 2})
 	logs := s.Start("logs", "-f", m.running.ID())
 	s.Until("the running agent's words", func() bool { return strings.Contains(logs.Out(), "thinking") })
 
@@ -101,6 +101,15 @@ func TestAHomeThatTheReleaseLeftInMidWorkCarriesOn(t *testing.T) {
 	s.keptTheBackup(m)
 	s.Equal(s.git(m.checkout, "rev-parse", "HEAD")+s.git(m.checkout, "status", "--porcelain"), m.inCheckout.Head())
 	s.Equal(s.Status().Problems, []string{})
+}
+
+func (s story) needingYou() (runs []string) {
+	for _, run := range s.Status().Runs {
+		if run.NeedsYou {
+			runs = append(runs, run.ID)
+		}
+	}
+	return runs
 }
 
 // fixesMore has every run fixed once more, in the worktree that the release used.

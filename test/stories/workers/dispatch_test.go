@@ -148,6 +148,8 @@ func TestAWorkersFixCanWaitForAPersonAndBeTakenOver(t *testing.T) {
 	s.worker("one", nil)
 	s.Comment("Rename this.")
 	s.Equal(s.Tick(), []string{"escalate_guidance"})
+	s.Do("discard", world.Run)
+	s.Do("discard", world.Run, "--undo")
 	s.Contains(s.Do("diff", world.Run), "+fix ")
 	s.Do("publish", world.Run)
 	s.fixedOnce(s.atWork(1))
