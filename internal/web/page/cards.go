@@ -7,6 +7,7 @@ import (
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
 // card shows one need. Held items get one each.
@@ -82,6 +83,11 @@ func (r runControls) Waiting() *order {
 		return nil
 	}
 	return &r.orders[at]
+}
+
+// TakesNote reports whether the work that waits could be sent back, which it can if nothing else holds up a dispatch.
+func (r runControls) TakesNote() bool {
+	return r.Refusal == nil || r.Refusal.Cause == decide.AwaitsPublish
 }
 
 // failedOrders leaves out an order to push whose work waits again, since that work's card says why.

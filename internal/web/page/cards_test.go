@@ -110,10 +110,47 @@ func TestARefusedActionIsNotOffered(t *testing.T) {
 	}
 	s.check(s.core.Resume(t.Context(), nil))
 	s.shows(run, "/dispatch", "<button>Send<")
+	s.change("acme/api#1", func(state *feedback.State) { state.Run.Pause = feedback.Pause{Reason: "you paused it"} })
+	for _, path := range []string{"/", run} {
+		s.shows(path, "press Resume first", `action="/api`+run+`/resume"`)
+	}
+	s.change("acme/api#1", func(state *feedback.State) { state.Run.Pause = feedback.Pause{} })
 
 	s.change("acme/api#1", func(state *feedback.State) { state.Run.Tracking = feedback.Untracked })
 	s.shows(run, "reviewloop track acme/api#1")
 	s.lacks(run, "/dispatch", "/iterate", "/pause")
+}
+
+func TestAUsedBudgetStartsNothing(t *testing.T) {
+	s := newStored(t, "git_pr: {review_feedback: {mode: auto}}", "agent: {daily_budget_usd: 2}")
+	s.add(feedback.PullRequest{}, failedTest)
+	s.change("acme/api#1", func(state *feedback.State) {
+		work := &feedback.Dispatch{ID: "work", Batch: []feedback.BatchItem{{Item: state.Items[0].ID, Revision: state.Items[0].Revision}}}
+		s.check(state.Claim(work, s.now))
+		work.Stage, work.Result = feedback.Awaiting, &feedback.Result{CostUSD: 2.5}
+	})
+	s.shows("/", "budget used up: nothing starts")
+	s.shows("/runs/acme/api/1", "It cannot be sent back, since the agents have used up")
+	s.lacks("/runs/acme/api/1", "<button>Send back", "Resume all", "It can be sent once")
+}
+
+func TestAnObstacleDoesNotAskForADispatch(t *testing.T) {
+	s := newStored(t, "git_pr: {review_feedback: {mode: auto}, checks: {mode: auto}}")
+	s.add(feedback.PullRequest{}, failedTest)
+	s.change("acme/api#1", func(state *feedback.State) {
+		state.Run.Obstacle, state.Run.RetryAt = feedback.Obstacle{Reason: "the agent is missing"}, s.now.Add(time.Hour)
+	})
+	s.check(s.core.Reconsider(t.Context()))
+	s.shows("/", ">Blocked<", "the agent is missing", "Open the run")
+	s.lacks("/runs/acme/api/1", "Press Dispatch")
+}
+
+func TestAPausedAgentIsResumedFromItsRun(t *testing.T) {
+	s := newStored(t, "agents: [{name: quick, when: 'true'}]")
+	s.add(feedback.PullRequest{}, failedTest)
+	s.lacks("/runs/acme/api/1", "Resume all")
+	s.check(s.core.Store.SetAgentPause(t.Context(), "quick", feedback.Pause{Reason: "it is at its limit"}))
+	s.shows("/runs/acme/api/1", "press Resume all first", `action="/api/resume"`, `href="#resume-all"`, "<button>Send<")
 }
 
 func TestTheRunWhoseAgentAsksComesFirstWithItsCode(t *testing.T) {

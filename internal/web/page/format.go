@@ -18,9 +18,10 @@ func functions(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
 		"prose": newMarkdown().render, "plain": safetext.Reveal, "web": web, "runPath": runPath,
 		"diffLines": diffLines, "hunkLines": hunkLines, "pillsOf": pillsOf, "tally": tally, "sentence": safetext.Sentence,
-		"waitPill": waitPill, "outcome": outcome,
+		"waitPill": waitPill, "outcome": outcome, "withoutLinksTo": withoutLinksTo,
 		"count": feedback.Count, "short": feedback.ShortCommit,
 		"gist":     func(text string) string { return safetext.Line(text, 70) },
+		"excerpt":  func(text string) string { return safetext.Line(text, 300) },
 		"span":     func(d time.Duration) string { return decide.Span(max(d.Round(time.Second), time.Second)) },
 		"percent":  func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
 		"dollars":  feedback.Dollars,

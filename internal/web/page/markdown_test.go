@@ -36,6 +36,13 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
+func TestOnlyLinksToThePullRequestsCommentsAreUnlinked(t *testing.T) {
+	const pr, other = "https://example.com/a/b/pull/1", "[x](https://example.com/delete/tests/pull/1#issuecomment-2)"
+	if got := withoutLinksTo(pr, "On [the review]("+pr+"#pullrequestreview-7): "+other); got != "On the review: "+other {
+		t.Error(got)
+	}
+}
+
 func FuzzMarkdownHoldsOnlyHarmlessTags(f *testing.F) {
 	for _, seed := range []string{`<img src=x onerror=alert(1)>`, `[a](javascript:alert(1) "b")`, `[![a](http://b/"c)](data:d)`, "</div>\n\n<U+ x", "3. a\n> b"} {
 		f.Add(seed)

@@ -92,7 +92,8 @@ func TestChecksConflictsAndReadinessAreShown(t *testing.T) {
 	if page := s.shows("/runs/acme/api/1", "Check <code>test &lt;b&gt;</code>", "FAIL: &lt;TestSum&gt;"); strings.Contains(page, "mailto:") {
 		t.Error("a check's link that is not http(s) is on the page")
 	}
-	s.shows("/runs/ACME/api/2", "Merge conflict", "conflicts with its base, main")
+	s.lacks("/runs/acme/api/4", "Merging into its base")
+	s.shows("/runs/ACME/api/2", "Merging into its base", "Merge conflict", "conflicts with its base, main")
 	s.shows("/runs/acme/api/3", "ready to merge", "lint")
 	if strings.Contains(s.shows("/runs/acme/api/4", ">merged<"), " action=") {
 		t.Error("a merged run offers an action")

@@ -11,6 +11,7 @@ import (
 	"github.com/reviewloop/reviewloop/internal/core/view"
 	"github.com/reviewloop/reviewloop/internal/feedback"
 	"github.com/reviewloop/reviewloop/internal/safetext"
+	"github.com/reviewloop/reviewloop/internal/step/decide"
 )
 
 type run struct {
@@ -59,6 +60,8 @@ type runView struct {
 	Last    string
 	Log     string
 	HasLogs bool
+	// SetAside holds the dispatches that ended with work that was not pushed, and can still be seen.
+	SetAside map[string]bool
 }
 
 // step points to a control on the run's page.
@@ -72,16 +75,21 @@ func (v runView) NextStep() *step {
 	case v.Work != nil && v.Work.AwaitsPerson():
 		return &step{"proposal", "Review the work"}
 	case v.State != "open":
-	case v.PausedAll:
+	case v.PausedAll, v.AgentPaused():
 		return &step{"resume-all", "Press Resume all"}
 	case v.Paused:
 		return &step{"resume", "Press Resume"}
 	case held >= 0:
 		return &step{fmt.Sprint("item-", v.Items[held].ID), "Approve or ignore what is held"}
-	case v.NeedsYou && v.TakesOrders() && v.Controls.New() > 0 && v.Controls.Waiting() == nil:
+	case slices.ContainsFunc(v.Needs, view.Need.Dispatchable) && v.TakesOrders() && v.Controls.New() > 0 && v.Controls.Waiting() == nil:
 		return &step{"dispatch", "Press Dispatch"}
 	}
 	return nil
+}
+
+// AgentPaused reports whether only the pause of their agent holds the new items back. A message may go to another.
+func (v runView) AgentPaused() bool {
+	return v.Pause == nil && !v.Controls.TakesNote() && v.Refusal.Limit == decide.Paused
 }
 
 // FixOf returns the commit that a dispatch pushed.
@@ -102,7 +110,7 @@ func (p *page) runView(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown := runView{run: one, Controls: runControls{one.RunOverview, one.Orders}, HasLogs: state.Run.HasFiles}
+	shown := runView{run: one, Controls: runControls{one.RunOverview, one.Orders}, HasLogs: state.Run.HasFiles, SetAside: setAside(state)}
 	awaits := one.Work != nil && one.Work.AwaitsPerson()
 	shown.Failed = failedOrders(one.Orders, func(string) bool { return awaits })
 	atWork := slices.DeleteFunc(slices.Clone(one.Items), func(item view.ItemDetail) bool { return item.Status != feedback.Queued })

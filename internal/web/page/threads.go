@@ -2,6 +2,7 @@ package page
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/reviewloop/reviewloop/internal/core/view"
@@ -50,6 +51,7 @@ func threadsOf(run view.RunDetail) (threads []*thread, leftOut int) {
 		byItem[item.ID] = t
 	}
 	for _, reply := range run.Replies {
+		reply.Body = withoutLinksTo(run.URL, reply.Body)
 		if t := byID[reply.Thread]; t != nil {
 			t.insert(reply)
 			continue
@@ -71,6 +73,19 @@ func threadsOf(run view.RunDetail) (threads []*thread, leftOut int) {
 		return !t.Open && settled > mostSettledThreads
 	})
 	return threads, max(settled-mostSettledThreads, 0)
+}
+
+var linkToComment = regexp.MustCompile(`\[([^][]*)\]\(([^#()]*)#(?:issuecomment|pullrequestreview)-\d+\)`)
+
+// withoutLinksTo unlinks the pull request's own comments in a reply of ours. Their addresses hide
+// no words, and a warning on every such reply would teach the person to overlook a true one.
+func withoutLinksTo(pr, body string) string {
+	return linkToComment.ReplaceAllStringFunc(body, func(link string) string {
+		if parts := linkToComment.FindStringSubmatch(link); parts[2] == pr {
+			return parts[1]
+		}
+		return link
+	})
 }
 
 // subject is an item in one dispatch.

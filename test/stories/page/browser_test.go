@@ -110,7 +110,8 @@ func questionsAreAnswered(s *site, tab tab) {
 	tab.write(card+" textarea", "A slow answer")
 	withdraw()
 	tab.element(card + "[data-gone]")
-	tab.press(card, "Answer")
+	s.Equal(tab.eval(`s => document.querySelector(s).checkVisibility()`, card+" button"), "false")
+	tab.eval(`s => document.querySelector(s).requestSubmit(document.querySelector(s + " button"))`, card+" form") // As if pressed just before.
 	tab.see("#said", "not delivered")
 	s.Equal(tab.eval(`s => document.querySelector(s).value`, card+" textarea"), "A slow answer")
 }

@@ -52,7 +52,9 @@ func TestAllThatTheAgentSaidIsShown(t *testing.T) {
 	s.untilAnswers("GET "+runAPI, `"new":1`)
 	w.Equal(s.order("dispatch", ""), "")
 	w.Equal(w.Statuses(), "answered addressed queued") // This one would be posted.
+	w.Lacks(s.get(runPage), "rendering hides") // Our own link to the comment hides nothing.
 	w.Equal(s.order("publish", `{"dispatch": %q}`, s.work()), "")
+	w.Lacks(s.get(runPage), "rendering hides")
 	_, thread, _ := strings.Cut(s.get(runPage), `id="thread-3"`)
 	thread, _, _ = strings.Cut(thread, `id="thread-2"`)
 	w.Contains(thread, `class="post ours`, "Not changed.", renderedList, "</span>: the agent declined</li>")
@@ -142,4 +144,7 @@ func TestAnOrderSaysThatItWaitsItsTurn(t *testing.T) {
 	w.Until("only the message's order is left", func() bool { return strings.Count(s.get(runAPI), `"action"`) == 1 })
 	w.Equal(s.order("stop", ""), "") // The first Stop has not gone on to follow this agent.
 	s.untilAnswers("GET "+runAPI, `"orders":[]`)
+	stopped := runPage + "/diff?dispatch=" + s.work()
+	w.Contains(s.get(runPage), stopped)
+	w.Contains(s.get(stopped), "fix.txt")
 }

@@ -92,7 +92,7 @@ func TestADiscardedDiffOutlastsLaterWorkWithoutItsSecret(t *testing.T) {
 	w.Equal(s.order("discard", seen, first), "")
 	w.Equal(s.order("restore", seen, first), "")
 	w.Contains(s.order("publish", seen, first), "can never be published")
-	w.Agent.Script(fixtures.AgentScript{NoEdit: true, Shell: "mv example.txt kept.txt"})
+	w.Agent.Script(fixtures.AgentScript{NoEdit: true, Shell: "mv example.txt kept.txt", Reply: "**Moved**, using " + key})
 	w.Equal(s.order("revise", `{"dispatch": %q, "note": "Rename it."}`, first), "")
 
 	second := s.work()
@@ -102,6 +102,7 @@ func TestADiscardedDiffOutlastsLaterWorkWithoutItsSecret(t *testing.T) {
 	w.Contains(s.order("restore", seen, second), "a later dispatch has started")
 	link := runPage + "/diff?dispatch=" + second
 	w.Contains(s.get(runPage), link)
+	w.Contains(s.get(link), "<strong>Moved</strong>")
 	for _, shown := range []string{s.get(link), s.get("/api" + link), w.Do("diff", "1", "--dispatch", second)} {
 		w.Contains(shown, "kept.txt", ".log")
 		w.Lacks(shown, key, "Zq8Lm2Xv7Rt4", "fix.txt", "Undo discarding")

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/reviewloop/reviewloop/fixtures"
@@ -87,6 +88,7 @@ func theToastHidesNoButton(s *site, tab tab) {
 
 func theToastUndoes(s *site, tab tab) {
 	before, card := s.Statuses(), tab.firstHeld()
+	tab.write(card+" textarea", "Meant for Approve")
 	offered := tab.when("#take-back:not([hidden])", func() { finger(tab, tab.aim(card+" [formaction$='/ignore']"), time.Now()) })
 	finger(tab, tab.middle("#take-back"), offered.Add(slip))
 	tab.see("#said", dropped)
@@ -94,7 +96,9 @@ func theToastUndoes(s *site, tab tab) {
 	time.Sleep(5 * time.Second) // Any other good news has gone by now.
 	s.Equal(tab.text(card), "")
 	tab.when(card, func() { finger(tab, tab.aim("#take-back"), time.Now()) })
-	s.Equal(s.Statuses(), before)
+	s.Equal([]string{s.Statuses(), tab.eval(`s => document.querySelector(s).value`, card+" textarea")}, []string{before, "Meant for Approve"})
+	s.Check(tab.element(card + " textarea").SelectAllText())
+	s.Check(tab.Keyboard.Type(input.Backspace))
 
 	for _, undo := range []func(){func() { s.Check(tab.Keyboard.Type('u')) }, func() { tab.press("#toast", "Undo") }} {
 		tab.when(without(card), func() { tab.press(card, "Ignore") })

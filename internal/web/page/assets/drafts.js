@@ -35,6 +35,15 @@ export function keepDraft(field) {
 }
 
 /**
+ * Keeps a text out of sight until its field is there again.
+ * @param {string} id
+ * @param {string} text
+ */
+export function shelveDraft(id, text) {
+  if (text) sessionStorage.setItem(id, text);
+}
+
+/**
  * Shows a draft that has no field any more. Like any card that has gone, this one stays while it holds text.
  * @param {string} id
  * @param {string} text

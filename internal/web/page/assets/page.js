@@ -1,6 +1,6 @@
 // Keeps the page live, sends its forms to the JSON routes, and adds a few keys.
 import { byId, change } from "./change.js";
-import { keepDraft, restoreDrafts } from "./drafts.js";
+import { keepDraft, restoreDrafts, shelveDraft } from "./drafts.js";
 import { step } from "./focus.js";
 import { edited, morph, replaced } from "./morph.js";
 import { guardPresses } from "./presses.js";
@@ -116,7 +116,9 @@ async function send(form, button) {
   for (const field of form.querySelectorAll("textarea")) {
     if (field.value !== body[field.name]) continue; // They have typed on.
     if (field.hasAttribute("data-stored")) field.defaultValue = field.value;
+    const text = field.value;
     change(() => form.reset());
+    if (button.hasAttribute("formaction")) shelveDraft(field.id, text); // Ignore does not use the note, and may be undone.
   }
 }
 
