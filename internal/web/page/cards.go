@@ -85,6 +85,11 @@ func (r runControls) Waiting() *order {
 	return &r.orders[at]
 }
 
+// DispatchMeets reports whether Dispatch is the answer to a need. A block that no command gets past leads to the pull request.
+func (r runControls) DispatchMeets(need view.Need) bool {
+	return r.New() > 0 && (need.Dispatchable() || need.Kind == string(intents.EscalateBlocked) && need.Next != r.URL)
+}
+
 // TakesNote reports whether the work that waits could be sent back, which it can if nothing else holds up a dispatch.
 func (r runControls) TakesNote() bool {
 	return r.Refusal == nil || r.Refusal.Cause == decide.AwaitsPublish

@@ -134,7 +134,12 @@ func TestAUsedBudgetStartsNothing(t *testing.T) {
 	s.lacks("/runs/acme/api/1", "<button>Send back", "Resume all", "It can be sent once")
 }
 
-func TestAnObstacleDoesNotAskForADispatch(t *testing.T) {
+func TestOnlyALimitAsksForADispatch(t *testing.T) {
+	limited := newStored(t, "git_pr: {review_feedback: {mode: auto, max_dispatches_per_day: 0}, checks: {mode: auto}}")
+	limited.add(feedback.PullRequest{}, failedTest)
+	limited.shows("/", ">Blocked<", "Dispatch 1 item")
+	limited.shows("/runs/acme/api/1", "Press Dispatch")
+
 	s := newStored(t, "git_pr: {review_feedback: {mode: auto}, checks: {mode: auto}}")
 	s.add(feedback.PullRequest{}, failedTest)
 	s.change("acme/api#1", func(state *feedback.State) {

@@ -18,7 +18,7 @@ func restorable(state *feedback.State) string {
 func setAside(state *feedback.State) map[string]bool {
 	ids := map[string]bool{}
 	for _, work := range state.Dispatches {
-		ids[work.ID] = state.Run.PR.Open && endedUnpublished(work) && (work.HasFix() || len(unsaid(work)) > 0)
+		ids[work.ID] = state.Run.PR.Open && endedUnpublished(work) && (work.Commit != "" || len(unsaid(work)) > 0)
 	}
 	return ids
 }

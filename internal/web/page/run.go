@@ -81,7 +81,7 @@ func (v runView) NextStep() *step {
 		return &step{"resume", "Press Resume"}
 	case held >= 0:
 		return &step{fmt.Sprint("item-", v.Items[held].ID), "Approve or ignore what is held"}
-	case slices.ContainsFunc(v.Needs, view.Need.Dispatchable) && v.TakesOrders() && v.Controls.New() > 0 && v.Controls.Waiting() == nil:
+	case slices.ContainsFunc(v.Needs, v.Controls.DispatchMeets) && v.TakesOrders() && v.Controls.Waiting() == nil:
 		return &step{"dispatch", "Press Dispatch"}
 	}
 	return nil

@@ -52,7 +52,7 @@ func TestAllThatTheAgentSaidIsShown(t *testing.T) {
 	s.untilAnswers("GET "+runAPI, `"new":1`)
 	w.Equal(s.order("dispatch", ""), "")
 	w.Equal(w.Statuses(), "answered addressed queued") // This one would be posted.
-	w.Lacks(s.get(runPage), "rendering hides") // Our own link to the comment hides nothing.
+	w.Lacks(s.get(runPage), "rendering hides")         // Our own link to the comment hides nothing.
 	w.Equal(s.order("publish", `{"dispatch": %q}`, s.work()), "")
 	w.Lacks(s.get(runPage), "rendering hides")
 	_, thread, _ := strings.Cut(s.get(runPage), `id="thread-3"`)
