@@ -74,13 +74,21 @@ func (p *statusPage) needsYou(needs []view.Need) {
 		case view.NeedRepair:
 			p.line("  %s", p.style.Red(plain(need.What)))
 		case view.NeedResume:
-			p.line("  %s", p.style.Yellow(safetext.Sentence(decide.Refusal{Reason: plain(need.What), Until: need.Until}.Timed(p.now))))
+			p.line("  %s", p.style.Yellow(p.pause(need)))
 		default:
 			p.line("  %s  %s", p.style.Bold(need.Run), p.reason(need.What, need.Until))
 		}
 		p.line("    Next: %s", plain(need.Next))
 	}
 	p.line("")
+}
+
+func (p *statusPage) pause(need view.Need) string {
+	words := decide.Refusal{Reason: plain(need.What), Until: need.Until}.Timed(p.now)
+	if need.PausesAll {
+		return safetext.Sentence(words)
+	}
+	return words
 }
 
 func (p *statusPage) lasting(until time.Time) string {

@@ -36,7 +36,7 @@ func (c *Core) PostWithheld(ctx context.Context, run feedback.Run) error {
 	}
 	err = c.Store.Update(ctx, run.Key, func(state *feedback.State) error {
 		if !c.Writes.Release(state, waiting) {
-			return fmt.Errorf("assist mode holds back no reply on %s; `reviewloop status` shows what waits", run.ID())
+			return feedback.Advice{Err: fmt.Errorf("assist mode holds back no reply on %s", run.ID()), Command: "`reviewloop status` shows what waits"}
 		}
 		return nil
 	})

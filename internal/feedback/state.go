@@ -73,6 +73,8 @@ type Need struct {
 	Intent string `json:"intent"`
 	What   string `json:"what"`
 	Next   string `json:"next,omitempty"`
+	// Orderable is set for a block that holds only automatic work, so that a person's order gets past it.
+	Orderable bool `json:"orderable,omitempty"`
 }
 
 // Item returns the item with the given id, or nil.

@@ -126,21 +126,22 @@ func (c *counter) countClaim(item *feedback.Item, step feedback.Change) {
 		return
 	}
 	d := c.Dispatches[at]
+	claim, _ := d.Claim(item.ID)
 	switch step.Status {
 	case feedback.Addressed:
 		if !c.Undone(d.Commit) && !d.Proof.Unknown && !slices.Contains(d.Proof.Lost, item.ID) {
 			c.of(item).Fixed++
 		}
-		return
 	case feedback.Answered:
 		c.of(item).Answered++
 	case feedback.Declined:
 		c.of(item).Declined++
 	default:
-		return
 	}
-	claim, _ := d.Claim(item.ID)
-	c.replies = append(c.replies, Reply{item.ID, step.Status, item.Author.String(), item.Place(), claim.Reply})
+	forUser := claim.Reply != "" && d.Outcome == feedback.Completed && (item.Source == feedback.Typed || claim.Outcome == feedback.ClaimNeedsHuman)
+	if forUser || step.Status == feedback.Answered || step.Status == feedback.Declined {
+		c.replies = append(c.replies, Reply{item.ID, step.Status, item.Author.String(), item.Place(), claim.Reply})
+	}
 }
 
 // countEnd counts where an item has come to rest without a dispatch's having settled it.

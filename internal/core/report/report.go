@@ -51,7 +51,7 @@ type Reviewer struct {
 	Tally
 }
 
-// Reply is the agent's word on a finding that it answered or declined.
+// Reply is the agent's word on a finding that it answered, declined or left to the user, or on the user's own message.
 type Reply struct {
 	Item   int64           `json:"item"`
 	Status feedback.Status `json:"status"`

@@ -27,6 +27,8 @@ type RunDetail struct {
 	PausedAll bool            `json:"paused_all"`
 	// UpNext is the result of UpNext.
 	UpNext string `json:"up_next"`
+	// Withheld is set while assist mode holds back its replies.
+	Withheld bool `json:"replies_withheld"`
 	// Questions holds what its agent waits to hear.
 	Questions []questions.Question `json:"questions"`
 	// Items, Replies and Dispatches are oldest first.
@@ -111,7 +113,8 @@ func ReadDetail(ctx context.Context, c *core.Core, state *feedback.State) (RunDe
 	asked, _ := splitQuestions(r.questions, run.ID())
 	detail := RunDetail{
 		Branch: run.PR.Branch, Base: run.PR.Base, State: runState(run), UpNext: UpNext(c, state), Questions: append([]questions.Question{}, asked...),
-		Items: []ItemDetail{}, Replies: []ReplyDetail{}, Dispatches: []DispatchDetail{},
+		Withheld: slices.ContainsFunc(r.problems, func(p problem) bool { return p.run == run.ID() }),
+		Items:    []ItemDetail{}, Replies: []ReplyDetail{}, Dispatches: []DispatchDetail{},
 	}
 	for i, pause := range []feedback.Pause{run.Pause, decide.PauseOfAll(r.policy, r.usage, r.now)} {
 		if pause.Active(r.now) {

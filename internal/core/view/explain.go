@@ -114,8 +114,8 @@ func (e *Explanation) addProblems(r *reading, present *decide.Run) {
 	}
 	for _, problem := range r.problems {
 		// An agent's limit is among the waits.
-		shared := problem.syncFailure == "" && problem.agent == "" && problem.withheldOn == ""
-		if blinds := problem.blinds(run.PR.Repo); blinds || shared || problem.withheldOn == run.ID() {
+		shared := problem.syncFailure == "" && problem.agent == "" && problem.run == ""
+		if blinds := problem.blinds(run.PR.Repo); blinds || shared || problem.run == run.ID() {
 			e.Problems, e.Unread = append(e.Problems, problem.message), e.Unread || blinds
 		}
 	}

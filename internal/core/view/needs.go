@@ -27,6 +27,8 @@ type Need struct {
 	PausesAll bool `json:"-"`
 	// Question is set for a NeedAnswer.
 	Question *questions.Question `json:"-"`
+
+	orderable bool
 }
 
 // The kinds of need that are no intent.
@@ -36,10 +38,12 @@ const (
 	NeedResume  = "pause"
 	NeedPublish = "publish"
 	NeedVerdict = "held"
+	// NeedPosting is about replies that assist mode holds back.
+	NeedPosting = "replies"
 )
 
 var byUrgency = []string{
-	NeedAnswer, NeedRepair, NeedResume, string(intents.EscalateBlocked), NeedPublish, NeedVerdict, string(intents.EscalateGuidance),
+	NeedAnswer, NeedRepair, NeedResume, string(intents.EscalateBlocked), NeedPublish, NeedPosting, NeedVerdict, string(intents.EscalateGuidance),
 	string(intents.ReviewFeedbackReady), string(intents.MergeConflict), string(intents.CIFailed), string(intents.ReadyToMerge),
 }
 
@@ -49,7 +53,7 @@ func (n Need) Urgency() int { return len(byUrgency) - slices.Index(byUrgency, n.
 // Dispatchable reports whether sending the run's new items to the agent would meet the need.
 func (n Need) Dispatchable() bool {
 	intent := intents.Intent(n.Kind)
-	return intent == intents.ReviewFeedbackReady || intent == intents.CIFailed || intent == intents.MergeConflict
+	return n.orderable || intent == intents.ReviewFeedbackReady || intent == intents.CIFailed || intent == intents.MergeConflict
 }
 
 func sortNeeds(needs []Need) []Need {
@@ -75,9 +79,12 @@ func needsOf(run store.Summary, asked []questions.Question, withPolicy func(stri
 		return needs
 	}
 	for _, decided := range run.Decision.Needs {
-		need := Need{Kind: decided.Intent, What: decided.What, Next: cmp.Or(withPolicy(decided.Next), run.Run.PR.URL)}
-		if need.Kind == string(intents.EscalateBlocked) {
+		need := Need{Kind: decided.Intent, What: decided.What, Next: withPolicy(cmp.Or(decided.Next, "reviewloop explain "+id)), orderable: decided.Orderable}
+		switch intents.Intent(need.Kind) { //nolint:exhaustive // The others need nothing more.
+		case intents.EscalateBlocked:
 			need.Until = run.Decision.Until
+		case intents.ReadyToMerge:
+			need.Next = run.Run.PR.URL
 		}
 		if dispatch == nil || !need.Dispatchable() && need.Kind != string(intents.ReadyToMerge) {
 			add(need)
@@ -106,12 +113,12 @@ func allNeeds(status Status, problems []problem, strayQuestions []questions.Ques
 	}
 	for _, problem := range problems {
 		switch {
-		case problem.withheldOn != "":
-			needs = append(needs, Need{Kind: NeedRepair, What: problem.message, Next: withPolicy("reviewloop publish " + problem.withheldOn + " --replies")})
+		case problem.run != "":
+			needs = append(needs, Need{Kind: NeedPosting, Run: problem.run, Title: problem.title, What: problem.message, Next: withPolicy("reviewloop publish " + problem.run + " --replies")})
 		case problem.agent == "":
 			needs = append(needs, Need{Kind: NeedRepair, What: problem.message, Next: withPolicy("reviewloop doctor")})
 		case len(status.Agents) > 1 || status.Pause == nil: // Otherwise the pause of all says the same.
-			needs = append(needs, Need{Kind: NeedResume, What: problem.message, Next: withPolicy("reviewloop resume")})
+			needs = append(needs, Need{Kind: NeedResume, What: problem.message, Until: problem.until, Next: withPolicy("reviewloop resume")})
 		}
 	}
 	for _, run := range status.Runs {

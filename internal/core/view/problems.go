@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reviewloop/reviewloop/internal/core"
 	"github.com/reviewloop/reviewloop/internal/feedback"
@@ -24,8 +25,9 @@ type problem struct {
 	message string
 	// agent is set if that agent has met a limit, and syncFailure to the cause if GitHub cannot be read.
 	agent, syncFailure string
-	// withheldOn is set to a run whose replies wait for a person's leave.
-	withheldOn string
+	until              time.Time
+	// run and title are set if that run's replies wait for a person's leave.
+	run, title string
 }
 
 // blinds reports whether the problem keeps a repository's pull requests from being read.
@@ -43,7 +45,7 @@ func readProblems(ctx context.Context, c *core.Core, pauses map[string]feedback.
 		}
 		if agent, limited := strings.CutPrefix(active.Cause, dispatch.LimitCause); limited {
 			names := c.Policy().AgentNames()
-			found.agent, obsolete = agent, !slices.Contains(names, agent)
+			found.agent, found.until, obsolete = agent, pauses[agent].Until, !slices.Contains(names, agent)
 			// The alert said who carried on then, and outlasts the pause of an agent that gets no more work.
 			if pause := pauses[agent]; len(names) > 1 {
 				obsolete, found.message = obsolete || !pause.Active(c.Now()), "the agent "+agent+" is paused: "+pause.Reason
@@ -83,11 +85,11 @@ func splitWithheld(ctx context.Context, c *core.Core, entries []store.Entry) (pr
 		case why == nil:
 			others = append(others, entry)
 		case write.Kind != feedback.WriteRerun && !told[entry.Run]: // In assist mode nobody waits for a rerun.
-			message := state.Run.ID() + ": " + why.Error()
+			message := why.Error()
 			if words := safetext.Line(strings.TrimSuffix(write.Body, write.Marker), quoteWidth); words != "" {
 				message += ": “" + words + "”"
 			}
-			problems, told[entry.Run] = append(problems, problem{message: message, withheldOn: state.Run.ID()}), true
+			problems, told[entry.Run] = append(problems, problem{message: message, run: state.Run.ID(), title: state.Run.PR.Title}), true
 		}
 	}
 	return problems, others, nil

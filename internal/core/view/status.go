@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reviewloop/reviewloop/intents"
@@ -153,7 +154,7 @@ func (r *reading) status(ctx context.Context) (Status, []store.Summary, error) {
 		},
 	}
 	for _, problem := range r.problems {
-		status.Problems = append(status.Problems, problem.message)
+		status.Problems = append(status.Problems, strings.TrimPrefix(problem.run+": "+problem.message, ": "))
 	}
 	if pause := decide.PauseOfAll(p, r.usage, r.now); pause.Active(r.now) {
 		status.Pause = &pause

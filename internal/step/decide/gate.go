@@ -86,6 +86,8 @@ func (r *Run) AdmitOrder(ledger *Ledger) *Refusal {
 
 func (r *Run) unwatched() *Refusal {
 	switch run := r.State.Run; {
+	case run.PR.Merged:
+		return &Refusal{Limit: Unwatched, Cause: "closed", Reason: run.ID() + " is merged, and so closed for good"}
 	case !run.PR.Open:
 		return &Refusal{Limit: Unwatched, Cause: "closed", Reason: run.ID() + " is closed; reopen it on GitHub first"}
 	case !run.Watched():

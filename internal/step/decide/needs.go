@@ -25,5 +25,25 @@ func (r *Run) needs(decision feedback.Decision) (needs []feedback.Need) {
 	for _, n := range append(others, r.unansweredNotices()...) {
 		needs = append(needs, feedback.Need{Intent: string(n.intent), What: n.message, Next: n.next})
 	}
+	for i, need := range needs {
+		needs[i].Orderable = need.Intent == string(intents.EscalateBlocked) && r.blocked != nil && (r.blocked.Limit == Rounds || r.blocked.Limit == Daily)
+	}
+	return append(needs, r.declinedRepairs()...)
+}
+
+// declinedRepairs are red, and stay so unless a person steps in.
+func (r *Run) declinedRepairs() (needs []feedback.Need) {
+	for _, item := range r.State.With(feedback.Declined) {
+		if !item.Repair() || item.Notice != "" || r.State.Unsettled() != nil {
+			continue
+		}
+		what := "the branch still conflicts with its base"
+		if _, name := item.RepairOf(); item.Source == feedback.FailedCheck {
+			what = "the check " + name + " still fails"
+		}
+		needs = append(needs, feedback.Need{
+			Intent: string(intents.EscalateGuidance), What: what + ", and the agent declined to mend that", Next: r.command("review list --status declined"),
+		})
+	}
 	return needs
 }

@@ -127,6 +127,9 @@ func (r *Run) explain() (reason, next string) {
 	default:
 		reason, next = r.explainWaiting()
 	}
+	if untrusted := r.untrusted(); untrusted != nil && next == r.dispatchCommand() { // That order would be refused.
+		return reason + ", but " + untrusted.Reason, ""
+	}
 	return reason, next
 }
 

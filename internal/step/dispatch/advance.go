@@ -266,10 +266,14 @@ func (s *settling) cancel(ctx context.Context) error {
 	case feedback.Revised:
 		return s.end(ctx, feedback.Ending{Outcome: feedback.Revised, Reason: "you sent the agent's work back"})
 	}
-	if s.dispatch.Stage == feedback.Publishing || s.dispatch.Released {
-		return s.end(ctx, feedback.Ending{Outcome: feedback.Stopped, Reason: "you called off the push"})
+	reason := "you stopped the agent"
+	switch {
+	case s.state.Run.Tracking == feedback.Untracked:
+		reason = "you stopped watching the run"
+	case s.dispatch.Stage == feedback.Publishing || s.dispatch.Released:
+		reason = "you called off the push"
 	}
-	return s.end(ctx, feedback.Ending{Outcome: feedback.Stopped, Reason: "you stopped the agent"})
+	return s.end(ctx, feedback.Ending{Outcome: feedback.Stopped, Reason: reason})
 }
 
 func (s *settling) closed(ctx context.Context) error {

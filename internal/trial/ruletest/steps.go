@@ -174,7 +174,7 @@ func (t *timeline) endAgent(p *pull, outcome string, diff []*fileChange) error {
 		d.Result.Report.Items = append(d.Result.Report.Items, feedback.Claim{ID: given.Item, Outcome: feedback.ClaimOutcome(outcome)})
 	}
 	screened := screen.For(t.policy, p.state, t.now)
-	if asks := screened.Settings().Publish == "ask" || !d.Ordered && !screened.Automatic(); asks && (d.HasFix() || d.HasAnswers()) || len(p.judged.trace.Holding()) > 0 {
+	if asks := screened.Settings().Publish == "ask" || !d.Ordered && !screened.Automatic(); asks && (d.HasFix() || p.state.HasAnswersToPost()) || len(p.judged.trace.Holding()) > 0 {
 		d.Stage = feedback.Awaiting
 		t.ask(p, "the agent's work waits for you to publish or discard it", p.state.With(feedback.Queued))
 		return nil

@@ -34,6 +34,8 @@ func (c card) Pill() pill {
 		return waitPill(c.On.Holds)
 	case view.NeedRepair:
 		return pill{"bad", "Problem"}
+	case view.NeedPosting:
+		return pill{"warn", "Replies held back"}
 	case view.NeedResume:
 		return pill{"warn", "Paused"}
 	case intents.EscalateBlocked:
@@ -85,10 +87,8 @@ func (r runControls) Waiting() *order {
 	return &r.orders[at]
 }
 
-// DispatchMeets reports whether Dispatch is the answer to a need. A block that no command gets past leads to the pull request.
-func (r runControls) DispatchMeets(need view.Need) bool {
-	return r.New() > 0 && (need.Dispatchable() || need.Kind == string(intents.EscalateBlocked) && need.Next != r.URL)
-}
+// DispatchMeets reports whether Dispatch is the answer to a need.
+func (r runControls) DispatchMeets(need view.Need) bool { return r.New() > 0 && need.Dispatchable() }
 
 // TakesNote reports whether the work that waits could be sent back, which it can if nothing else holds up a dispatch.
 func (r runControls) TakesNote() bool {

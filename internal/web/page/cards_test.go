@@ -134,6 +134,35 @@ func TestAUsedBudgetStartsNothing(t *testing.T) {
 	s.lacks("/runs/acme/api/1", "<button>Send back", "Resume all", "It can be sent once")
 }
 
+func TestARepairThatTheAgentDeclinedNeedsThePersonWhileItIsRed(t *testing.T) {
+	s := newStored(t)
+	s.add(feedback.PullRequest{}, failedTest)
+	s.change("acme/api#1", func(state *feedback.State) {
+		check := state.Items[0]
+		s.check(state.Claim(&feedback.Dispatch{ID: "work", Batch: []feedback.BatchItem{{Item: check.ID, Revision: check.Revision}}}, s.now))
+		state.Unsettled().Result = &feedback.Result{Report: &feedback.Report{Items: []feedback.Claim{{ID: check.ID, Outcome: feedback.ClaimDeclined, Reply: "It is flaky."}}}}
+		state.Settle(feedback.Ending{Outcome: feedback.Completed}, feedback.Retry{}, s.now)
+	})
+	s.check(s.core.Reconsider(t.Context()))
+	s.shows("/", "<title>(1) ", "the check test still fails, and the agent declined")
+	s.change("acme/api#1", func(state *feedback.State) {
+		state.MergeChecks(feedback.CheckReading{Head: "abc", Checks: []feedback.Check{{Name: "test", ID: "2", State: feedback.Passing}}, ReadAt: s.now}, s.now)
+	})
+	s.check(s.core.Reconsider(t.Context()))
+	s.shows("/", "Nothing needs you")
+}
+
+func TestAnOrderThatWouldBeRefusedIsNotSuggested(t *testing.T) {
+	s := newStored(t)
+	s.add(feedback.PullRequest{}, failedTest)
+	s.change("acme/api#1", func(state *feedback.State) { state.Run.PR.Author = feedback.Actor{Login: "stranger"} })
+	s.check(s.core.Reconsider(t.Context()))
+	s.shows("/api/overview", "stranger, is not trusted", `"next":"reviewloop explain acme/api#1`)
+	s.lacks("/api/overview", "reviewloop fix")
+	s.add(feedback.PullRequest{Merged: true}, nil)
+	s.lacks("/runs/acme/api/2", "reopen it")
+}
+
 func TestOnlyALimitAsksForADispatch(t *testing.T) {
 	limited := newStored(t, "git_pr: {review_feedback: {mode: auto, max_dispatches_per_day: 0}, checks: {mode: auto}}")
 	limited.add(feedback.PullRequest{}, failedTest)

@@ -52,6 +52,7 @@ func New(c *core.Core, background func(func(context.Context))) http.Handler {
 		"POST /api" + runRoute + "/revise":   p.onWork(p.revise),
 		"POST /api" + runRoute + "/reword":   p.onWork(p.reword),
 		"POST /api" + runRoute + "/undo":     p.onWork(p.undo),
+		"POST /api" + runRoute + "/replies":  p.onRun(p.postWithheld),
 		"POST /api" + runRoute + "/stop":     p.onRun(p.stop),
 		"POST /api" + runRoute + "/pause":    p.onRun(p.pause),
 		"POST /api" + runRoute + "/resume":   p.onRun(p.resume),

@@ -24,6 +24,10 @@ func (p *page) publish(_ context.Context, run *feedback.Run, in input) (any, err
 	})
 }
 
+func (p *page) postWithheld(_ context.Context, run *feedback.Run, _ input) (any, error) {
+	return p.order(run, "posting", "", "Posting the replies.", func(ctx context.Context) error { return p.core.PostWithheld(ctx, *run) })
+}
+
 func (p *page) discard(_ context.Context, run *feedback.Run, in input) (any, error) {
 	answer, err := p.order(run, "discard", "", "Discarding.", func(ctx context.Context) error { return p.core.Discard(ctx, *run, in.Dispatch) })
 	result, _ := answer.(done)

@@ -112,5 +112,5 @@ func (t *thread) insert(reply view.ReplyDetail) {
 	if at < 0 {
 		at = len(t.Posts)
 	}
-	t.Posts = slices.Insert(t.Posts, at, post{Reply: &reply})
+	t.Posts, t.Open = slices.Insert(t.Posts, at, post{Reply: &reply}), t.Open || !reply.Posted
 }

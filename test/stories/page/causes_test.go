@@ -58,7 +58,7 @@ func TestAllThatTheAgentSaidIsShown(t *testing.T) {
 	_, thread, _ := strings.Cut(s.get(runPage), `id="thread-3"`)
 	thread, _, _ = strings.Cut(thread, `id="thread-2"`)
 	w.Contains(thread, `class="post ours`, "Not changed.", renderedList, "</span>: the agent declined</li>")
-	w.Contains(s.get("/report"), renderedList)
+	w.Contains(s.get("/report"), renderedList, "Then <strong>reindex</strong> by hand.")
 	w.Contains(s.get("/"), "<b>unknown", "3 dispatches reported no cost")
 	w.Lacks(s.get("/")+s.get(runPage)+s.get("/report"), "$0.00")
 }
@@ -110,6 +110,24 @@ func TestWaitsAndFailuresGiveTheirCause(t *testing.T) {
 	w.Check(os.Remove(hook))
 	w.UntilStatuses("addressed")
 	w.Equal(w.PR.Head() != start, true)
+}
+
+func TestAWithheldReplyIsPostedFromThePage(t *testing.T) {
+	w := world.New(t)
+	w.Auto(nil)
+	w.Comment("Close the file.")
+	w.GitHub.Fail(fixtures.Fault{Method: http.MethodPost, Path: "/replies", Count: -1})
+	w.Tick()
+	w.GitHub.ClearFaults()
+	s := serve(w, world.Keys{})
+	w.Contains(s.get("/"), "Replies held back", "Review the replies")
+	w.Contains(s.get(runPage), "Post the replies", "not posted yet", `id="thread-1" open`)
+	w.Equal(s.order("replies", ""), "")
+	w.Until("the reply is posted", func() bool { return len(w.PR.Posted()) == 1 })
+	s.untilAnswers("GET /", "Nothing needs you")
+
+	w.WriteFile("home/policy.yaml", "agent: {nope: 1}")
+	s.untilAnswers("GET /", "the edited policy was refused")
 }
 
 func TestAnOrderSaysThatItWaitsItsTurn(t *testing.T) {
