@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 
@@ -14,15 +15,18 @@ type Summary struct {
 	Counts map[feedback.Status]int
 }
 
-// Summaries returns every run, by repository and number.
+// Summaries returns every run, by repository and number. They must not be changed.
 func (s *Store) Summaries(ctx context.Context) (summaries []Summary, err error) {
-	err = s.read(ctx, func(tx *sql.Tx) error {
+	err = s.withCache(ctx, func(tx *sql.Tx) error {
 		keys, err := selectKeys(tx, `SELECT key FROM runs ORDER BY repo, number`)
-		if err != nil {
+		if err != nil || len(keys) == 0 {
 			return err
 		}
-		loaded, err := load(tx, keys, loadDispatches, loadDecisions)
-		if err != nil {
+		loaded := make(states, len(keys))
+		for _, entry := range s.cache.runs {
+			loaded[entry.Key] = &feedback.State{Run: entry.state.Run}
+		}
+		if err := cmp.Or(loadDispatches(tx, loaded, keys), loadDecisions(tx, loaded, keys)); err != nil {
 			return err
 		}
 		counts := make(map[int64]map[feedback.Status]int, len(keys))
