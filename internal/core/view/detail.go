@@ -139,7 +139,7 @@ func ReadDetail(ctx context.Context, c *core.Core, state *feedback.State) (RunDe
 		detail.Dispatches = append(detail.Dispatches, dispatchDetail(dispatch))
 	}
 	detail.RunOverview = r.runOverview(r.runStatus(ctx, store.Summary{State: state, Counts: counts}), state)
-	detail.Refusal = decide.For(r.policy, state, r.now).RefusalOfOrder(r.ledger)
+	detail.Refusal = r.refusalOfOrder(run, decide.For(r.policy, state, r.now).RefusalOfOrder(r.ledger))
 	return detail, nil
 }
 

@@ -33,7 +33,7 @@ type RunOverview struct {
 	Work  *feedback.Dispatch `json:"-"`
 	// Need is the kind of the most urgent of Needs that is no question or held item, or empty.
 	Need string `json:"need"`
-	// Refusal is the gate's answer to an order to dispatch now, or nil if it would admit it.
+	// Refusal is why an order to dispatch would not start now, or nil if it would.
 	Refusal *decide.Refusal `json:"-"`
 }
 
@@ -81,7 +81,7 @@ func (r *reading) runOverview(status RunStatus, state *feedback.State) RunOvervi
 	pr := decided.PR()
 	run := RunOverview{
 		RunStatus: status, Draft: pr.Draft, Checks: pr.Checks, FailingChecks: append([]string{}, pr.FailingChecks...), Mergeable: pr.Mergeable,
-		Work: state.Unsettled(), Refusal: decided.AdmitOrder(r.ledger),
+		Work: state.Unsettled(), Refusal: r.refusalOfOrder(state.Run, decided.AdmitOrder(r.ledger)),
 	}
 	if run.Work != nil {
 		run.Stage = run.Work.Stage

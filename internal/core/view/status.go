@@ -114,10 +114,12 @@ type reading struct {
 	lastSync  time.Time
 	problems  []problem
 	questions []questions.Question
+	// agentChecks spares each run a search for the same program.
+	agentChecks map[agentPlace]error
 }
 
 func newReading(ctx context.Context, c *core.Core) (*reading, error) {
-	r := &reading{Core: c, policy: c.Policy(), now: c.Now()}
+	r := &reading{Core: c, policy: c.Policy(), now: c.Now(), agentChecks: map[agentPlace]error{}}
 	usage, usageErr := c.Store.Usage(ctx, decide.Horizon(r.policy, r.now))
 	vitals, vitalsErr := poll.Health(ctx, c.Store)
 	problems, problemsErr := readProblems(ctx, c, usage.AgentPauses)

@@ -31,9 +31,11 @@ func newStored(t *testing.T, policy ...string) *stored {
 	unused := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the page asked GitHub") }))
 	t.Cleanup(unused.Close)
 	s.check(os.WriteFile(filepath.Join(dir, "policy.yaml"), fmt.Appendf(nil, "github: {api_url: %q}\n%s", unused.URL, strings.Join(policy, "\n")), 0o600))
+	s.check(os.WriteFile(filepath.Join(dir, "claude"), nil, 0o700)) // The page only looks for it.
 	var err error
 	s.core, err = core.Open(t.Context(), core.Options{
-		Env: []string{"REVIEWLOOP_HOME=" + dir}, Token: "dummy-token", Now: func() time.Time { return s.now }, Log: slog.New(slog.DiscardHandler),
+		Env: []string{"REVIEWLOOP_HOME=" + dir, "PATH=" + dir}, Token: "dummy-token",
+		Now: func() time.Time { return s.now }, Log: slog.New(slog.DiscardHandler),
 	})
 	s.check(err)
 	t.Cleanup(func() { s.check(s.core.Close()) })

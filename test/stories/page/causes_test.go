@@ -112,6 +112,32 @@ func TestWaitsAndFailuresGiveTheirCause(t *testing.T) {
 	w.Equal(w.PR.Head() != start, true)
 }
 
+func TestNoOrderIsOfferedThatCouldNotStart(t *testing.T) {
+	w := world.New(t)
+	w.Comment("Close the file.")
+	s := serve(w, world.Keys{})
+	offered := func() {
+		s.untilAnswers("GET /", "Dispatch 1 item")
+		w.Contains(s.get(runPage), "Dispatch 1 item", "Press Dispatch", "<button>Send</button>")
+	}
+	refused := func(cause string) {
+		s.untilAnswers("GET /", "No dispatch can start")
+		for _, path := range []string{"/", runPage} {
+			w.Contains(s.get(path), cause)
+			w.Lacks(s.get(path), "/dispatch", "Press Dispatch", "<button>Send</button>")
+		}
+	}
+	offered()
+
+	w.GitHub.RevokeToken(true)
+	refused("since there is no token that GitHub accepts")
+	w.GitHub.RevokeToken(false)
+	offered()
+
+	w.Policy(world.Keys{"server.listen": "127.0.0.1:0", "agent.command": []string{filepath.Join(w.Dir, "no-such-agent")}})
+	refused("no-such-agent")
+}
+
 func TestAWithheldReplyIsPostedFromThePage(t *testing.T) {
 	w := world.New(t)
 	w.Auto(nil)
