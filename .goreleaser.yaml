@@ -25,7 +25,7 @@ nfpms:
     recommends: [gh]
     contents:
       - {src: README.md, dst: /usr/share/doc/reviewloop/README.md}
-      - {src: docs/, dst: /usr/share/doc/reviewloop/docs/}
+      - {src: docs, dst: /usr/share/doc/reviewloop/docs, type: tree}
       - {src: completions/reviewloop.bash, dst: /usr/share/bash-completion/completions/reviewloop}
       - {src: completions/reviewloop.zsh, dst: /usr/share/zsh/vendor-completions/_reviewloop}
       - {src: completions/reviewloop.fish, dst: /usr/share/fish/vendor_completions.d/reviewloop.fish}
