@@ -74,6 +74,8 @@ func (s *State) checkDiscard(dispatch *Dispatch) error {
 	switch {
 	case !s.Run.PR.Open:
 		return errClosed
+	case s.Run.Tracking == Untracked:
+		return errors.New("the run is untracked; track it again first")
 	case dispatch != s.LastDispatch():
 		return errors.New("a later dispatch has started")
 	case dispatch.Discard == nil:
@@ -111,7 +113,8 @@ func (s *State) RestoreWork(id string, now time.Time) error {
 	}
 	s.Run.ActiveAlert = cmp.Or(s.Run.ActiveAlert, dispatch.Discard.ActiveAlert)
 	// No leave to publish outlasts a discard, whether it was given here or on GitHub.
-	dispatch.Released, s.Run.Orders.Waiting = false, WaitingWork{}
+	dispatch.Released, dispatch.Waived = false, nil
+	s.Run.Orders.forgetWork()
 	dispatch.Stage, dispatch.Cancel, dispatch.Outcome, dispatch.Reason, dispatch.SettledAt = Awaiting, "", "", "", time.Time{}
 	dispatch.Discard, dispatch.Restored = nil, true
 	return nil

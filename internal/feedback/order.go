@@ -108,6 +108,14 @@ type WaitingWork struct {
 // Lapse forgets the open orders of a run that is no longer watched. Those written from now on are a backlog.
 func (b *OrderBook) Lapse() { b.Current, b.Since, b.Open = false, time.Time{}, nil }
 
+// forgetWork has the orders that were written so far cover no work, even if the same waits again.
+func (b *OrderBook) forgetWork() {
+	b.Waiting = WaitingWork{}
+	for i := range b.Open {
+		b.Open[i].Work = ""
+	}
+}
+
 // Order returns the open order with the given number, or nil.
 func (b *OrderBook) Order(number int64) *PostedOrder {
 	return b.first(func(o PostedOrder) bool { return o.Number == number })

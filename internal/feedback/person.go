@@ -21,6 +21,8 @@ type Prior struct {
 	Reason  string  `json:"reason"`
 	Verdict Verdict `json:"verdict,omitempty"`
 	Note    string  `json:"note,omitempty"`
+	// Resolved is its thread's state, since a reopening passes over an ignored item.
+	Resolved bool `json:"resolved,omitempty"`
 	// ActiveAlert is the run's. Without the item its condition may end, and its coming back is no news.
 	ActiveAlert string `json:"active_alert,omitempty"`
 }
@@ -78,7 +80,7 @@ func (s *State) Dismiss(item *Item, now time.Time) error {
 
 func (s *State) dismiss(item *Item, now time.Time) {
 	if item.Verdict != Dismissed {
-		item.Prior = &Prior{item.Status, item.Cause, item.Reason, item.Verdict, item.Note, s.Run.ActiveAlert}
+		item.Prior = &Prior{item.Status, item.Cause, item.Reason, item.Verdict, item.Note, item.Resolved, s.Run.ActiveAlert}
 	}
 	item.Verdict, item.Note = Dismissed, ""
 	s.move(item, Ignored, ReasonDismissed, now)
@@ -119,6 +121,9 @@ func (s *State) putBack(item *Item, now time.Time) {
 	item.Verdict, item.Note, item.Prior = prior.Verdict, prior.Note, nil
 	s.Run.ActiveAlert = cmp.Or(s.Run.ActiveAlert, prior.ActiveAlert)
 	s.apply(item, Ruling{prior.Status, prior.Cause, prior.Reason}, now)
+	if item.Settled() {
+		s.followReopening(map[string]bool{item.ThreadID: prior.Resolved}, now)
+	}
 }
 
 // approvedOnce reports whether the item is approved, or would be again if it were restored.

@@ -68,6 +68,22 @@ func TestAnItemThatHasMovedOnIsNotRestored(t *testing.T) {
 	}
 }
 
+func TestARestoredItemHearsThatItsThreadWasReopened(t *testing.T) {
+	for stillResolved, want := range map[bool]feedback.Status{true: feedback.Declined, false: feedback.Held} {
+		thread := comment("1", "Rename it.")
+		thread.Resolved = true
+		state := sync(&feedback.State{}, start, thread)
+		item := state.Items[0]
+		item.Status = feedback.Declined
+		succeeds(t, state.Dismiss(item, start))
+		thread.Resolved = stillResolved
+		sync(state, start, thread)
+		if succeeds(t, state.RestoreItem(item, start)); item.Status != want {
+			t.Errorf("got %s, want %s", item.Status, want)
+		}
+	}
+}
+
 func TestARestoredApprovalCoversOnlyTheTextThatWasApproved(t *testing.T) {
 	state := sync(&feedback.State{}, start, comment("1", "- [ ] Drop the table"))
 	item := state.Items[0]
@@ -104,7 +120,9 @@ func TestRestoredWorkWaitsAsBeforeAndIsPaidForOnce(t *testing.T) {
 	var totals feedback.Totals
 	for range 2 {
 		state.NoteWaiting(start)
-		work.Released = true // A Publish that could not be carried out yet.
+		// One Publish could not be carried out yet, and another is read but not taken.
+		work.Released, work.Waived = true, []feedback.Cause{feedback.CauseTokenShape}
+		state.Run.Orders.Open = []feedback.PostedOrder{{Dispatch: work.ID, Work: state.Work()}}
 		discard(state)
 		totals.Add(work, nil)
 		if state.Items[0].Status != feedback.Held || state.Items[1].Verdict != feedback.Dismissed {
@@ -112,8 +130,8 @@ func TestRestoredWorkWaitsAsBeforeAndIsPaidForOnce(t *testing.T) {
 		}
 		succeeds(t, state.RestoreWork("", start))
 		diff := cmp.Diff(want, *work) + cmp.Diff(item, *state.Items[0], cmpopts.IgnoreFields(item, "Reason")) + cmp.Diff(objection, *state.Items[1])
-		if diff != "" || !state.WaitsUnnoted() {
-			t.Errorf("earlier orders cover it: %t\n%s", !state.WaitsUnnoted(), diff)
+		if covered := !state.WaitsUnnoted() || state.Run.Orders.Next().Work == state.Work(); diff != "" || covered {
+			t.Errorf("earlier orders cover it: %t\n%s", covered, diff)
 		}
 	}
 	refuses(t, state.RestoreWork("d", start), "not discarded")
@@ -142,6 +160,7 @@ func TestWorkThatWasOvertakenIsNotRestored(t *testing.T) {
 		{"judged item 2", func(s *feedback.State, _ []feedback.Content) { succeeds(t, s.Approve(s.Items[1], "", start)) }},
 		{"item 1 is now ignored", func(s *feedback.State, _ []feedback.Content) { s.Items[0].Status = feedback.Ignored }},
 		{"is closed", func(s *feedback.State, _ []feedback.Content) { s.Run.PR.Open = false }},
+		{"is untracked", func(s *feedback.State, _ []feedback.Content) { s.Run.Tracking = feedback.Untracked }},
 		{"a later dispatch", func(s *feedback.State, _ []feedback.Content) {
 			s.Type("Something else.", start)
 			number(s)
