@@ -40,7 +40,11 @@ func (t Tree) Replay(ctx context.Context, base, commit, onto string) (string, er
 		if st, err = r.checkUsers(ctx, w.state.spared()...); err != nil {
 			return "", err
 		}
-		if st.head != commit && st.head != base && !last.visited(st.head) {
+		pulled, err := r.git.between(ctx, base, st.head, onto)
+		if err != nil {
+			return "", err
+		}
+		if !pulled && st.head != commit && st.head != base && !last.visited(st.head) {
 			return "", blocked("your checkout %s has moved on since the fix was made; push or drop your commits", t.UserDir)
 		}
 	}

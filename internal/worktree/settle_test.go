@@ -116,6 +116,17 @@ func TestReplayWaitsForTheUser(t *testing.T) {
 	w.equal("head", w.head(), mine)
 }
 
+func TestReplayFollowsAUserWhoOnlyPulled(t *testing.T) {
+	w := usersWorld(t)
+	base, commit := w.fix("echo fix > fix.txt")
+	w.theyPush("echo theirs > theirs.txt")
+	w.agent("git reset -q --hard " + w.must(w.RemoteHead(t.Context())))
+	w.theyPush("echo more > theirs.txt")
+	result := w.must(w.Replay(t.Context(), base, commit, w.must(w.RemoteHead(t.Context()))))
+	w.equal("checkout", w.head()+w.dirt(), result)
+	w.equal("files", w.read("fix.txt")+w.read("theirs.txt"), "fix\nmore\n")
+}
+
 func TestRescueSavesAndRollsBack(t *testing.T) {
 	inBoth(t, func(w *world) {
 		base := w.start()
