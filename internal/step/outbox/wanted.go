@@ -63,6 +63,9 @@ func (w *Writes) Withheld(state *feedback.State, entry store.Entry) error {
 	if d != nil && (d.Ordered || d.Released) || !state.Run.Watched() || entry.Write.Kind == feedback.WriteReact {
 		return nil
 	}
+	if entry.Write.Commit != "" && state.Undone(entry.Write.Commit) { // It is obsolete for good, and needs no leave to be dropped.
+		return nil
+	}
 	screened := screen.For(w.Policy(), state, w.Now())
 	if screened.Automatic() {
 		return nil

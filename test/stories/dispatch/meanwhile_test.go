@@ -121,6 +121,15 @@ func TestTheNextStepOfAWithheldReplyPostsItAndPushesNothing(t *testing.T) {
 	s.Contains(s.Refused(1, "publish", world.Run, "--replies"), "holds back no reply")
 }
 
+func TestNobodyIsAskedToPostTheClaimOfAFixThatWasUndone(t *testing.T) {
+	s := begin(t, nil)
+	s.replyWaits()
+	s.Policy(nil)
+	s.Tick()
+	s.Do("undo", world.Run)
+	s.Equal([]any{len(s.PR.Posted()), s.Status().Problems}, []any{0, []string{}})
+}
+
 func TestAWaitingReplyIsDroppedWithItsRun(t *testing.T) {
 	s := begin(t, nil)
 	s.replyWaits()
