@@ -18,11 +18,11 @@ type agentPlace struct {
 // refusalOfOrder is the gate's answer, or else what would stop an order right behind the gate.
 // Of GitHub's failures only a refused token counts, since an order may well get past the others.
 func (r *reading) refusalOfOrder(run feedback.Run, gate *decide.Refusal) *decide.Refusal {
-	if gate != nil && gate.Cause != decide.AwaitsPublish {
+	if gate != nil && !gate.Transient() && gate.Cause != decide.AwaitsPublish {
 		return gate
 	}
 	if slices.ContainsFunc(r.problems, func(p problem) bool { return p.syncFailure == poll.CauseToken }) {
-		return &decide.Refusal{Limit: decide.Obstacle, Reason: "there is no token that GitHub accepts"}
+		return &decide.Refusal{Limit: decide.Obstacle, Reason: "the last sync had no token that GitHub accepts"}
 	}
 	place := agentPlace{run.PR.Repo, run.Worktree != ""}
 	err, checked := r.agentChecks[place]

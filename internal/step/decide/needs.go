@@ -34,7 +34,7 @@ func (r *Run) needs(decision feedback.Decision) (needs []feedback.Need) {
 // declinedRepairs are red, and stay so unless a person steps in.
 func (r *Run) declinedRepairs() (needs []feedback.Need) {
 	for _, item := range r.State.With(feedback.Declined) {
-		if !item.Repair() || item.Notice != "" || r.State.Unsettled() != nil {
+		if !item.Repair() || r.screen.WhyMoot(item) != "" || r.State.Unsettled() != nil {
 			continue
 		}
 		what := "the branch still conflicts with its base"

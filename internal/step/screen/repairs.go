@@ -25,17 +25,26 @@ func (s *Screen) Mode(source feedback.Source) string {
 	return own
 }
 
+// WhyMoot says why a failed check or a conflict is of no concern, or is "" if it is of some.
+func (s *Screen) WhyMoot(repair *feedback.Item) string {
+	switch _, name := repair.RepairOf(); {
+	case repair.Notice != "":
+		return repair.Notice
+	case s.Mode(repair.Source) == policy.Off:
+		return "switched off in the policy"
+	case repair.Source == feedback.FailedCheck && IgnoresCheck(s.policy, name):
+		return "the check is in git_pr.checks.ignore"
+	}
+	return ""
+}
+
 // judgeRepair screens a failed check or a conflict. Nobody wrote it, so there is nobody to trust and nothing to label.
 func (s *Screen) judgeRepair(item *feedback.Item) feedback.Ruling {
 	_, name := item.RepairOf()
 	check, isCheck := s.state.Run.HeadStatus.Check(name)
-	switch {
-	case item.Notice != "":
-		return ignored(item.Notice)
-	case s.Mode(item.Source) == policy.Off:
-		return ignored("switched off in the policy")
-	case item.Source == feedback.FailedCheck && IgnoresCheck(s.policy, name):
-		return ignored("the check is in git_pr.checks.ignore")
+	switch moot := s.WhyMoot(item); {
+	case moot != "":
+		return ignored(moot)
 	case item.Hold != "":
 		return held(item.Hold)
 	case isCheck && s.awaitsRerun(check):

@@ -3,6 +3,8 @@ package page
 import (
 	"context"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -121,6 +123,20 @@ func TestARefusedActionIsNotOffered(t *testing.T) {
 	s.lacks(run, "/dispatch", "/iterate", "/pause")
 }
 
+func TestAMissingAgentIsNamedEvenWhileAllAreBusy(t *testing.T) {
+	s := newStored(t, "agent: {max_concurrent: 1}")
+	s.add(feedback.PullRequest{}, failedTest)
+	s.add(feedback.PullRequest{}, failedTest)
+	s.change("acme/api#1", func(state *feedback.State) {
+		check := state.Items[0]
+		s.check(state.Claim(&feedback.Dispatch{ID: "work", Batch: []feedback.BatchItem{{Item: check.ID, Revision: check.Revision}}}, s.now))
+	})
+	s.shows("/runs/acme/api/2", "/dispatch")
+	s.check(os.Remove(filepath.Join(s.home, "claude")))
+	s.shows("/runs/acme/api/2", "is not on PATH")
+	s.lacks("/runs/acme/api/2", "/dispatch")
+}
+
 func TestAUsedBudgetStartsNothing(t *testing.T) {
 	s := newStored(t, "git_pr: {review_feedback: {mode: auto}}", "agent: {daily_budget_usd: 2}")
 	s.add(feedback.PullRequest{}, failedTest)
@@ -134,7 +150,7 @@ func TestAUsedBudgetStartsNothing(t *testing.T) {
 	s.lacks("/runs/acme/api/1", "<button>Send back", "Resume all", "It can be sent once")
 }
 
-func TestARepairThatTheAgentDeclinedNeedsThePersonWhileItIsRed(t *testing.T) {
+func withDeclinedCheck(t *testing.T) *stored {
 	s := newStored(t)
 	s.add(feedback.PullRequest{}, failedTest)
 	s.change("acme/api#1", func(state *feedback.State) {
@@ -145,6 +161,20 @@ func TestARepairThatTheAgentDeclinedNeedsThePersonWhileItIsRed(t *testing.T) {
 	})
 	s.check(s.core.Reconsider(t.Context()))
 	s.shows("/", "<title>(1) ", "the check test still fails, and the agent declined")
+	return s
+}
+
+func TestADeclinedRepairNeedsNobodyOnceThePolicyLeavesItOut(t *testing.T) {
+	for _, checks := range []string{"{ignore: [test]}", "{mode: 'off'}"} {
+		s := withDeclinedCheck(t)
+		s.open("git_pr: {checks: " + checks + "}")
+		s.check(s.core.Reconsider(t.Context()))
+		s.shows("/", "Nothing needs you")
+	}
+}
+
+func TestARepairThatTheAgentDeclinedNeedsThePersonWhileItIsRed(t *testing.T) {
+	s := withDeclinedCheck(t)
 	s.change("acme/api#1", func(state *feedback.State) {
 		state.MergeChecks(feedback.CheckReading{Head: "abc", Checks: []feedback.Check{{Name: "test", ID: "2", State: feedback.Passing}}, ReadAt: s.now}, s.now)
 	})

@@ -20,6 +20,7 @@ import (
 // stored is a home whose runs are written straight into the store. Nothing in it talks to GitHub.
 type stored struct {
 	*testing.T
+	home    string
 	core    *core.Core
 	handler http.Handler
 	now     time.Time
@@ -27,20 +28,24 @@ type stored struct {
 }
 
 func newStored(t *testing.T, policy ...string) *stored {
-	s, dir := &stored{T: t, now: time.Now()}, t.TempDir()
-	unused := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the page asked GitHub") }))
-	t.Cleanup(unused.Close)
-	s.check(os.WriteFile(filepath.Join(dir, "policy.yaml"), fmt.Appendf(nil, "github: {api_url: %q}\n%s", unused.URL, strings.Join(policy, "\n")), 0o600))
-	s.check(os.WriteFile(filepath.Join(dir, "claude"), nil, 0o700)) // The page only looks for it.
-	var err error
-	s.core, err = core.Open(t.Context(), core.Options{
-		Env: []string{"REVIEWLOOP_HOME=" + dir, "PATH=" + dir}, Token: "dummy-token",
+	s := &stored{T: t, home: t.TempDir(), now: time.Now()}
+	s.check(os.WriteFile(filepath.Join(s.home, "claude"), nil, 0o700)) // The page only looks for it.
+	s.open(policy...)
+	return s
+}
+
+// open serves the home under a policy.
+func (s *stored) open(policy ...string) {
+	unused := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.Error("the page asked GitHub") }))
+	s.Cleanup(unused.Close)
+	s.check(os.WriteFile(filepath.Join(s.home, "policy.yaml"), fmt.Appendf(nil, "github: {api_url: %q}\n%s", unused.URL, strings.Join(policy, "\n")), 0o600))
+	opened, err := core.Open(s.Context(), core.Options{
+		Env: []string{"REVIEWLOOP_HOME=" + s.home, "PATH=" + s.home}, Token: "dummy-token",
 		Now: func() time.Time { return s.now }, Log: slog.New(slog.DiscardHandler),
 	})
 	s.check(err)
-	t.Cleanup(func() { s.check(s.core.Close()) })
-	s.handler = New(s.core, func(do func(context.Context)) { do(t.Context()) })
-	return s
+	s.Cleanup(func() { s.check(opened.Close()) })
+	s.core, s.handler = opened, New(opened, func(do func(context.Context)) { do(s.Context()) })
 }
 
 func (s *stored) check(err error) {

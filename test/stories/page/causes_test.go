@@ -130,7 +130,7 @@ func TestNoOrderIsOfferedThatCouldNotStart(t *testing.T) {
 	offered()
 
 	w.GitHub.RevokeToken(true)
-	refused("since there is no token that GitHub accepts")
+	refused("since the last sync had no token that GitHub accepts")
 	w.GitHub.RevokeToken(false)
 	offered()
 
