@@ -86,6 +86,7 @@ func (s *stage) buildBusyDay() error {
 	changing["tax.py"] = open(s.github.AddRepo("acme/billing"), "Add tax to invoices", "BILL-7-tax", "tax.py", tax)
 	ready := s.shop.OpenPR(fixtures.PRSpec{Title: "Cache the product list"})
 	changing["export.py"] = open(s.shop, "Export orders as CSV", "SHOP-44-export", "export.py", export)
+	changing["export.py"].SetLabels("autofix") // For trying the policy of the overnight guide.
 	failing := s.shop.OpenPR(fixtures.PRSpec{Title: "Show prices in euros"})
 
 	for _, r := range reviews {

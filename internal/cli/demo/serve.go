@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reviewloop/reviewloop/fixtures"
 	"github.com/reviewloop/reviewloop/internal/home"
 )
 
@@ -40,7 +41,10 @@ func Serve(ctx context.Context, options Options) (err error) {
 	}
 	s.heading("The page is at:")
 	s.quote(link)
-	s.say(fmt.Sprintf("That address signs one browser in. For another: REVIEWLOOP_HOME=%q reviewloop open\nCtrl-C ends the demo, and removes all of it.\n", s.dir))
+	s.say(fmt.Sprintf("That address signs one browser in. For another: REVIEWLOOP_HOME=%q reviewloop open", s.dir))
+	s.heading("To give commands from a second terminal:")
+	s.quote(fmt.Sprintf("export REVIEWLOOP_HOME=%q GIT_CONFIG_GLOBAL=%q GH_ENTERPRISE_TOKEN=%s", s.dir, s.gitConfig(), fixtures.Token))
+	s.say("Ctrl-C ends the demo, and removes all of it.\n")
 	for s.output.Scan() {
 		s.quote(s.output.Text())
 	}

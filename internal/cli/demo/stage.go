@@ -61,8 +61,10 @@ func (s *stage) build() (err error) {
 	s.first = s.shop.OpenPR(fixtures.PRSpec{Title: "Show the average price", Files: map[string]string{"cart.py": cart}})
 	s.second = s.shop.OpenPR(fixtures.PRSpec{Title: "Retry slow payments", Files: map[string]string{"pay.py": pay}})
 	identity := "[user]\nname = me\nemail = me@example.com\n"
-	return errors.Join(os.WriteFile(filepath.Join(s.dir, ".gitconfig"), []byte(identity), 0o600), s.writePolicy("assist", 1))
+	return errors.Join(os.WriteFile(s.gitConfig(), []byte(identity), 0o600), s.writePolicy("assist", 1))
 }
+
+func (s *stage) gitConfig() string { return filepath.Join(s.dir, ".gitconfig") }
 
 // script says what the agent does next, and what it replies.
 func (s *stage) script(shell, reply string) {

@@ -32,11 +32,13 @@ func serveDemo(t *testing.T) servedDemo {
 		}
 	})
 	var printed []string
-	w.Until("an address and a home are printed", func() bool {
-		printed = regexp.MustCompile(`(http://\S+sign-in\S+)\n.*REVIEWLOOP_HOME="(.+)"`).FindStringSubmatch(d.process.Out())
+	w.Until("an address and the variables are printed", func() bool {
+		printed = regexp.MustCompile(`(?s)(http://\S+sign-in\S+)\n.*?  export ([^\n]+)\n`).FindStringSubmatch(d.process.Out())
 		return printed != nil
 	})
-	w.Env = append(w.Env, "REVIEWLOOP_HOME="+printed[2])
+	// The second terminal has no token and no name for git but what the demo prints.
+	w.Env = append(w.Env, "GH_TOKEN=", "GH_ENTERPRISE_TOKEN=", "GIT_CONFIG_GLOBAL="+os.DevNull)
+	w.Env = append(w.Env, strings.Fields(strings.ReplaceAll(printed[2], `"`, ""))...)
 	d.link, d.root, d.token = printed[1], rootOf(w, printed[1]), strings.TrimSpace(w.Do("token"))
 	return d
 }
