@@ -5,6 +5,7 @@ import (
 
 	"github.com/reviewloop/reviewloop/intents"
 	"github.com/reviewloop/reviewloop/internal/feedback"
+	"github.com/reviewloop/reviewloop/internal/safetext"
 	"github.com/reviewloop/reviewloop/policy"
 )
 
@@ -63,7 +64,7 @@ func (r *Run) heldNotices() []notice {
 		return nil
 	}
 	message, next := r.explainHeld()
-	if len(held) == 1 { // The alert quotes it.
+	if len(held) == 1 && !safetext.Hides(held[0].Body) { // The alert quotes it, but only the list warns of hidden text.
 		next = "reviewloop review approve " + held[0].Exact()
 	}
 	return []notice{{intent: intents.EscalateGuidance, message: message, next: next, items: held}}
