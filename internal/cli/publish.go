@@ -28,6 +28,8 @@ func (a *app) diffCommand() *cobra.Command {
 		waits := proposal.Dispatch.Stage == feedback.Awaiting
 		if waits {
 			a.printHolds(proposal.Dispatch.Holds)
+		} else if proposal.Diff != "" {
+			fmt.Fprintf(a.stderr, "%s\n\n", plain(fateOf(proposal.Dispatch)))
 		}
 		for _, write := range proposal.Writes {
 			a.printWrite(state, write)
@@ -50,6 +52,17 @@ func (a *app) diffCommand() *cobra.Command {
 	})
 	command.Flags().StringVar(&id, "dispatch", "", "show the dispatch with this `ID`, such as a discarded one, and not the last")
 	return command
+}
+
+// fateOf says what became of work that does not wait, since its diff looks the same either way.
+func fateOf(d *feedback.Dispatch) string {
+	switch {
+	case d.Stage != feedback.Settled:
+		return safetext.Sentence(d.Doing())
+	case d.Pushed():
+		return "This was pushed as " + feedback.ShortCommit(d.Commit) + "."
+	}
+	return "This was not pushed: " + d.Reason
 }
 
 func (a *app) printHolds(holds []feedback.Hold) {

@@ -42,6 +42,8 @@ func (a *app) listCommand() *cobra.Command {
 				switch {
 				case asJSON:
 					return a.printJSON(items)
+				case len(items) == 0 && status != "":
+					fmt.Fprintf(a.stderr, "No items are %s. `reviewloop review sync` reads GitHub now.\n", status)
 				case len(items) == 0:
 					fmt.Fprintln(a.stderr, "No items. `reviewloop review sync` reads GitHub now.")
 				}

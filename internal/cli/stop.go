@@ -26,6 +26,10 @@ func (a *app) stopCommand() *cobra.Command {
 		if err := c.Stop(ctx, state.Run); err != nil {
 			return err
 		}
+		if d := state.Unsettled(); c.Policies == nil && d != nil && d.AwaitsPerson() {
+			a.printf("No agent is at work on %s. The work that waits there is dropped, and kept under a backup ref, once the policy can be read.\n", state.Run.ID())
+			return nil
+		}
 		if c.Policies == nil {
 			a.printf("The agent on %s was told to stop. Its dispatch is settled once the policy can be read.\n", state.Run.ID())
 			return nil

@@ -76,6 +76,9 @@ func Open(ctx context.Context, options Options) (_ *Core, err error) {
 	}
 	c.Policies, err = WatchPolicy(c.Home, c.PolicyFile, c.Env)
 	if err != nil && !c.AnyPolicy {
+		if c.OperatorRunning() {
+			err = fmt.Errorf("%w\nThe running operator carries on with its last good policy; `reviewloop pause` works meanwhile", err)
+		}
 		return nil, err
 	}
 	if c.Executable == "" {

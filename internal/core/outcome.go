@@ -17,7 +17,8 @@ func (c *Core) Follow(ctx context.Context, key int64) error {
 		return nil
 	}
 	if err := c.Dispatcher.Follow(ctx, key); err != nil {
-		return feedback.Advice{Err: fmt.Errorf("%w; %w", err, ErrGoesOn), Command: "the operator or `" + c.WithPolicy("reviewloop review sync") + "` will settle it"}
+		err = fmt.Errorf("your order is stored and %w, but it cannot finish now: %w", ErrGoesOn, err)
+		return feedback.Advice{Err: err, Command: "the operator or `" + c.WithPolicy("reviewloop review sync") + "` will settle it"}
 	}
 	return nil
 }

@@ -82,5 +82,5 @@ func (e *exam) where(holds func(policy.Agent) bool) string {
 			places = append(places, placeOf(placed.Name, placed.repo))
 		}
 	}
-	return strings.Join(places, ", ")
+	return strings.Join(places, " and ")
 }

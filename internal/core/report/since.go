@@ -29,5 +29,5 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 			return since, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%.40q is no time to look back to; %s", text, sinceForms)
+	return time.Time{}, fmt.Errorf("%.40q is neither a span nor a date; %s", text, sinceForms)
 }

@@ -119,7 +119,7 @@ func (d Dispatch) words() string {
 	case string(feedback.Awaiting):
 		return "work by " + d.agent() + " waits for you, and is not pushed"
 	case string(feedback.Revised):
-		return "a draft by " + d.agent() + " was sent back, to be carried on from"
+		return "a draft by " + d.agent() + " was sent back"
 	case string(feedback.Publishing):
 		return "a commit is being published"
 	}

@@ -138,6 +138,16 @@ func TestNoOrderIsOfferedThatCouldNotStart(t *testing.T) {
 	refused("no-such-agent")
 }
 
+func TestUnderABadPolicyCommandsSayWhatGoesOn(t *testing.T) {
+	w := world.New(t)
+	s := serveWaiting(w, fixtures.AgentScript{Shell: tokenShape})
+	w.WriteFile("home/policy.yaml", "agent: {nope: 1}")
+	w.Contains(w.Refused(2, "status"), "agent.nope", "carries on with its last good policy", "reviewloop pause")
+	s.operator.Kill()
+	w.Lacks(w.Refused(2, "status"), "carries on")
+	w.Contains(w.Do("stop", "1"), "No agent is at work", "The work that waits there is dropped")
+}
+
 func TestAWithheldReplyIsPostedFromThePage(t *testing.T) {
 	w := world.New(t)
 	w.Auto(nil)

@@ -132,6 +132,7 @@ func TestRestoringWorkSparesTheUsersCheckout(t *testing.T) {
 	fix := head()
 	w.Contains(w.Start("discard", "1").Exit(0).Err(), "To undo this: reviewloop discard "+world.Run+" --undo")
 	w.Equal(head(), start)
+	w.Contains(w.Start("diff", "1").Exit(0).Err(), "This was not pushed: you discarded")
 	w.Contains(w.Do("discard", "1", "--undo"), "waits for you again")
 	w.Equal(head(), fix)
 
@@ -143,4 +144,5 @@ func TestRestoringWorkSparesTheUsersCheckout(t *testing.T) {
 	theirs := w.PR.Push(map[string]string{"other.txt": "theirs"})
 	w.Do("publish", "1")
 	w.Equal([]string{w.Statuses(), head(), w.PR.Git("rev-parse", w.PR.Head()+"^")}, []string{"addressed", w.PR.Head(), theirs})
+	w.Contains(w.Start("diff", "1").Exit(0).Err(), "This was pushed as "+w.PR.Head()[:7])
 }
