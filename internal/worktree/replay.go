@@ -40,11 +40,11 @@ func (t Tree) Replay(ctx context.Context, base, commit, onto string) (string, er
 		if st, err = r.checkUsers(ctx, w.state.spared()...); err != nil {
 			return "", err
 		}
-		pulled, err := r.git.between(ctx, base, st.head, onto)
-		if err != nil {
+	}
+	if r.user != nil && st.head != commit && st.head != base && !last.visited(st.head) {
+		if pulled, err := r.git.between(ctx, base, st.head, onto); err != nil {
 			return "", err
-		}
-		if !pulled && st.head != commit && st.head != base && !last.visited(st.head) {
+		} else if !pulled {
 			return "", blocked("your checkout %s has moved on since the fix was made; push or drop your commits", t.UserDir)
 		}
 	}
