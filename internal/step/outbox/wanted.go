@@ -21,7 +21,7 @@ func (w *Writes) obsolete(state *feedback.State, write feedback.Write) string {
 	if write.Kind == feedback.WriteRerun && !slices.ContainsFunc(state.Run.HeadStatus.Checks, func(c feedback.Check) bool { return c.Job == write.Job }) {
 		return "a newer commit or run has superseded the job"
 	}
-	if write.Commit != "" && state.Undone(write.Commit) {
+	if fixUndone(state, write) {
 		return "its fix was undone"
 	}
 	if state.Unproved(write) {
@@ -63,7 +63,7 @@ func (w *Writes) Withheld(state *feedback.State, entry store.Entry) error {
 	if d != nil && (d.Ordered || d.Released) || !state.Run.Watched() || entry.Write.Kind == feedback.WriteReact {
 		return nil
 	}
-	if entry.Write.Commit != "" && state.Undone(entry.Write.Commit) { // It is obsolete for good, and needs no leave to be dropped.
+	if fixUndone(state, entry.Write) { // It is obsolete for good, and needs no leave to be dropped.
 		return nil
 	}
 	screened := screen.For(w.Policy(), state, w.Now())
@@ -84,6 +84,10 @@ func (w *Writes) Release(state *feedback.State, waiting []store.Entry) (released
 		}
 	}
 	return released
+}
+
+func fixUndone(state *feedback.State, write feedback.Write) bool {
+	return write.Commit != "" && state.Undone(write.Commit)
 }
 
 // madeBy returns the dispatch whose settling stored a write, or nil.
